@@ -1,0 +1,54 @@
+"""JSON as Ollama and its clients exchange it."""
+
+import json
+from typing import Any, NoReturn
+
+type Json = dict[str, Any]
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
+# ASCII only: ollama-python splits lines at a raw U+0085, U+2028 or U+2029.
+_ENCODER = json.JSONEncoder(separators=(",", ":"))
+
+
+def load_object(data: bytes) -> Json:
+    """Raises ValueError for anything but a JSON object."""
+    try:
+        value = _DECODER.decode(data.decode(errors="replace"))
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+    if not isinstance(value, dict):
+        raise ValueError("not a JSON object")
+    return value
+
+
+def dump(value: object) -> bytes:
+    return _ENCODER.encode(value).encode()
+
+
+def readable(value: object) -> str:
+    """JSON for a model or a person, who read other scripts better unescaped."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def fields(value: object) -> Json:
+    """An object's fields as Go reads them: names in any case, and null as absent."""
+    if value is None:
+        return {}
+    if not isinstance(value, dict):
+        raise ValueError(f"expected an object, found {type(value).__name__}")
+    return {name.lower(): field for name, field in value.items() if field is not None}
+
+
+def typed[T](source: Json, name: str, default: T) -> T:
+    """A field that must have the type of its default."""
+    value = source.get(name)
+    if value is None:
+        return default
+    if not isinstance(value, type(default)):
+        raise ValueError(f"{name} must be a {type(default).__name__}")
+    return value
