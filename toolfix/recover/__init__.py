@@ -1,0 +1,1 @@
+"""Text in, text and calls out. Nothing here knows an API."""

@@ -1,0 +1,41 @@
+"""Unwraps `{"action": "answer", "text": "..."}` while it is being written."""
+
+import sys
+
+import regex
+
+from toolfix.recover.cursor import GAP, Cursor, Parse
+from toolfix.recover.escapes import SIMPLE, utf16_escapes
+
+_ACTION = rf'"action"{GAP}:{GAP}"answer"'
+_NO_CALLS = rf'"tool_calls"{GAP}:{GAP}(?:\[{GAP}\]|null)'
+OPENING = regex.compile(rf'\{{{GAP}{_ACTION}{GAP},{GAP}(?:{_NO_CALLS}{GAP},{GAP})?"text"{GAP}:{GAP}"')
+_CLOSING = regex.compile(rf'"{GAP}(?:,{GAP}(?:{_NO_CALLS}{GAP})?)?\}}')
+_SPECIAL = regex.compile(r'["\\]')
+_UTF16 = regex.compile(r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
+_ESCAPE = regex.compile(r"\\(?:u[0-9a-fA-F]{4}|[\"'\\/bfnrt])")
+_MORE_TEXT = regex.compile(rf"{GAP}[^\s`]")
+_TRAILING = regex.compile(r"\s|```")
+
+
+def unwrap(cursor: Cursor) -> Parse[None]:
+    opening = yield from cursor.sees(OPENING)
+    assert opening
+    cursor.substitute(len(opening[0]), "")
+    while special := (yield from cursor.skip_to(_SPECIAL)):
+        if special[0] == '"':
+            if closing := (yield from cursor.sees(_CLOSING)):
+                cursor.substitute(len(closing[0]), "")
+                break
+        elif escape := (yield from cursor.sees(_UTF16)) or (yield from cursor.sees(_ESCAPE)):
+            code = escape[0][1]
+            cursor.substitute(len(escape[0]), utf16_escapes(escape[0]) if code == "u" else SIMPLE[code])
+            cursor.ran_out = False
+            continue
+        if cursor.ran_out:
+            cursor.substitute(sys.maxsize, "")  # cut inside an escape or the closing
+        else:
+            cursor.advance()  # a quote or backslash that the model did not escape
+    if not (yield from cursor.sees(_MORE_TEXT)):
+        while trailing := (yield from cursor.sees(_TRAILING)):
+            cursor.substitute(len(trailing[0]), "")

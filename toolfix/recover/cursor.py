@@ -1,0 +1,168 @@
+"""A position in text that is still arriving.
+
+Parsers are generators that read like parsers of a whole text and yield when they need more of it.
+They never step back, which keeps time linear and makes the result independent of the chunking.
+That holds only if no pattern can match a text and also, in preference, a longer one.
+"""
+
+import re
+from collections.abc import Generator, Iterable
+
+import regex
+
+type Parse[T] = Generator[None, None, T]
+type Pattern = regex.Pattern[str]
+type Match = regex.Match[str]
+
+LOOK_BEHIND = 400
+# For use in patterns. Bounded, because an undecided match is tried again with each new piece.
+GAP = r"\s{0,64}"
+NAME = r"[\w.:/-]{1,128}"
+
+_GROUP_NAME = re.compile(r"\(\?P<\w+>")
+_SPACES = re.compile(r"\s*")
+
+
+def any_of(patterns: Iterable[str]) -> Pattern:
+    return regex.compile("|".join(f"(?:{pattern})" for pattern in patterns))
+
+
+class Choice[T]:
+    """Several patterns tried as one, each standing for a value."""
+
+    def __init__(self, options: Iterable[tuple[str, T]]) -> None:
+        named = {f"option{number}": option for number, option in enumerate(options)}
+        self.pattern = any_of(
+            f"(?P<{name}>{_GROUP_NAME.sub('(?:', pattern)})" for name, (pattern, _) in named.items()
+        )
+        self._values = {name: value for name, (_, value) in named.items()}
+
+    def __getitem__(self, match: Match) -> T:
+        return self._values[str(match.lastgroup)]
+
+
+class Cursor:
+    def __init__(self) -> None:
+        self.ended = False
+        self.ran_out = False  # a parser wanted more than the ended text had
+        self._window = ""
+        self._at = 0
+        self._window_start = 0
+        self._behind = ""
+        # Held text is these pieces, then the window from `_held_from` to `_at`.
+        self._held: list[str] = []
+        self._held_length = 0
+        self._held_from = 0
+
+    def extend(self, text: str) -> None:
+        self._set_aside()
+        keep = max(self._at - 1, 0)  # one character stays, for \b
+        self._behind = (self._behind + self._window[:keep])[-LOOK_BEHIND:]
+        self._window = self._window[keep:] + text
+        self._window_start += keep
+        self._at = self._held_from = self._at - keep
+
+    @property
+    def position(self) -> int:
+        """Characters read since the text began."""
+        return self._window_start + self._at
+
+    @property
+    def offset(self) -> int:
+        """Characters read since the last release."""
+        return self._held_length + self._at - self._held_from
+
+    @property
+    def backlog(self) -> int:
+        """Characters not yet released, read or not."""
+        return self._held_length + len(self._window) - self._held_from
+
+    def behind(self, length: int) -> str:
+        if length > self._at:
+            return (self._behind + self._window[: self._at])[-min(length, LOOK_BEHIND) :]
+        return self._window[self._at - min(length, LOOK_BEHIND) : self._at]
+
+    def release(self) -> str:
+        text = self._window[self._held_from : self._at]
+        self._held_from = self._at
+        if self._held:
+            text = "".join(self._held) + text
+            self._held, self._held_length = [], 0
+        return text
+
+    def release_all(self) -> str:
+        self._at = len(self._window)
+        return self.release()
+
+    def advance(self, length: int = 1) -> None:
+        self._at += length
+
+    def substitute(self, length: int, text: str) -> None:
+        """Steps over `length` characters as if `text` had been written instead."""
+        self._set_aside()
+        self._held.append(text)
+        self._held_length += len(text)
+        self._at = self._held_from = min(self._at + length, len(self._window))
+
+    def _set_aside(self) -> None:
+        if self._at > self._held_from:
+            self._held.append(self._window[self._held_from : self._at])
+            self._held_length += self._at - self._held_from
+            self._held_from = self._at
+
+    def peek(self) -> Parse[str]:
+        """The next character, or "" at the end."""
+        while self._at == len(self._window):
+            if self.ended:
+                self.ran_out = True
+                return ""
+            yield
+        return self._window[self._at]
+
+    def sees(self, pattern: Pattern) -> Parse[Match | None]:
+        while (match := pattern.match(self._window, self._at, partial=True)) and match.partial:
+            if self.ended:
+                self.ran_out = True
+                return None
+            yield
+        return match
+
+    def take(self, pattern: Pattern) -> Parse[Match | None]:
+        match = yield from self.sees(pattern)
+        if match:
+            self._at = match.end()
+        return match
+
+    def run(self, characters: re.Pattern[str]) -> Parse[str]:
+        """Reads as far as a pattern of the form `[...]*` goes."""
+        pieces = []
+        while True:
+            match = characters.match(self._window, self._at)
+            assert match
+            pieces.append(match[0])
+            self._at = match.end()
+            if self._at < len(self._window) or self.ended:
+                return "".join(pieces)
+            yield
+
+    def spaces(self) -> Parse[None]:
+        while (yield from self.peek()).isspace():
+            match = _SPACES.match(self._window, self._at)
+            assert match
+            self._at = match.end()
+
+    def skip_to(self, pattern: Pattern, passed: list[str] | None = None) -> Parse[Match | None]:
+        """Reads up to the next match, or to the end, and adds what it read to `passed`."""
+        while True:
+            match = pattern.search(self._window, self._at, partial=True)
+            found = match is not None and not match.partial
+            stop = match.start() if match and (found or not self.ended) else len(self._window)
+            if passed is not None:
+                passed.append(self._window[self._at : stop])
+            self._at = stop
+            if found:
+                return match
+            if self.ended:
+                self.ran_out = True
+                return None
+            yield

@@ -1,0 +1,62 @@
+"""What a model family's file declares."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from toolfix.recover.call import Call, NotACall
+from toolfix.recover.cursor import Cursor, Match, Parse, Pattern
+from toolfix.recover.literals import JsonReader
+from toolfix.recover.tools import Toolset
+from toolfix.wire_json import Json
+
+
+@dataclass(slots=True)
+class Reading:
+    """One attempt to read a call."""
+
+    cursor: Cursor
+    tools: Toolset
+    # Told each tool name as soon as it is read. It raises NotACall to end the hold early.
+    on_name: Callable[[str], None]
+    repairs: set[str] = field(default_factory=set)
+    json: JsonReader | None = None  # the reader of a JSON call, which knows how deep a failure left it
+    exact: bool = False  # it was just `{name, arguments}`, which `strict` asks for
+
+    def expect(self, pattern: Pattern) -> Parse[Match]:
+        yield from self.cursor.spaces()
+        if match := (yield from self.cursor.take(pattern)):
+            return match
+        raise NotACall("its markup is malformed")
+
+    def json_arguments(self) -> Parse[Json]:
+        return JsonReader(self.cursor, self.repairs).arguments()
+
+
+class Place(Enum):
+    ANYWHERE = auto()
+    LEADING = auto()  # at the start of the reply, or in a wrapper
+    WRAPPED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Form:
+    """One way to write a call. `read` is run with the cursor at a match of `start`."""
+
+    start: str
+    read: Callable[[Reading], Parse[list[Call]]]
+    place: Place = Place.ANYWHERE
+    tagged: bool = True  # false for plain JSON and Python, which are calls only in the right spot
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    """All strings are regular expressions. Any wrapper may hold any form, and any closer may end it."""
+
+    name: str
+    wrappers: tuple[str, ...] = ()
+    fences: tuple[str, ...] = ()  # languages, not patterns, that make a code fence a wrapper
+    forms: tuple[Form, ...] = ()
+    closers: tuple[str, ...] = ()
+    reasoning: tuple[tuple[str, str], ...] = ()  # opener and closer
+    value_closers: tuple[str, ...] = ()  # outside a call, these show that a value was cut short

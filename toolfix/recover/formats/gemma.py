@@ -1,0 +1,51 @@
+"""Gemma 4 and FunctionGemma (`call:NAME{key:<|"|>text<|"|>}`), and Gemma 3's `tool_code` fence."""
+
+import re
+from typing import Any
+
+import regex
+
+from toolfix.recover.call import Call, NotACall
+from toolfix.recover.cursor import NAME, Parse
+from toolfix.recover.formats.format import Form, Format, Place, Reading
+from toolfix.recover.literals import JsonReader
+
+_HEAD = regex.compile(rf"call:({NAME}) ?(?=\{{)")
+_DELIMITER = regex.compile(r'<\|"\|>|<escape>')
+_BARE_KEY = re.compile(r"[^\s:,{}\[\]<\"']*")
+
+
+class _GemmaReader(JsonReader):
+    def scalar(self, first: str) -> Parse[Any]:
+        if not (opening := (yield from self.cursor.take(_DELIMITER))):
+            return (yield from super().scalar(first))
+        pieces: list[str] = []
+        while closing := (yield from self.cursor.skip_to(_DELIMITER, pieces)):
+            self.cursor.advance(len(closing[0]))
+            if closing[0] == opening[0]:
+                return "".join(pieces)
+            pieces.append(closing[0])
+        raise NotACall("a string is unfinished")
+
+    def key(self) -> Parse[str]:
+        if key := (yield from self.cursor.run(_BARE_KEY)):
+            return key
+        return str((yield from self.scalar((yield from self.cursor.peek()))))
+
+
+def read(reading: Reading) -> Parse[list[Call]]:
+    head = yield from reading.expect(_HEAD)
+    return [Call(head[1], (yield from _GemmaReader(reading.cursor, reading.repairs).arguments()))]
+
+
+FORMAT = Format(
+    "gemma",
+    wrappers=(r"<\|tool_call>", "<start_function_call>"),
+    fences=("tool_code", "tool_call"),
+    forms=(Form(_HEAD.pattern, read, Place.WRAPPED),),
+    closers=(
+        r"<(?:tool_call|turn)\|>|<\|tool_response>",
+        "<(?:end_function_call|start_function_response|end_of_turn)>",
+    ),
+    reasoning=((r"<\|channel>thought", r"<channel\|>"),),
+)

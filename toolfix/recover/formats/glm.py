@@ -1,0 +1,29 @@
+"""GLM: `<tool_call>NAME<arg_key>KEY</arg_key><arg_value>value</arg_value></tool_call>`."""
+
+import regex
+
+from toolfix.recover.call import Call
+from toolfix.recover.cursor import GAP, NAME, Parse
+from toolfix.recover.formats.elements import Elements
+from toolfix.recover.formats.format import Form, Format, Place, Reading
+
+_HEAD = regex.compile(rf"({NAME})(?={GAP}(?:<arg_key>|</tool_call>))")
+_ARGUMENTS = Elements(
+    call=rf"<tool_call>{NAME}(?=[\s<])",
+    opener=rf"<arg_key>(?P<key>[^<>]{{1,128}})</arg_key>{GAP}<arg_value>",
+    closer="</arg_value>",
+    end="(?=</tool_call>)",
+)
+
+
+def read(reading: Reading) -> Parse[list[Call]]:
+    name = (yield from reading.expect(_HEAD))[1]
+    return [Call(name, (yield from _ARGUMENTS.read(reading, name)))]
+
+
+FORMAT = Format(
+    "glm",
+    forms=(Form(_HEAD.pattern, read, Place.WRAPPED),),
+    closers=(r"<\|observation\|>",),
+    value_closers=("</arg_value>",),
+)

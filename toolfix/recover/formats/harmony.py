@@ -1,0 +1,32 @@
+"""gpt-oss: a message whose header names a recipient, before or after the channel."""
+
+import regex
+
+from toolfix.recover.call import Call
+from toolfix.recover.cursor import NAME, Parse
+from toolfix.recover.formats.format import Form, Format, Place, Reading
+
+_START = r"<\|start\|>assistant"
+_CHANNEL = r"<\|channel\|>[a-z]{1,16}"
+_RECIPIENT = rf"to=(?P<name>{NAME})"
+_BODY = r"\s?(?:<\|constrain\|>)? ?(?:json|code)? ?<\|message\|>"
+_CHANNEL_FIRST = rf"(?:{_START})?{_CHANNEL} {_RECIPIENT}(?:{_CHANNEL})?{_BODY}"
+_RECIPIENT_FIRST = rf"{_RECIPIENT} ?{_CHANNEL}{_BODY}"
+_HEAD = regex.compile(rf"{_CHANNEL_FIRST}|(?:{_START} )?{_RECIPIENT_FIRST}")
+
+
+def read(reading: Reading) -> Parse[list[Call]]:
+    head = yield from reading.expect(_HEAD)
+    return [Call(head["name"].removeprefix("functions."), (yield from reading.json_arguments()))]
+
+
+FORMAT = Format(
+    "harmony",
+    forms=(
+        Form(f"{_CHANNEL_FIRST}|{_START} {_RECIPIENT_FIRST}", read),
+        # The prompt ends with the first header's `<|start|>assistant`.
+        Form(_RECIPIENT_FIRST, read, Place.LEADING),
+    ),
+    closers=(r"<\|(?:call|end|return)\|>",),
+    reasoning=((rf"(?:{_START})?<\|channel\|>(?:analysis|thought)<\|message\|>", r"<\|end\|>"),),
+)

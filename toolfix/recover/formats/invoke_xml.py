@@ -1,0 +1,56 @@
+"""MiniMax M2 and others: `<invoke name="NAME"><parameter name="KEY">value</parameter></invoke>`."""
+
+from contextlib import suppress
+
+import regex
+
+from toolfix.recover.call import Call, NotACall, Untyped
+from toolfix.recover.cursor import GAP, NAME, Match, Parse
+from toolfix.recover.formats.elements import Elements
+from toolfix.recover.formats.format import Form, Format, Reading
+from toolfix.recover.literals import parse_text
+
+_NAMESPACE = r"(?:[a-z]{1,16}:)?"
+_CALLS = r"[a-z]{1,16}:(?:tool_call|function_calls)>"
+
+
+def typed_value(text: str, is_string: bool) -> object:
+    """A value whose markup says whether it is raw text or JSON."""
+    if is_string:
+        return text
+    with suppress(NotACall):
+        return parse_text(text, set())
+    return Untyped(text)
+
+
+def _decode(opener: Match, text: str) -> object:
+    return typed_value(text, opener["string"] == "true") if opener["string"] else Untyped(text)
+
+
+def invoke_form(prefix: str) -> Form:
+    """The form whose tag names start with `prefix`."""
+    head = regex.compile(rf"<{prefix}invoke name=[\"']?({NAME})[\"']? ?(/?)>")
+    key = r"[\"']?(?P<key>[^<>\"'\n]{1,128}?)[\"']?"
+    elements = Elements(
+        call=head.pattern,
+        opener=rf'<{prefix}parameter name={key}(?: string="(?P<string>true|false)")? ?>',
+        closer=f"</{prefix}parameter>",
+        end=f"</{prefix}invoke>",
+        decode=_decode,
+    )
+
+    def read(reading: Reading) -> Parse[list[Call]]:
+        name, self_closing = (yield from reading.expect(head)).groups()
+        return [Call(name, {} if self_closing else (yield from elements.read(reading, name)))]
+
+    return Form(rf"<{prefix}invoke name=[\"']?{NAME}[\"']? ?(?:/>|>{GAP}<)", read)
+
+
+FORMAT = Format(
+    "invoke_xml",
+    wrappers=(f"<{_CALLS}",),
+    forms=(invoke_form(_NAMESPACE),),
+    closers=(f"</{_CALLS}", r"\[e~\["),
+    reasoning=(("<mm:think>", "</mm:think>"),),
+    value_closers=(f"</{_NAMESPACE}parameter>",),
+)

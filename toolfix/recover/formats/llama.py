@@ -1,0 +1,19 @@
+"""Llama 3 and 4: `<|python_tag|>` before JSON or Python, and `<function=NAME>{...}</function>`."""
+
+from toolfix.recover.call import Call
+from toolfix.recover.cursor import GAP, Parse
+from toolfix.recover.formats.format import Form, Format, Reading
+from toolfix.recover.formats.qwen_xml import FUNCTION
+
+
+def read(reading: Reading) -> Parse[list[Call]]:
+    head = yield from reading.expect(FUNCTION)
+    return [Call(head[1], (yield from reading.json_arguments()))]
+
+
+FORMAT = Format(
+    "llama",
+    wrappers=(r"<\|python_(?:tag|start)\|>",),
+    forms=(Form(FUNCTION.pattern + GAP + r"\{", read),),
+    closers=("</function>", r"<\|(?:python_end|eo[mt](?:_id)?|end_of_text)\|>"),
+)

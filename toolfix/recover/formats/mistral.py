@@ -1,0 +1,23 @@
+"""Mistral: `[TOOL_CALLS]` before a JSON list, or before `NAME[CALL_ID]ID[ARGS]{...}`."""
+
+import regex
+
+from toolfix.recover.call import Call
+from toolfix.recover.cursor import GAP, NAME, Parse
+from toolfix.recover.formats.format import Form, Format, Place, Reading
+
+_HEAD = regex.compile(rf"({NAME}){GAP}(?:\[CALL_ID\][\w-]{{0,64}}{GAP})?(?:\[ARGS\]|(?=\{{))")
+
+
+def read(reading: Reading) -> Parse[list[Call]]:
+    head = yield from reading.expect(_HEAD)
+    return [Call(head[1], (yield from reading.json_arguments()))]
+
+
+FORMAT = Format(
+    "mistral",
+    wrappers=(r"\[TOOL_CALLS\]",),
+    forms=(Form(_HEAD.pattern, read, Place.WRAPPED),),
+    closers=("</s>", r"\[/TOOL_CALLS\]"),
+    reasoning=((r"\[THINK\]", r"\[/THINK\]"),),
+)

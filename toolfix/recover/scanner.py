@@ -1,0 +1,130 @@
+"""The bounded buffer: text goes in piece by piece, and comes out as text or as calls."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from inspect import GEN_SUSPENDED, getgeneratorstate
+from typing import get_args
+
+from toolfix.recover.call import Call, NotACall
+from toolfix.recover.cursor import Cursor
+from toolfix.recover.tools import Tool, Toolset
+from toolfix.recover.walk import Mode, Walk
+
+HOLD_LIMIT = 1024 * 1024
+_MAX_SLICE = 4096
+
+
+@dataclass(slots=True)
+class Recovered:
+    text: str = ""
+    calls: tuple[Call, ...] = ()
+
+
+class Scanner:
+    """Recovers the calls in one streamed reply."""
+
+    def __init__(
+        self,
+        tools: Iterable[object] | Toolset,
+        *,
+        mode: Mode = "all",
+        hold_limit: int = HOLD_LIMIT,
+        expects_envelope: bool = False,
+    ) -> None:
+        if mode not in get_args(Mode.__value__):
+            raise ValueError(f"mode must be all, marked or strict, not {mode!r}")
+        if hold_limit < 1:
+            raise ValueError("hold_limit must be at least 1")
+        self._tools = tools if isinstance(tools, Toolset) else Toolset(map(Tool.from_definition, tools))
+        self._hold_limit = hold_limit
+        self._cursor = Cursor()
+        self._walk = Walk(self._cursor, self._tools, mode, expects_envelope=expects_envelope)
+        self._steps = self._walk.run()
+        self._scanning = bool(self._tools.by_name) or expects_envelope
+        self._input, self._fed = "", 0  # kept here so that `give_up` loses nothing after an exception
+        self.reached_limit = False
+        self.broken: NotACall | None = None  # after `finish`: why text that was meant as a call is not one
+        self.written = ""  # after `finish`: the text that was held, calls and all
+
+    @property
+    def notes(self) -> list[str]:
+        """Why text that resembled a call stays text."""
+        return list(dict.fromkeys(self._walk.notes))
+
+    def feed(self, text: str) -> Recovered:
+        """Returns what can be passed on now. Calls come early only at the hold limit."""
+        cursor, walk = self._cursor, self._walk
+        calls: tuple[Call, ...] = ()
+        self._input, self._fed = text, 0
+        while self._fed < len(text) and self._scanning:
+            # No slice goes past the limit, so it is met at the same character however the text is cut.
+            size = min(max(self._hold_limit - cursor.backlog, 0) + 1, _MAX_SLICE)
+            cursor.extend(text[self._fed : self._fed + size])
+            self._fed += size
+            next(self._steps)
+            if not walk.holding:
+                walk.released.append(cursor.release())
+            if cursor.backlog > self._hold_limit and not walk.in_answer:
+                self.reached_limit = True
+                walk.notes.append("the hold limit was reached")
+                calls = self._settle(None)
+        return Recovered(self._released() + self._unfed(), calls)
+
+    def finish(self, reason: str | None = "stop") -> Recovered:
+        """`reason` is "stop" if the model ended by itself, "length" if it was cut, None if unknown."""
+        if not self._scanning:
+            return Recovered()
+        self._cursor.ended = True
+        with suppress(StopIteration):
+            next(self._steps)
+        calls = self._settle(reason)
+        return Recovered(self._released(), calls)
+
+    def give_up(self) -> str:
+        """Returns what is held, as text, and scans no more. An answer is still unwrapped."""
+        if self._walk.in_answer and not self._walk.blocks and getgeneratorstate(self._steps) == GEN_SUSPENDED:
+            return ""
+        self._scanning = False
+        return self._released() + self._cursor.release_all() + self._unfed()
+
+    def _unfed(self) -> str:
+        text, self._input = self._input[self._fed :], ""
+        return text
+
+    def _released(self) -> str:
+        text = "".join(self._walk.released)
+        self._walk.released.clear()
+        return text
+
+    def _settle(self, reason: str | None) -> tuple[Call, ...]:
+        walk = self._walk
+        self._scanning = False
+        good = []
+        for block in walk.blocks:
+            if block.unclosed and reason != "stop":
+                walk.notes.append("it is not closed, and the model may have been cut off")
+            elif block.calls:
+                good.append(block)
+            elif reason == "stop" or not block.cut:
+                self.broken = self.broken or block.failure
+        calls = tuple(self._tools.mend(call) for block in good for call in block.calls)
+        held = self.written = self._cursor.release_all()
+        edges = [0, *(edge for block in good for edge in (block.start, block.end)), len(held)]
+        between = (held[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        walk.released += (text for text in between if not good or text.strip())
+        return calls
+
+
+def recover_calls(
+    text: str,
+    tools: Iterable[object],
+    *,
+    reason: str | None = "stop",
+    mode: Mode = "all",
+    hold_limit: int = HOLD_LIMIT,
+) -> Recovered:
+    """Recovers the calls in a whole reply."""
+    scanner = Scanner(tools, mode=mode, hold_limit=hold_limit)
+    early, late = scanner.feed(text), scanner.finish(reason)
+    return Recovered(early.text + late.text, early.calls + late.calls)

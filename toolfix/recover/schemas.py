@@ -1,0 +1,98 @@
+"""Reads the JSON Schemas of real tools, which nest, refer to themselves and are often a little wrong."""
+
+from typing import Any
+from urllib.parse import unquote
+
+from toolfix.wire_json import Json
+
+TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
+MAX_STEPS = 256  # references and branches followed for one value
+
+
+def type_of(value: object) -> str:
+    if isinstance(value, bool):
+        return "boolean"
+    for kind, name in (
+        (str, "string"),
+        (int, "integer"),
+        (float, "number"),
+        (list, "array"),
+        (dict, "object"),
+    ):
+        if isinstance(value, kind):
+            return name
+    return "null"
+
+
+def properties(schema: Json) -> Json:
+    found = schema.get("properties")
+    return found if isinstance(found, dict) else {}
+
+
+def required(schema: Json) -> list[str]:
+    found = schema.get("required")
+    return [name for name in found if isinstance(name, str)] if isinstance(found, list) else []
+
+
+def constants(schema: Json) -> list[Any]:
+    found = [schema["const"]] if "const" in schema else schema.get("enum")
+    return found if isinstance(found, list) else []
+
+
+def types(schema: Json) -> list[str]:
+    """The types that a plain schema names or implies. None means any."""
+    named = schema.get("type")
+    if isinstance(named, str | list):
+        listed = [named] if isinstance(named, str) else named
+        found = [name for name in (str(name).lower() for name in listed) if name in TYPES]
+        return [*found, "null"] if found and schema.get("nullable") is True else found
+    if values := constants(schema):
+        return list(dict.fromkeys(map(type_of, values)))
+    return ["object"] if "properties" in schema else ["array"] if "items" in schema else []
+
+
+def alternatives(schema: object, root: Json) -> list[Json]:
+    """The plain schemas, free of `$ref`, `allOf`, `anyOf` and `oneOf`, of which a value must fit one."""
+    plain: list[Json] = []
+    pending: list[tuple[Json, list[object]]] = [({}, [schema])]
+    for _ in range(MAX_STEPS):
+        if not pending:
+            return plain
+        merged, parts = pending.pop()
+        if not parts:
+            plain.append(merged)
+            continue
+        part, *rest = parts
+        part = part if isinstance(part, dict) else {}
+        merged = _merge(merged, part)
+        if isinstance(reference := part.get("$ref"), str):
+            rest.append(_resolve(reference, root))
+        if isinstance(every := part.get("allOf"), list):
+            rest += every
+        branches = part.get("anyOf") or part.get("oneOf")
+        if isinstance(branches, list):
+            pending += [(merged, [branch, *rest]) for branch in reversed(branches)]
+        else:
+            pending.append((merged, rest))
+    return [{}]
+
+
+def _merge(first: Json, second: Json) -> Json:
+    merged = second | first
+    if "properties" in first and "properties" in second:
+        merged["properties"] = properties(first) | properties(second)
+    if "required" in first and "required" in second:
+        merged["required"] = required(first) + required(second)
+    return merged
+
+
+def _resolve(reference: str, root: Json) -> object:
+    """Only references into the same schema are followed: nothing is fetched."""
+    start, *steps = reference.split("/")
+    node: object = root if start == "#" else None
+    for step in steps:
+        step = unquote(step).replace("~1", "/").replace("~0", "~")
+        if isinstance(node, list):
+            node = {str(index): item for index, item in enumerate(node)}
+        node = node.get(step) if isinstance(node, dict) else None
+    return node

@@ -1,0 +1,80 @@
+"""The tools on offer: which names they answer to, and whether a call fits them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from toolfix.recover.call import Call, UnknownTool
+from toolfix.recover.schemas import alternatives, properties
+from toolfix.recover.validation import UnusableSchema, schema_error
+from toolfix.recover.values import Retyper
+from toolfix.wire_json import Json, dump, fields, typed
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    schema: Json
+
+    @classmethod
+    def from_definition(cls, definition: object) -> "Tool":
+        """Reads `{name, description, parameters or input_schema}`, bare or under `function`."""
+        outer = fields(definition)
+        inner = fields(outer["function"]) if "function" in outer else outer
+        if not (name := typed(inner, "name", "")):
+            raise ValueError("a tool has no name")
+        schema: Json = typed(inner, "parameters" if "parameters" in inner else "input_schema", {})
+        return cls(name, typed(inner, "description", ""), schema)
+
+    @property
+    def parameters(self) -> Json:
+        options = alternatives(self.schema, self.schema)
+        return {name: part for option in options for name, part in properties(option).items()}
+
+
+def _loosely(name: str) -> str:
+    return name.casefold().replace("-", "_")
+
+
+class Toolset:
+    def __init__(self, tools: Iterable[Tool]) -> None:
+        self.by_name = {tool.name: tool for tool in tools}
+
+    @cached_property
+    def _by_loose_name(self) -> dict[str, list[Tool]]:
+        found = defaultdict(list)
+        for tool in self.by_name.values():
+            found[_loosely(tool.name)].append(tool)
+        return dict(found)
+
+    def find(self, name: str) -> Tool | None:
+        names = (name, name[len("functions.") :]) if name.lower().startswith("functions.") else (name,)
+        for spelling in names:
+            if spelling in self.by_name:
+                return self.by_name[spelling]
+        similar = [tool for spelling in names for tool in self._by_loose_name.get(_loosely(spelling), ())]
+        return similar[0] if len(similar) == 1 else None
+
+    def require(self, name: str) -> Tool:
+        if tool := self.find(name):
+            return tool
+        raise UnknownTool(name)
+
+    def mend(self, call: Call) -> Call:
+        """Mends the name and the values. If the schema still fails, the values stay as written."""
+        tool = self.require(call.name)
+        repairs = call.repairs if tool.name == call.name else (*call.repairs, "name")
+        written = Retyper(tool.schema, mend=False).retype(call.arguments, tool.schema)
+        error = None
+        with suppress(UnusableSchema):
+            if schema_error(written, tool.schema) is None:
+                return replace(call, name=tool.name, arguments=written, repairs=repairs)
+        mended = Retyper(tool.schema, mend=True).retype(call.arguments, tool.schema)
+        with suppress(UnusableSchema):
+            error = schema_error(mended, tool.schema)
+        if error or dump(mended) == dump(written):
+            return replace(call, name=tool.name, arguments=written, repairs=repairs, error=error)
+        return replace(call, name=tool.name, arguments=mended, repairs=(*repairs, "value types"))
