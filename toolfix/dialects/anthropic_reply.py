@@ -1,0 +1,209 @@
+"""The replies of /v1/messages: content blocks, whole or as events."""
+
+from toolfix.dialects import dialect
+from toolfix.dialects.dialect import Writer
+from toolfix.dialects.framing import named_event
+from toolfix.dialects.neutral import Ending, Part, Record, Request
+from toolfix.recover.call import Call
+from toolfix.wire_json import Json, readable
+
+_USAGE = {"input": "input_tokens", "output": "output_tokens"}
+_PROSE = ("thinking", "text")
+_ERROR_TYPES = {
+    400: "invalid_request_error",
+    401: "authentication_error",
+    403: "permission_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+    503: "overloaded_error",
+}
+
+
+def error_body(status: int, message: str) -> Json:
+    error = {"type": _ERROR_TYPES.get(status, "api_error"), "message": message}
+    return {"type": "error", "error": error, "request_id": dialect.new_id("req_", 24)}
+
+
+def _reason(stop_reason: str | None) -> str | None:
+    return {"end_turn": "stop", "tool_use": "stop", "max_tokens": "length"}.get(
+        stop_reason or "", stop_reason
+    )
+
+
+def _stop_reason(ending: Ending, has_calls: bool) -> str:
+    if ending.reason == "length":
+        return "max_tokens"
+    return "tool_use" if has_calls else "end_turn" if ending.reason in ("stop", None) else str(ending.reason)
+
+
+def _blank_message(request: Request) -> Json:
+    return {
+        "id": dialect.new_id("msg_", 24),
+        "type": "message",
+        "role": "assistant",
+        "model": request.model,
+        "content": [],
+        "usage": {"input_tokens": 0, "output_tokens": 0},
+    }
+
+
+def _usage(data: Json, ending: Ending) -> Json:
+    return {"input_tokens": 0, "output_tokens": 0, **data.get("usage", {})} | dialect.write_usage(
+        ending.usage, _USAGE
+    )
+
+
+def _tool_use(call: Call) -> Json:
+    # A call that came through /api/chat has an id too, but no block.
+    source: Json = call.source or {}
+    block = source if source.get("type") == "tool_use" else {"type": "tool_use"}
+    return block | {
+        "id": source.get("id") or dialect.new_id("call_"),
+        "name": call.name,
+        "input": call.arguments,
+    }
+
+
+def read_whole(raw: bytes, data: Json) -> Record:
+    blocks = data.get("content") or []
+    part = Part(
+        "".join(block.get("text") or "" for block in blocks),
+        "".join(block.get("thinking") or "" for block in blocks),
+        tuple(dialect.read_call(b.get("name"), b.get("input"), b) for b in blocks if b["type"] == "tool_use"),
+    )
+    reason = _reason(data.get("stop_reason"))
+    usage = dialect.read_usage(data.get("usage"), _USAGE)
+    return Record(raw, data, part, bool(reason), bool(reason), reason, usage, dialect.error_text(data))
+
+
+def write_whole(request: Request, part: Part, ending: Ending) -> Json:
+    record = ending.records[0] if ending.records else Record(b"", _blank_message(request))
+    data = record.data
+    if part != record.part:
+        blocks = data.get("content") or []
+        kept = ("thinking",) if part.thinking == record.part.thinking else ()
+        content = [
+            block for block in blocks if block["type"] in kept or block["type"] not in (*_PROSE, "tool_use")
+        ]
+        if part.thinking and not kept:
+            content.insert(0, {"type": "thinking", "thinking": part.thinking})
+        if part.text:
+            content.append({"type": "text", "text": part.text})
+        data = data | {"content": content + list(map(_tool_use, part.calls))}
+    return data | {"stop_reason": _stop_reason(ending, bool(part.calls)), "usage": _usage(data, ending)}
+
+
+class EventReader:
+    """Joins the events of a `tool_use` block into one call."""
+
+    def __init__(self) -> None:
+        self._tool_use: Json | None = None
+        self._arguments: list[str] = []
+
+    def __call__(self, raw: bytes, data: Json) -> Record:
+        kind, delta = data.get("type"), data.get("delta") or {}
+        if kind == "content_block_start" and data["content_block"]["type"] == "tool_use":
+            self._tool_use, self._arguments = data["content_block"], []
+            return Record(b"", {})
+        if self._tool_use and kind == "content_block_delta":
+            self._arguments.append(delta["partial_json"])
+            return Record(b"", {})
+        if self._tool_use and kind == "content_block_stop":
+            block, self._tool_use = self._tool_use, None
+            call = dialect.read_call(block["name"], "".join(self._arguments) or block.get("input"), block)
+            return Record(b"", {}, Part(calls=(call,)))
+        if kind in ("message_delta", "message_stop"):
+            reason, usage = _reason(delta.get("stop_reason")), dialect.read_usage(data.get("usage"), _USAGE)
+            return Record(raw, data, Part(), True, kind == "message_stop", reason, usage)
+        part = Part(delta.get("text") or "", delta.get("thinking") or "")
+        return Record(raw, data, part, error=dialect.error_text(data))
+
+
+class EventWriter(Writer):
+    """Opens a block only when it has something to put in it, and numbers the blocks anew."""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._started = False
+        self._has_calls = False
+        self._index = -1
+        self._open: str | None = None
+        self._upstream_block: Json = {}
+
+    def write(self, part: Part, record: Record | None = None) -> bytes:
+        if record and record.raw and not record.part:
+            return self._pass_on(record)
+        events = b""
+        if part.thinking:
+            events += self._prose("thinking", part.thinking, record)
+        if part.text:
+            events += self._prose("text", part.text, record)
+        for call in part.calls:
+            self._has_calls = True
+            delta = {"type": "input_json_delta", "partial_json": readable(call.arguments)}
+            events += self._start_block(_tool_use(call) | {"input": {}})
+            events += named_event({"type": "content_block_delta", "index": self._index, "delta": delta})
+            events += self._stop_block()
+        return events
+
+    def close(self, part: Part, ending: Ending) -> bytes:
+        events = self._start_message() + self.write(part) + self._stop_block()
+        record = next((r for r in ending.records if not r.last), Record(b"", {"type": "message_delta"}))
+        delta = record.data.get("delta", {}) | {"stop_reason": _stop_reason(ending, self._has_calls)}
+        data = record.data | {"delta": delta, "usage": _usage(record.data, ending)}
+        return events + _as_it_came(record, data) + named_event({"type": "message_stop"})
+
+    def fail(self, message: str) -> bytes:
+        return self._stop_block() + named_event(error_body(500, message))
+
+    def keepalive(self) -> bytes:
+        return self._start_message() + named_event({"type": "ping"})
+
+    def _pass_on(self, record: Record) -> bytes:
+        """An event without text of its own."""
+        data = record.data
+        if data.get("type") == "message_start":
+            started, self._started = self._started, True
+            return b"" if started else record.raw
+        if data.get("type") == "content_block_start":
+            self._upstream_block = data["content_block"]
+            return b"" if self._upstream_block["type"] in _PROSE else self._start_block(self._upstream_block)
+        if "index" not in data:
+            return record.raw
+        if self._open != self._upstream_block.get("type"):
+            return b""
+        if data["type"] == "content_block_stop":
+            return b"" if self._open == "text" else self._stop_block()  # held text may yet follow
+        return _as_it_came(record, data | {"index": self._index})
+
+    def _prose(self, kind: str, text: str, record: Record | None) -> bytes:
+        start = b""
+        if self._open != kind:
+            upstream = self._upstream_block if self._upstream_block.get("type") == kind else {}
+            start = self._start_block(upstream | {"type": kind, kind: ""})
+        if record and record.data.get("index") == self._index and record.data["delta"].get(kind) == text:
+            return start + record.raw
+        delta = {"type": f"{kind}_delta", kind: text}
+        return start + named_event({"type": "content_block_delta", "index": self._index, "delta": delta})
+
+    def _start_message(self) -> bytes:
+        if self._started:
+            return b""
+        self._started = True
+        return named_event({"type": "message_start", "message": _blank_message(self.request)})
+
+    def _start_block(self, block: Json) -> bytes:
+        before = self._start_message() + self._stop_block()
+        self._index, self._open = self._index + 1, block["type"]
+        return before + named_event(
+            {"type": "content_block_start", "index": self._index, "content_block": block}
+        )
+
+    def _stop_block(self) -> bytes:
+        was_open, self._open = self._open, None
+        return named_event({"type": "content_block_stop", "index": self._index}) if was_open else b""
+
+
+def _as_it_came(record: Record, data: Json) -> bytes:
+    return record.raw if data == record.data else named_event(data)

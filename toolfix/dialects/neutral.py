@@ -1,0 +1,92 @@
+"""What every API's requests and replies are read into."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from toolfix.recover.call import Call
+from toolfix.recover.tools import Tool
+from toolfix.wire_json import Json
+
+
+class BadRequest(Exception):
+    """A request that Ollama would accept but that cannot be honoured."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolChoice:
+    mode: Literal["auto", "none", "required"] = "auto"
+    names: tuple[str, ...] = ()  # if given, only these tools may be called
+    parallel: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    body: Json
+    model: str
+    stream: bool
+    tools: list[Tool]
+    has_other_tools: bool  # not functions: web search, namespaces
+    choice: ToolChoice
+    has_format: bool
+    max_tokens: int | None = None
+    context_length: int | None = None
+
+    @property
+    def callable_tools(self) -> list[Tool]:
+        if self.choice.mode == "none":
+            return []
+        return [tool for tool in self.tools if not self.choice.names or tool.name in self.choice.names]
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: str
+    text: str = ""
+    images: tuple[Any, ...] = ()  # in the form that the dialect writes them
+    thinking: str = ""
+    calls: tuple[Call, ...] = ()
+    call_ids: tuple[str, ...] = ()  # of its calls; for a result, of the call that it answers
+    tool_name: str = ""
+    source: Json | None = None  # written back as it is, if the message is not rewritten
+
+
+@dataclass(slots=True)
+class Part:
+    """Some of what the model wrote."""
+
+    text: str = ""
+    thinking: str = ""
+    calls: tuple[Call, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.text or self.thinking or self.calls)
+
+    @classmethod
+    def joined(cls, parts: "list[Part]") -> "Part":
+        calls = tuple(call for part in parts for call in part.calls)
+        return cls("".join(part.text for part in parts), "".join(part.thinking for part in parts), calls)
+
+
+# Token counts under "input" and "output", and timings under Ollama's names.
+type Usage = dict[str, int]
+
+
+@dataclass(slots=True)
+class Record:
+    """One line or event of a streamed reply, or a whole reply."""
+
+    raw: bytes
+    data: Json
+    part: Part = field(default_factory=Part)
+    closing: bool = False  # it belongs to the ending, which waits until the reply is judged
+    last: bool = False
+    reason: str | None = None  # "stop", "length" or Ollama's own word; None if unknown
+    usage: Usage | None = None
+    error: str | None = None
+
+
+@dataclass(slots=True)
+class Ending:
+    reason: str | None = None
+    usage: Usage = field(default_factory=dict)
+    records: list[Record] = field(default_factory=list)  # none if they came in another API's form

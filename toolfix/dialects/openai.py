@@ -1,0 +1,180 @@
+"""OpenAI's chat completions: /v1/chat/completions."""
+
+import time
+from collections.abc import Callable
+
+from toolfix.dialects import chat, dialect
+from toolfix.dialects.dialect import Dialect, Writer
+from toolfix.dialects.framing import event_data
+from toolfix.dialects.neutral import Ending, Message, Part, Record, Request, Usage
+from toolfix.recover.call import Call
+from toolfix.wire_json import Json, dump, fields, load_object, readable, typed
+
+_USAGE = {"input": "prompt_tokens", "output": "completion_tokens"}
+_DONE: Json = {"object": "[DONE]"}
+
+
+def _write_message(message: Message) -> Json:
+    content = [{"type": "text", "text": message.text}, *message.images] if message.images else message.text
+    written = {"role": message.role, "content": content}
+    return message.source or (written | {"reasoning": message.thinking} if message.thinking else written)
+
+
+def _write_call(call: Call, index: int) -> Json:
+    written: Json = (call.source or {"id": dialect.new_id("call_")}) | {"index": index, "type": "function"}
+    if dialect.is_untouched(call):
+        return written
+    return written | {"function": {"name": call.name, "arguments": readable(call.arguments)}}
+
+
+def _with_part(message: Json, part: Part, first_index: int) -> Json:
+    message = {name: value for name, value in message.items() if name not in ("reasoning", "tool_calls")}
+    if part.text or "content" in message:
+        message["content"] = part.text
+    if part.thinking:
+        message["reasoning"] = part.thinking
+    if part.calls:
+        message["tool_calls"] = [_write_call(call, i) for i, call in enumerate(part.calls, first_index)]
+    return message
+
+
+def _with_usage(data: Json, usage: Usage) -> Json:
+    if not data.get("usage"):
+        return data
+    counts = dialect.write_usage(usage, _USAGE)
+    return data | {"usage": data["usage"] | counts | {"total_tokens": sum(counts.values())}}
+
+
+def _finish_reason(ending: Ending, has_calls: bool) -> str | None:
+    return "tool_calls" if has_calls and ending.reason != "length" else ending.reason
+
+
+def _read(raw: bytes, data: Json, key: str = "delta") -> Record:
+    if not (choices := data.get("choices")):
+        usage = dialect.read_usage(data.get("usage"), _USAGE)
+        last = data is _DONE
+        return Record(raw, data, Part(), last or bool(usage), last, None, usage, dialect.error_text(data))
+    message = choices[0].get(key) or {}
+    record = Record(raw, data, Part(message.get("content") or "", message.get("reasoning") or ""))
+    if "tool_calls" in message:
+        record.part.calls = chat.read_calls(message)
+    if reason := choices[0].get("finish_reason"):
+        record.closing, record.reason = True, "stop" if reason == "tool_calls" else reason
+        record.usage = dialect.read_usage(data.get("usage"), _USAGE)
+    return record
+
+
+class _CompletionWriter(Writer):
+    _calls_sent = 0
+    # The first chunk sent: every later one carries its id, whichever attempt it came from.
+    _first: Json | None = None
+
+    def write(self, part: Part, record: Record | None = None) -> bytes:
+        if record and not record.data.get("choices"):
+            return record.raw
+        if record and not record.data.get("model", True) and not part:
+            return b""  # what Ollama's translator leaves of an error
+        if record and not part.calls and part == record.part:
+            if self._first and self._first.get("id") == record.data.get("id"):
+                return record.raw
+        elif not part and not (record and record.data["choices"][0].get("logprobs")):
+            return b""
+        return self._chunk(record.data if record else self._blank(), part, record)
+
+    def close(self, part: Part, ending: Ending) -> bytes:
+        chunks = []
+        if not any(part == record.part for record in ending.records if record.reason):
+            chunks.append(self.write(part))
+            part = Part()
+        for record in ending.records:
+            data = _with_usage(record.data, ending.usage)
+            if record.reason:
+                reason = _finish_reason(ending, bool(self._calls_sent or part.calls))
+                data = data | {"choices": [data["choices"][0] | {"finish_reason": reason}]}
+            chunks.append(record.raw if record.last else self._chunk(data, part, record))
+        return b"".join(chunks)
+
+    def fail(self, message: str) -> bytes:
+        return b"data: %s\n\n" % dump(dialect.openai_error(500, message))
+
+    def keepalive(self) -> bytes:
+        return self._chunk(self._blank(), Part(), None)
+
+    def _blank(self) -> Json:
+        return {
+            "id": dialect.new_id("chatcmpl-"),
+            "object": "chat.completion.chunk",
+            "created": int(time.time()),
+            "model": self.request.model,
+            "system_fingerprint": "fp_ollama",
+            "choices": [{"index": 0, "delta": {"content": ""}, "finish_reason": None}],
+        }
+
+    def _chunk(self, data: Json, part: Part, record: Record | None) -> bytes:
+        data = data | {"id": (self._first or data).get("id")}
+        if data.get("choices"):
+            delta = _with_part(data["choices"][0].get("delta") or {}, part, self._calls_sent)
+            if self._first is None:
+                delta = {"role": "assistant"} | delta
+            self._calls_sent += len(part.calls)
+            data["choices"] = [data["choices"][0] | {"delta": delta}]
+        self._first = self._first or data
+        return record.raw if record and data == record.data else b"data: %s\n\n" % dump(data)
+
+
+class Completions(Dialect):
+    path = "/v1/chat/completions"
+
+    def read_request(self, body: Json) -> Request:
+        kind = typed(fields(body.get("response_format")), "type", "text")
+        return dialect.read_common(body, has_format=kind.lower() != "text")
+
+    def read_history(self, request: Request) -> list[Message]:
+        return [
+            chat.read_message(m, *dialect.split_content(m.get("content"), "\n\n"), typed(m, "reasoning", ""))
+            for m in map(fields, typed(request.body, "messages", []))
+        ]
+
+    def write_turn(
+        self, request: Request, messages: list[Message], schema: Json | None, thinks: bool
+    ) -> Json:
+        body = dialect.without_tools(request.body) | {"messages": list(map(_write_message, messages))}
+        if schema:
+            body["response_format"] = {
+                "type": "json_schema",
+                "json_schema": {"name": "turn", "schema": schema},
+            }
+        return body
+
+    def json_format(self, request: Request) -> Json:
+        return {"response_format": {"type": "json_object"}}
+
+    def decode(self, frame: bytes) -> Json:
+        data = event_data(frame)
+        return _DONE if data == b"[DONE]" else load_object(data) if data else {}
+
+    def reader(self) -> Callable[[bytes, Json], Record]:
+        return _read
+
+    def writer(self, request: Request) -> Writer:
+        return _CompletionWriter(request)
+
+    def read_whole(self, raw: bytes, data: Json) -> Record:
+        record = _read(raw, data, "message")
+        record.last = record.closing
+        return record
+
+    def write_whole(self, request: Request, part: Part, ending: Ending) -> Json:
+        data = ending.records[0].data
+        choice = data["choices"][0]
+        changes = {
+            "message": _with_part(choice["message"], part, 0),
+            "finish_reason": _finish_reason(ending, bool(part.calls)),
+        }
+        return _with_usage(data, ending.usage) | {"choices": [choice | changes]}
+
+    def error_body(self, status: int, message: str) -> Json:
+        return dialect.openai_error(status, message)
+
+
+COMPLETIONS = Completions()

@@ -1,0 +1,270 @@
+"""The replies of /v1/responses: output items, whole or as events."""
+
+import io
+import time
+
+from toolfix.dialects import dialect
+from toolfix.dialects.dialect import Writer
+from toolfix.dialects.framing import named_event
+from toolfix.dialects.neutral import Ending, Part, Record, Request
+from toolfix.recover.call import Call
+from toolfix.wire_json import Json, readable
+
+_USAGE = {"input": "input_tokens", "output": "output_tokens"}
+_OUR_ITEMS = ("message", "reasoning", "function_call")
+_TEXT_DELTA = "response.output_text.delta"
+_THINKING_DELTA = "response.reasoning_summary_text.delta"
+# Events about our items, which the writer makes anew.
+_REMADE = (
+    "response.output_text.",
+    "response.content_part.",
+    "response.reasoning_",
+    "response.function_call_",
+)
+
+
+def _message(item_id: str, text: str) -> Json:
+    content = [{"type": "output_text", "text": text, "annotations": [], "logprobs": []}]
+    return {"id": item_id, "type": "message", "status": "completed", "role": "assistant", "content": content}
+
+
+def _reasoning(item_id: str, text: str) -> Json:
+    summary = [{"type": "summary_text", "text": text}]
+    return {"id": item_id, "type": "reasoning", "summary": summary, "encrypted_content": text}
+
+
+def _function_call(call: Call) -> Json:
+    ids = {"id": dialect.new_id("fc_"), "call_id": dialect.new_id("call_")}
+    item: Json = call.source or ids | {"type": "function_call", "status": "completed"}
+    return (
+        item
+        if dialect.is_untouched(call)
+        else item | {"name": call.name, "arguments": readable(call.arguments)}
+    )
+
+
+def _read_call(item: Json) -> Call:
+    name = f"{item['namespace']}.{item['name']}" if item.get("namespace") else item.get("name")
+    return dialect.read_call(name, item.get("arguments"), item)
+
+
+def _text(item: Json) -> str:
+    return "".join(part.get("text") or "" for part in item.get("content") or item.get("summary") or ())
+
+
+def _as_asked(response: Json, request: Request) -> Json:
+    """A response echoes its request, which must be the client's and not a constrained turn's."""
+    body = request.body
+    response = response | {
+        name: body[name] for name in ("tool_choice", "parallel_tool_calls") if name in body
+    }
+    if len(response.get("tools") or ()) != len(body["tools"]):
+        response |= {"tools": body["tools"], "instructions": body.get("instructions")}
+    if not request.has_format:
+        response["text"] = (response.get("text") or {}) | {"format": {"type": "text"}}
+    return response
+
+
+def _finished(response: Json, request: Request, ending: Ending, output: list[Json]) -> Json:
+    response = _as_asked(response, request) | {"output": output}
+    if counts := dialect.write_usage(ending.usage, _USAGE):
+        response["usage"] = (response.get("usage") or {}) | counts | {"total_tokens": sum(counts.values())}
+    return response
+
+
+def _closing(raw: bytes, data: Json, response: Json, part: Part) -> Record:
+    # Ollama says "completed" of a cut reply too, so that word leaves the reason unknown.
+    reason = "length" if response.get("status") == "incomplete" else None
+    usage = dialect.read_usage(response.get("usage"), _USAGE)
+    return Record(raw, data, part, True, True, reason, usage, dialect.error_text(response))
+
+
+def read_whole(raw: bytes, data: Json) -> Record:
+    items = data.get("output") or []
+    part = Part(
+        "".join(_text(item) for item in items if item["type"] == "message"),
+        "".join(_text(item) for item in items if item["type"] == "reasoning"),
+        tuple(_read_call(item) for item in items if item["type"] == "function_call"),
+    )
+    return _closing(raw, data, data, part)
+
+
+def write_whole(request: Request, part: Part, ending: Ending) -> Json:
+    [record] = ending.records
+    output = record.data.get("output") or []
+    if part != record.part:
+        ids = {item["type"]: item.get("id") for item in output}
+        output = [item for item in output if item["type"] not in _OUR_ITEMS]
+        if part.thinking:
+            output.insert(0, _reasoning(ids.get("reasoning") or dialect.new_id("rs_"), part.thinking))
+        if part.text:
+            output.append(_message(ids.get("message") or dialect.new_id("msg_"), part.text))
+        output += map(_function_call, part.calls)
+    return _finished(record.data, request, ending, output)
+
+
+def read_event(raw: bytes, data: Json) -> Record:
+    kind = data.get("type")
+    if kind == _TEXT_DELTA:
+        return Record(raw, data, Part(data["delta"]))
+    if kind == _THINKING_DELTA:
+        return Record(raw, data, Part(thinking=data["delta"]))
+    if kind == "response.output_item.done" and data["item"]["type"] == "function_call":
+        return Record(raw, data, Part(calls=(_read_call(data["item"]),)))
+    if kind in ("response.completed", "response.incomplete", "response.failed"):
+        return _closing(raw, data, data["response"], Part())
+    return Record(
+        raw, data, error=str(data.get("message") or dialect.error_text(data)) if kind == "error" else None
+    )
+
+
+class EventWriter(Writer):
+    """Gives each item its own index and its whole life cycle, which Ollama's stream does not."""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._response: Json | None = None
+        self._sequence = 0
+        self._output: list[Json] = []
+        self._open: Json | None = None  # the last item of the output, while text is added to it
+        self._written = io.StringIO()
+        self._upstream_items: dict[str, Json] = {}  # Ollama's latest item of each of our types
+        self._other_indexes: dict[object, int] = {}
+
+    def write(self, part: Part, record: Record | None = None) -> bytes:
+        if record and not record.part:
+            return self._pass_on(record)
+        events = b""
+        if part.thinking:
+            events += self._prose("reasoning", part.thinking, record)
+        if part.text:
+            events += self._prose("message", part.text, record)
+        for item in map(_function_call, part.calls):
+            events += self._add(item | {"status": "in_progress", "arguments": ""})
+            events += self._about_item("response.function_call_arguments.delta", delta=item["arguments"])
+            events += self._about_item("response.function_call_arguments.done", arguments=item["arguments"])
+            events += self._done(item)
+        return events
+
+    def close(self, part: Part, ending: Ending) -> bytes:
+        events = self._start() + self.write(part) + self._close_prose()
+        [record] = ending.records
+        response = _finished(record.data["response"], self.request, ending, self._output)
+        assert self._response
+        return events + self._event(
+            record.data | {"response": response | {"id": self._response["id"]}}, record
+        )
+
+    def fail(self, message: str) -> bytes:
+        events = self._start() + self._close_prose()
+        assert self._response
+        error = {"code": "server_error", "message": message}
+        response = self._response | {"status": "failed", "error": error, "output": self._output}
+        # Codex reads the response's error; openai-python raises only on the event's.
+        return events + self._event({"type": "response.failed", "response": response, "error": error})
+
+    def keepalive(self) -> bytes:
+        return self._start() + self._event({"type": "response.in_progress", "response": self._response})
+
+    def _start(self) -> bytes:
+        if self._response:
+            return b""
+        blank = {
+            "id": dialect.new_id("resp_"),
+            "object": "response",
+            "created_at": int(time.time()),
+            "status": "in_progress",
+            "model": self.request.model,
+            "output": [],
+            "tool_choice": "auto",
+            "parallel_tool_calls": True,
+        }
+        self._response = _as_asked(blank, self.request)
+        return self._event({"type": "response.created", "response": self._response})
+
+    def _pass_on(self, record: Record) -> bytes:
+        """An event without text or a call of its own."""
+        data = record.data
+        kind = data.get("type", "")
+        if "response" in data:
+            if kind == "response.created" and self._response:
+                return b""
+            self._response = self._response or _as_asked(data["response"], self.request)
+            return self._event(data | {"response": self._response}, record)
+        if (item := data.get("item")) and item["type"] in _OUR_ITEMS:
+            self._upstream_items[item["type"]] = item
+            return b""
+        if kind.startswith(_REMADE):
+            return b""
+        if item and kind == "response.output_item.added":
+            events = self._add(item)
+            self._other_indexes[data["output_index"]] = len(self._output) - 1
+            return events
+        if (index := self._other_indexes.get(data.get("output_index"))) is not None:
+            self._output[index] = item or self._output[index]
+            return self._event(data | {"output_index": index}, record)
+        return self._event(data, record) if data else record.raw
+
+    def _prose(self, kind: str, text: str, record: Record | None) -> bytes:
+        events = b"" if self._open and self._open["type"] == kind else self._open_prose(kind)
+        self._written.write(text)
+        delta: Json = {"type": _THINKING_DELTA, "summary_index": 0}
+        if kind == "message":
+            delta = {"type": _TEXT_DELTA, "content_index": 0, "logprobs": []}
+        if record and record.data["type"] == delta["type"]:
+            delta = record.data
+        place = {"item_id": self._output[-1]["id"], "output_index": len(self._output) - 1}
+        return events + self._event(delta | place | {"delta": text}, record)
+
+    def _open_prose(self, kind: str) -> bytes:
+        item_id = self._upstream_items.pop(kind, {}).get("id")
+        if not item_id or any(item.get("id") == item_id for item in self._output):
+            item_id = dialect.new_id("msg_" if kind == "message" else "rs_")
+        if kind == "message":
+            message = _message(item_id, "")
+            events = self._add(message | {"status": "in_progress", "content": []})
+            events += self._about_item(
+                "response.content_part.added", content_index=0, part=message["content"][0]
+            )
+        else:
+            events = self._add({"id": item_id, "type": kind, "summary": []})
+        self._open, self._written = self._output[-1], io.StringIO()
+        return events
+
+    def _close_prose(self) -> bytes:
+        opened, self._open = self._open, None
+        if not opened:
+            return b""
+        text = self._written.getvalue()
+        item = (_message if opened["type"] == "message" else _reasoning)(opened["id"], text)
+        upstream = self._upstream_items.get(opened["type"], {})
+        if upstream.get("id") == item["id"] and _text(upstream) == text:
+            item = upstream
+        if opened["type"] == "reasoning":
+            events = self._about_item("response.reasoning_summary_text.done", summary_index=0, text=text)
+        else:
+            events = self._about_item("response.output_text.done", content_index=0, text=text, logprobs=[])
+            events += self._about_item("response.content_part.done", content_index=0, part=item["content"][0])
+        return events + self._done(item)
+
+    def _add(self, item: Json) -> bytes:
+        events = self._start() + self._close_prose()
+        self._output.append(item)
+        index = len(self._output) - 1
+        return events + self._event(
+            {"type": "response.output_item.added", "output_index": index, "item": item}
+        )
+
+    def _done(self, item: Json) -> bytes:
+        self._output[-1] = item
+        index = len(self._output) - 1
+        return self._event({"type": "response.output_item.done", "output_index": index, "item": item})
+
+    def _about_item(self, kind: str, **details: object) -> bytes:
+        place = {"item_id": self._output[-1].get("id"), "output_index": len(self._output) - 1}
+        return self._event({"type": kind, **place, **details})
+
+    def _event(self, data: Json, record: Record | None = None) -> bytes:
+        data = data | {"sequence_number": self._sequence}
+        self._sequence += 1
+        return record.raw if record and data == record.data else named_event(data)
