@@ -1,0 +1,1 @@
+"""When to constrain a turn, and its prompt, schema and rewritten history."""

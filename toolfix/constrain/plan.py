@@ -1,0 +1,94 @@
+"""Decides what is sent to Ollama for a request with tools."""
+
+from dataclasses import dataclass
+from threading import Lock
+from typing import Literal
+
+from cachetools import LRUCache, cached
+
+from toolfix.constrain import history, prompt
+from toolfix.constrain.model import Model
+from toolfix.constrain.schema import CallSchemas, call_schemas, turn_schema
+from toolfix.dialects.dialect import Dialect, with_callable_tools
+from toolfix.dialects.neutral import Message, Request
+from toolfix.recover.tools import Tool
+from toolfix.wire_json import Json, dump
+
+type FormatMode = Literal["auto", "lazy", "json", "off"]
+
+_CACHED_CHARACTERS = 8 * 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One request to Ollama."""
+
+    dialect: Dialect
+    body: bytes
+    change: str = "unchanged"
+    instructions: str = ""
+    schema: Json | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Correction:
+    written: str
+    complaint: str
+
+
+# Agents send the same tools with every turn.
+@cached(
+    LRUCache(_CACHED_CHARACTERS, getsizeof=lambda prepared: len(prepared[0]) + prepared[1].grammar_size),
+    key=lambda tools: dump([(tool.name, tool.description, tool.schema) for tool in tools]),
+    lock=Lock(),
+)
+def _prepared(tools: list[Tool]) -> tuple[str, CallSchemas]:
+    return prompt.describe_tools(tools), call_schemas(tools)
+
+
+def first_turn(dialect: Dialect, request: Request, body: bytes, model: Model, mode: FormatMode) -> Turn:
+    choice = request.choice
+    if mode != "off":
+        # A constrained turn has no place for tools that are not functions.
+        by_default = (
+            mode == "auto" and model.obeys_format and not (request.has_format or request.has_other_tools)
+        )
+        several = len(request.callable_tools) > 1
+        needed = model.lacks_tools or choice.mode == "required"
+        if needed or (by_default and several):
+            messages = dialect.read_history(request)
+            # No messages only loads the model, and a last one by the assistant is to be continued.
+            if needed or (messages and messages[-1].role != "assistant"):
+                return constrained_turn(dialect, request, model, messages)
+    if choice.mode == "none" or choice.names:
+        return Turn(dialect, dump(with_callable_tools(request)), "tools narrowed to tool_choice")
+    wants_json = mode == "json" and len(request.tools) > 1 and not request.has_format
+    if wants_json and (constraint := dialect.json_format(request)):
+        return Turn(dialect, dump(request.body | constraint), "JSON format")
+    return Turn(dialect, body)
+
+
+def constrained_turn(
+    dialect: Dialect,
+    request: Request,
+    model: Model,
+    messages: list[Message],
+    correction: Correction | None = None,
+) -> Turn:
+    instructions, schema = "", None
+    wraps_answers = bool(request.callable_tools) and not request.has_format
+    if request.callable_tools and messages:
+        described, calls = _prepared(request.callable_tools)
+        instructions = prompt.instructions(described, request.choice, wraps_answers=wraps_answers)
+        if not request.has_format:
+            may_answer = request.choice.mode != "required"
+            schema = turn_schema(calls, may_answer=may_answer, parallel=request.choice.parallel)
+    if messages:
+        messages = history.rewrite(messages, instructions, model.system, wraps_answers=wraps_answers)
+    if correction:
+        if correction.written.strip():
+            messages.append(Message("assistant", correction.written))
+        messages.append(Message("user", prompt.correction(correction.complaint, request.choice)))
+    change = "constrained turn" if schema else "prompt alone" if instructions else "tools removed"
+    body = dump(dialect.write_turn(request, messages, schema, model.thinks))
+    return Turn(dialect.turn_dialect, body, change, instructions, schema)

@@ -1,0 +1,140 @@
+"""The `format` of a constrained turn.
+
+Ollama turns it into a grammar with a converter that refuses or crashes on much of JSON Schema, so each
+tool's schema is rebuilt from a safe subset. What that leaves out is checked after the reply.
+"""
+
+import re
+from dataclasses import dataclass
+
+from toolfix.recover import schemas
+from toolfix.recover.tools import Tool
+from toolfix.wire_json import Json, dump
+
+MAX_CALLS = 8  # unbounded, a small model repeats itself to the token limit
+MAX_DEPTH = 6
+MAX_NODES = 400  # for one tool: references can multiply a schema without end
+MAX_ENUM = 200
+
+# Ollama cuts the grammar, without a word, at four times the schema's size and within these bounds.
+_GRAMMAR_FLOOR = 32 * 1024
+_GRAMMAR_CEILING = 1024 * 1024
+_PLAIN = re.compile(r'[^"\\\x00-\x1f\x7f\ud800-\udfff]*')
+_ANY_OBJECT: Json = {"type": "object"}
+_ANY: Json = {"type": ["string", "number", "boolean", "null", "array", "object"]}
+
+
+def _object(members: Json, required: list[str]) -> Json:
+    return {"type": "object", "properties": members, "required": required}
+
+
+def _is_safe(value: object) -> bool:
+    if isinstance(value, str):
+        return bool(_PLAIN.fullmatch(value))
+    return value is None or (isinstance(value, int | float) and abs(value) < 2**53)
+
+
+class _Reducer:
+    def __init__(self, root: Json) -> None:
+        self._root = root
+        self._nodes = 0
+
+    def arguments(self) -> Json:
+        options = schemas.alternatives(self._root, self._root)
+        # At the top, no properties means no arguments; deeper down it means any.
+        return _union([self._object(option, 0, closed=True) for option in options])
+
+    def _reduce(self, schema: object, depth: int) -> Json:
+        self._nodes += 1
+        if depth > MAX_DEPTH or self._nodes > MAX_NODES:
+            return _ANY
+        options = schemas.alternatives(schema, self._root)
+        return _union([branch for option in options for branch in self._branches(option, depth)])
+
+    def _branches(self, option: Json, depth: int) -> list[Json]:
+        values = schemas.constants(option)
+        if 0 < len(values) <= MAX_ENUM and all(map(_is_safe, values)):
+            return [{"enum": values}]
+        return [self._typed(kind, option, depth) for kind in schemas.types(option)] or [_ANY]
+
+    def _typed(self, kind: str, option: Json, depth: int) -> Json:
+        if kind == "object":
+            return self._object(option, depth)
+        reduced: Json = {"type": kind}
+        if kind == "array" and isinstance(option.get("items"), dict) and "prefixItems" not in option:
+            reduced["items"] = self._reduce(option["items"], depth + 1)
+            if isinstance(option.get("minItems"), int) and option["minItems"] > 0:
+                reduced["minItems"] = 1
+        return reduced
+
+    def _object(self, option: Json, depth: int, *, closed: bool = False) -> Json:
+        required = list(dict.fromkeys(schemas.required(option)))
+        declared = schemas.properties(option)
+        # The grammar writes required keys first, in this order.
+        members: Json = declared | {name: {} for name in required if name not in declared}
+        is_open = option.get("additionalProperties", False) is not False or "patternProperties" in option
+        if not members:
+            return _object({}, []) if closed and not is_open else _ANY_OBJECT
+        if not all(name and _is_safe(name) for name in members) or self._nodes + len(members) > MAX_NODES:
+            return _ANY_OBJECT
+        reduced = _object({name: self._reduce(part, depth + 1) for name, part in members.items()}, required)
+        return reduced | {"additionalProperties": True} if is_open else reduced
+
+
+def _union(branches: list[Json]) -> Json:
+    distinct = list({dump(branch): branch for branch in branches}.values())
+    return (
+        _ANY
+        if not distinct or _ANY in distinct
+        else distinct[0]
+        if len(distinct) == 1
+        else {"anyOf": distinct}
+    )
+
+
+def _grammar_size(schema: Json, path: int) -> int:
+    """An upper estimate. Each rule is named after its path, and the name is written several times."""
+    size = 60 + 2 * path + 2 * len(dump(schema.get("enum", ())))
+    for name, member in schema.get("properties", {}).items():
+        length = len(dump(name))
+        size += 60 + length + 8 * (path + length) + _grammar_size(member, path + length)
+        size += 40 * length * ("additionalProperties" in schema)
+    for branch in (*schema.get("anyOf", ()), *([schema["items"]] if "items" in schema else ())):
+        size += 2 * path + _grammar_size(branch, path + 6)
+    return size
+
+
+@dataclass(frozen=True, slots=True)
+class CallSchemas:
+    definitions: Json
+    grammar_size: int
+
+
+def call_schemas(tools: list[Tool]) -> CallSchemas:
+    """One schema for each tool's call. Tools that no longer fit the grammar take any arguments."""
+    definitions = {}
+    size = 4096
+    for number, tool in enumerate(tools):
+        name = {"const": tool.name} if _is_safe(tool.name) else {"type": "string"}
+        for arguments in (_Reducer(tool.schema).arguments(), _ANY_OBJECT):
+            call = _object({"name": name, "arguments": arguments}, ["name", "arguments"])
+            cost = _grammar_size(call, 6) + len(dump(tool.name))
+            if size + cost < _GRAMMAR_CEILING - 500 * (len(tools) - number):
+                break
+        definitions[f"t{number}"] = call
+        size += cost
+    return CallSchemas(definitions, size)
+
+
+def turn_schema(calls: CallSchemas, *, may_answer: bool, parallel: bool) -> Json:
+    # References keep the rules' names short, and with them the grammar.
+    one_call = {"anyOf": [{"$ref": f"#/$defs/{name}"} for name in calls.definitions]}
+    listed = {"type": "array", "items": one_call, "minItems": 1, "maxItems": MAX_CALLS if parallel else 1}
+    schema = _object({"action": {"const": "call"}, "tool_calls": listed}, ["action", "tool_calls"])
+    if may_answer:
+        answer = _object({"action": {"const": "answer"}, "text": {"type": "string"}}, ["action", "text"])
+        schema = {"anyOf": [answer, schema]}
+    schema["$defs"] = calls.definitions
+    if calls.grammar_size > _GRAMMAR_FLOOR:
+        schema["$comment"] = " " * (calls.grammar_size // 4 - len(dump(calls.definitions)))
+    return schema
