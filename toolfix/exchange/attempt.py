@@ -1,0 +1,125 @@
+"""One generation: its records go through the scanner, and at its end it is judged."""
+
+from collections.abc import Callable
+
+from toolfix.constrain.plan import Turn
+from toolfix.dialects.neutral import Ending, Part, Record, Request
+from toolfix.exchange import faults
+from toolfix.exchange.faults import Fault
+from toolfix.exchange.gate import CallGate
+from toolfix.exchange.report import AttemptReport, Event, Report
+from toolfix.exchange.settings import Settings
+from toolfix.recover.scanner import Recovered, Scanner
+from toolfix.recover.tools import Toolset
+
+
+class Attempt:
+    def __init__(self, turn: Turn, request: Request, settings: Settings, report: Report) -> None:
+        self.turn = turn
+        self.account = AttemptReport(turn.change, turn.instructions, turn.schema)
+        self.ending = Ending()
+        self.status: int | None = None
+        self.error_body = b""
+        self.error: str | None = None
+        self.fault: Fault | None = None
+        self.complete = False  # its closing reason has come
+        self._request = request
+        self._report = report
+        tools = Toolset(request.callable_tools)
+        self._gate = CallGate(request, tools)
+        self._scanner = Scanner(
+            tools,
+            mode=settings.recover,
+            hold_limit=settings.hold_limit,
+            expects_envelope=bool(turn.instructions),
+        )
+        self._rest: list[Part] = []
+        self._has_text = False
+        self._beyond_repair = False
+
+    def read(self, record: Record) -> Part:
+        """Returns what can be passed on now."""
+        written = record.part
+        self.account.written.add(written)
+        if written.calls:
+            # Beside a native call, text that looks like one is only text.
+            text = self._scanner.give_up()
+            text += self._scan(self._scanner.feed, written.text).text
+            admitted = self._gate.admit(tuple(map(self._gate.check_native, written.calls)))
+            part = Part(text + admitted.text, written.thinking, admitted.calls)
+        else:
+            part = self._passed(self._scan(self._scanner.feed, written.text))
+            part.thinking = written.thinking
+        self._has_text = self._has_text or bool(part.text.strip())
+        if not record.closing:
+            return part
+        self._rest.append(part)
+        self.ending.records.append(record)
+        self.ending.reason = record.reason or self.ending.reason
+        self.ending.usage |= record.usage or {}
+        self.complete = self.complete or record.reason is not None or record.last
+        return Part()
+
+    def give_up(self) -> Part:
+        """Returns the held text. With a record missing, no call could be trusted."""
+        self._beyond_repair = True
+        return Part(self._scanner.give_up())
+
+    def judge(self, *, retryable_error: bool) -> None:
+        """Ends the scan, and sets `fault` if a second try could help."""
+        scanner, ending = self._scanner, self.ending
+        if self._request.max_tokens and ending.usage.get("output", 0) >= self._request.max_tokens:
+            ending.reason = "length"
+        recovered = self._scan(scanner.finish, None if self.error else ending.reason)
+        has_valid_call = self._gate.opened or any(call.error is None for call in recovered.calls)
+        # A reply that broke off makes no calls: what it did not get to say might have taken them back.
+        last = Part(scanner.written) if self.error and recovered.calls else self._passed(recovered)
+        self._rest.append(last)
+        if not (has_valid_call or self._beyond_repair or scanner.reached_limit):
+            if self.error:
+                self.fault = faults.PARSER_ERROR if retryable_error else None
+            elif ending.reason in ("stop", None):
+                self.fault = self._find_fault(self._has_text or bool(last.text.strip()))
+        if scanner.reached_limit:
+            self._report.tell(Event("limit", "held text reached toolfix_hold_limit and was released"))
+        self.account.reason = ending.reason
+        notes = [*scanner.notes, self.error, self.fault.complaint if self.fault else None]
+        self.account.notes += filter(None, notes)
+
+    @property
+    def is_good(self) -> bool:
+        """Whether, as a second try, it should replace the first."""
+        if self.error or self.fault or self._beyond_repair:
+            return False
+        if self._gate.opened:
+            return True
+        is_answer = self._has_text and not (self._scanner.written.strip() or self._scanner.reached_limit)
+        return self._request.choice.mode != "required" and (is_answer or self.ending.reason != "length")
+
+    def rest(self) -> Part:
+        """All that has not been passed on."""
+        rest, self._rest = self._rest, []
+        return Part.joined([*rest, Part(self._scanner.give_up()), self._gate.open()])
+
+    def _find_fault(self, has_text: bool) -> Fault | None:
+        if self._gate.waiting:
+            return faults.invalid(self._gate.waiting[0])
+        if self._scanner.broken:
+            return faults.unreadable(self._scanner.broken)
+        if self._request.choice.mode == "required":
+            return faults.NO_CALL
+        # One token is the end of the turn itself. A /v1 stream may not count at all.
+        return faults.EMPTY if not has_text and self.ending.usage.get("output", 2) > 1 else None
+
+    def _passed(self, recovered: Recovered) -> Part:
+        if not recovered.calls:
+            return Part(recovered.text)
+        admitted = self._gate.admit(recovered.calls)
+        return Part(recovered.text + admitted.text, "", admitted.calls)
+
+    def _scan[T](self, step: Callable[[T], Recovered], argument: T) -> Recovered:
+        try:
+            return step(argument)
+        except Exception as bug:
+            self._report.tell(Event("bug", "the scanner failed, so the reply passes as text", bug=bug))
+            return Recovered(self.give_up().text)

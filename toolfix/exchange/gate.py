@@ -1,0 +1,48 @@
+"""Decides which of a reply's calls reach the client, and when."""
+
+from dataclasses import replace
+
+from toolfix.dialects.neutral import Part, Request
+from toolfix.recover.call import Call, UnknownTool
+from toolfix.recover.tools import Toolset
+
+MAX_WAITING = 64
+
+
+class CallGate:
+    def __init__(self, request: Request, tools: Toolset) -> None:
+        self._request = request
+        self._tools = tools
+        self.waiting: list[Call] = []  # invalid so far: a second try may replace them
+        self.opened = False  # a call has been let through, so there will be no second try
+
+    def check_native(self, call: Call) -> Call:
+        if call.error:
+            return call
+        try:
+            return self._tools.mend(call)
+        except UnknownTool as unknown:
+            is_other_tool = self._request.has_other_tools and not self._is_forbidden(call)
+            return call if is_other_tool else replace(call, error=str(unknown))
+
+    def admit(self, calls: tuple[Call, ...]) -> Part:
+        self.waiting += calls
+        if self.opened or len(self.waiting) > MAX_WAITING or any(call.error is None for call in calls):
+            return self.open()
+        return Part()
+
+    def open(self) -> Part:
+        """Lets the waiting calls through. One that `tool_choice` rules out is shown as text, not lost."""
+        calls, self.waiting = self.waiting, []
+        allowed = [call for call in calls if not self._is_forbidden(call)]
+        if not self._request.choice.parallel:
+            allowed = [] if self.opened else sorted(allowed, key=lambda call: call.error is not None)[:1]
+        self.opened = self.opened or bool(allowed)
+        passing = set(map(id, allowed))
+        return Part(
+            "".join(f"\n{call.as_text()}" for call in calls if id(call) not in passing), "", tuple(allowed)
+        )
+
+    def _is_forbidden(self, call: Call) -> bool:
+        choice = self._request.choice
+        return choice.mode == "none" or (bool(choice.names) and call.name not in choice.names)
