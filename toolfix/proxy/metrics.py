@@ -1,0 +1,43 @@
+from prometheus_client import CollectorRegistry, Counter, disable_created_metrics
+
+from toolfix.exchange.report import Event
+
+MAX_MODELS = 50
+
+disable_created_metrics()
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.registry = CollectorRegistry()
+        self._models: set[str] = set()
+        self.requests = self._counter("requests", "Chat requests.", "route", "tools")
+        self._recovered = self._counter("recovered_calls", "Calls recovered from text.", "model", "format")
+        self._repairs = self._counter("repairs", "Mends to calls, native or recovered.", "kind")
+        self._second_tries = self._counter("second_tries", "Second tries.", "reason")
+        self._plain = {
+            "limit": self._counter("limit_releases", "Replies released at a limit."),
+            "context": self._counter("context_warnings", "Prompts that very likely did not fit."),
+            "failed": self._counter(
+                "failures", "Errors sent to clients, and second tries that did not help."
+            ),
+            "bug": self._counter("internal_errors", "Errors of toolfix's own, after which it failed open."),
+        }
+
+    def _counter(self, name: str, description: str, *labels: str) -> Counter:
+        return Counter(f"toolfix_{name}", description, labels, registry=self.registry)
+
+    def count(self, event: Event, model: str) -> None:
+        if event.kind == "recovered":
+            self._recovered.labels(self._model_label(model), event.label).inc()
+        elif event.kind == "retried":
+            self._second_tries.labels(event.label).inc()
+        elif event.kind in self._plain:
+            self._plain[event.kind].inc()
+        for repair in event.repairs:
+            self._repairs.labels(repair).inc()
+
+    def _model_label(self, model: str) -> str:
+        if len(self._models) < MAX_MODELS:
+            self._models.add(model)
+        return model if model in self._models else "other"

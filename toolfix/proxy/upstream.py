@@ -1,0 +1,170 @@
+"""Where Ollama is, and how toolfix reaches it on the client's behalf."""
+
+import asyncio
+import os
+import ssl
+from dataclasses import dataclass
+from functools import lru_cache
+from ipaddress import ip_address
+from pathlib import Path
+
+import aiohttp
+import certifi
+from mitmproxy import ctx, http
+from mitmproxy.net.http import url
+from mitmproxy.proxy.mode_specs import ReverseMode
+from yarl import URL
+
+from toolfix.proxy.options import Host
+
+OLLAMA_PORT = 11434
+# Headers about one connection or one encoding of the body, which a relay must not pass on.
+HOP_HEADERS = {
+    "accept-encoding",
+    "connection",
+    "content-encoding",
+    "content-length",
+    "expect",
+    "keep-alive",
+    "proxy-authorization",
+    "proxy-connection",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+}
+_TLS_OPTIONS = (
+    "ssl_insecure",
+    "ssl_verify_upstream_trusted_ca",
+    "ssl_verify_upstream_trusted_confdir",
+    "tls_version_server_min",
+    "tls_version_server_max",
+    "ciphers_server",
+)
+
+
+def is_reverse(flow: http.HTTPFlow) -> bool:
+    return isinstance(flow.client_conn.proxy_mode, ReverseMode)
+
+
+def is_ollama(flow: http.HTTPFlow, hosts: set[Host]) -> bool:
+    request = flow.request
+    names = {request.host.lower(), request.pretty_host.lower()}
+    named = any(host in names and port in (None, request.port) for host, port in hosts)
+    return named or request.port == OLLAMA_PORT or is_reverse(flow)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host.lower() == "localhost" or host.lower().endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
+
+
+@lru_cache(maxsize=8)
+def _tls_context(
+    client_cert: str | None,
+    insecure: bool,
+    ca: str | None,
+    ca_dir: str | None,
+    low: str,
+    high: str,
+    ciphers: str | None,
+) -> ssl.SSLContext:
+    context = ssl.create_default_context(cafile=ca or (None if ca_dir else certifi.where()), capath=ca_dir)
+    if insecure:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    if low != "UNBOUNDED":
+        context.minimum_version = ssl.TLSVersion[low.replace("TLS", "TLSv").replace("SSL", "SSLv")]
+    if high != "UNBOUNDED":
+        context.maximum_version = ssl.TLSVersion[high.replace("TLS", "TLSv").replace("SSL", "SSLv")]
+    if ciphers:
+        context.set_ciphers(ciphers)
+    if client_cert:
+        context.load_cert_chain(client_cert)
+    return context
+
+
+def _client_cert(server_name: str) -> str | None:
+    if not ctx.options.client_certs:
+        return None
+    path = Path(ctx.options.client_certs).expanduser()
+    path = path / f"{server_name}.pem" if path.is_dir() else path
+    return str(path) if path.is_file() else None
+
+
+@dataclass(frozen=True, slots=True)
+class Upstream:
+    base: str  # the URL up to the API's own path
+    query: str
+    headers: list[tuple[str, str]]
+    server_name: str | None  # for TLS
+    proxy: str | None
+
+    @classmethod
+    def of(cls, flow: http.HTTPFlow, route: str) -> "Upstream":
+        request = flow.request
+        path, mark, query = request.path.partition("?")
+        headers = [(k, v) for k, v in request.headers.items(multi=True) if k.lower() not in HOP_HEADERS]
+        if "host" not in request.headers and request.authority:
+            headers.append(("Host", request.authority))
+        server_name = request.host if is_reverse(flow) else flow.client_conn.sni or request.host
+        via = flow.server_conn.via
+        return cls(
+            str(URL.build(scheme=request.scheme, host=request.host, port=request.port))
+            + path.removesuffix(route),
+            mark + query,
+            headers,
+            server_name if request.scheme == "https" else None,
+            f"{via[0]}://{url.hostport(via[0], *via[1])}" if via else None,
+        )
+
+    def post(
+        self, session: aiohttp.ClientSession, route: str, body: bytes
+    ) -> aiohttp.client._RequestContextManager:
+        tls: ssl.SSLContext | bool = True
+        if self.server_name:
+            tls = _tls_context(
+                _client_cert(self.server_name), *(getattr(ctx.options, o) for o in _TLS_OPTIONS)
+            )
+        return session.post(
+            URL(self.base + route + self.query, encoded=True),
+            data=body,
+            headers=self.headers,
+            ssl=tls,
+            server_hostname=self.server_name,
+            proxy=self.proxy,
+            allow_redirects=False,
+        )
+
+
+def new_session() -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        # A connection for each request: a kept one may be dead after Ollama restarts.
+        connector=aiohttp.TCPConnector(limit=0, force_close=True),
+        timeout=aiohttp.ClientTimeout(total=None),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+    )
+
+
+def unreachable(address: str, error: OSError) -> str:
+    is_system_error = error.errno and error.errno > 0 and not isinstance(error, ssl.SSLError)
+    cause = os.strerror(error.errno or 0) if is_system_error else str(error)
+    return f"toolfix cannot reach Ollama at {address} ({cause}). Is `ollama serve` running there?"
+
+
+async def probe(flow: http.HTTPFlow) -> str | None:
+    """Why Ollama cannot be reached, if so. mitmproxy would find out too late for an answer in JSON."""
+    request = flow.request
+    if flow.server_conn.via:
+        return None
+    try:
+        _, writer = await asyncio.open_connection(request.host, request.port)
+    except OSError as error:
+        return unreachable(
+            f"{request.scheme}://{url.hostport(request.scheme, request.host, request.port)}", error
+        )
+    writer.close()
+    return None
