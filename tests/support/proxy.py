@@ -1,0 +1,82 @@
+"""Runs a real mitmdump, or any other server command, for a test."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.support.paths import ROOT
+
+BIN = Path(sys.executable).parent
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return result
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    port: int
+    log_file: Path
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def log(self):
+        return self.log_file.read_text(errors="replace")
+
+
+@contextmanager
+def serving(command, port, env=None, cwd=None):
+    with tempfile.NamedTemporaryFile() as log:
+        env = {**os.environ, "PYTHONUNBUFFERED": "1", **(env or {})}
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=env, cwd=cwd
+        )
+        server = Server(process, port, Path(log.name))
+        try:
+            wait_for(lambda: process.poll() is not None or is_listening(port), 120)
+            assert process.poll() is None, server.log
+            yield server
+        finally:
+            process.terminate()
+            try:
+                process.wait(20)
+            finally:
+                process.kill()
+
+
+@contextmanager
+def mitmdump(upstream=None, *, script=ROOT / "addon.py", program="mitmdump", **options):
+    """A reverse proxy to `upstream`, or a regular proxy without one."""
+    port = free_port()
+    mode = f"reverse:{upstream}" if upstream else "regular"
+    # A folder of its own keeps the developer's mitmproxy settings out.
+    with tempfile.TemporaryDirectory() as confdir:
+        command = [BIN / program, "-s", script, "--mode", f"{mode}@127.0.0.1:{port}"]
+        for name, value in {"confdir": confdir, **options}.items():
+            command += ["--set", f"{name}={value}"]
+        with serving(command, port) as server:
+            yield server
