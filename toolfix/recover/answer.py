@@ -4,12 +4,16 @@ import sys
 
 import regex
 
+from toolfix.recover.call import NotACall
 from toolfix.recover.cursor import GAP, Cursor, Parse
 from toolfix.recover.escapes import SIMPLE, utf16_escapes
+from toolfix.recover.literals import JsonReader
+from toolfix.recover.skipping import skip_data
 
 _ACTION = rf'"action"{GAP}:{GAP}"answer"'
 _NO_CALLS = rf'"tool_calls"{GAP}:{GAP}(?:\[{GAP}\]|null)'
 OPENING = regex.compile(rf'\{{{GAP}{_ACTION}{GAP},{GAP}(?:{_NO_CALLS}{GAP},{GAP})?"text"{GAP}:{GAP}"')
+TEXT_FIRST = regex.compile(rf'\{{{GAP}"text"')
 _CLOSING = regex.compile(rf'"{GAP}(?:,{GAP}(?:{_NO_CALLS}{GAP})?)?\}}')
 _SPECIAL = regex.compile(r'["\\]')
 _UTF16 = regex.compile(r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
@@ -39,3 +43,15 @@ def unwrap(cursor: Cursor) -> Parse[None]:
     if not (yield from cursor.sees(_MORE_TEXT)):
         while trailing := (yield from cursor.sees(_TRAILING)):
             cursor.substitute(len(trailing[0]), "")
+
+
+def read_text_first(cursor: Cursor) -> Parse[str | None]:
+    """With its keys the other way round, an object is known to be an answer only at its end."""
+    reader = JsonReader(cursor, set())
+    try:
+        members = yield from reader.object()
+    except NotACall:
+        yield from skip_data(cursor, reader.depth)
+        return None
+    text = members["text"]
+    return text if isinstance(text, str) and members == {"text": text, "action": "answer"} else None

@@ -8,7 +8,7 @@ import regex
 from toolfix.recover.call import Call, NotACall, UnknownTool
 from toolfix.recover.cursor import GAP, NAME, Cursor, Parse
 from toolfix.recover.formats import plain_json
-from toolfix.recover.formats.format import Form, Reading
+from toolfix.recover.formats.format import Form, Place, Reading
 from toolfix.recover.literals import UNCLOSED
 from toolfix.recover.markers import CLOSER, FORMS, WRAPPERS
 from toolfix.recover.tools import Toolset
@@ -19,6 +19,7 @@ _NEXT_CLOSER = regex.compile(f"{GAP}(?:{CLOSER.pattern})")
 _SURPLUS_BRACE = regex.compile(GAP + r"\}")
 _SEPARATOR = regex.compile(rf"[,;](?={GAP}(?:\{{|{NAME}\())")
 _CALL_LIKE = regex.compile(rf"\{{|\[{GAP}[{{\]]|<(?:function|invoke|arg_key)|({NAME})[^\w.:/-]")
+_IN_SENTENCE = regex.compile(r"[\w,] |.[(\"']")
 _ENVELOPE = regex.compile(rf'\{{{GAP}"action"{GAP}:{GAP}"call"')
 
 
@@ -50,6 +51,7 @@ class BlockReader:
         """`wrapper` names a family whose wrapper is already open."""
         cursor = self._cursor
         block = Block(cursor.offset, wrapper=wrapper)
+        in_sentence = _IN_SENTENCE.fullmatch(cursor.behind(2))
         for _ in range(MAX_WRAPPERS):
             if not (opened := (yield from cursor.take(WRAPPERS.pattern))):
                 break
@@ -65,6 +67,8 @@ class BlockReader:
         else:
             block.tagged = yield from self._was_meant_as_call(leading)
             block.failure = NotACall("no call follows its opening tag")
+        if block.failure and in_sentence and (block.form is None or block.form.place is Place.WRAPPED):
+            block.tagged = False  # "wrap it in <tool_call> and </tool_call>"
         block.cut = cursor.ran_out and not (block.calls or isinstance(block.failure, UnknownTool))
         block.end = cursor.offset
         return block

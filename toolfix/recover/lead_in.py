@@ -4,7 +4,7 @@ import re
 
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?。！？][\"')*_]*\s+|(?<=[^:\s])[ \t\r]*\n[ \t\r]*\n")
 _QUESTION = re.compile(r"[?？؟]\W*$|\b(?:shall|should|may|can) (?:i|we)\b|\b(?:do you want|want me to)\b")
-_INSIDE_DATA = re.compile(r"(?:[\[{(=]|[\"']\s?:|[}\]\"]\s?,)$")
+_INSIDE_DATA = re.compile(r"(?:=|[\"']\s?:|[}\]\"]\s?,)$")
 _FORM = "(?:format|syntax|structure|shape|schema|template|form|pattern)"
 
 
@@ -37,7 +37,7 @@ def objection(prose: str) -> str | None:
     """Why JSON that follows `prose` is not meant as a call, if it is not."""
     prose = prose.rstrip().lower().replace("’", "'")
     sentence = " ".join(_SENTENCE_END.split(prose)[-1].split())
-    if _INSIDE_DATA.search(sentence):
+    if _INSIDE_DATA.search(sentence) or sum(map(sentence.count, "[{(")) > sum(map(sentence.count, "]})")):
         return "it is part of other data or code"
     if _QUESTION.search(sentence):
         return "a question leads into it"

@@ -70,6 +70,8 @@ def _convert(value: Any, options: list[Json]) -> Any:
         value = str(value)
         if value in ("null", "None") and any("null" in types(option) for option in options):
             return None
+        if not value and not wanted(value):  # an empty element is also how a list or an object is empty
+            return next(filter(wanted, ([], {})), value)
     if wanted(value):
         return value
     return next(filter(wanted, _readings(value)), value)

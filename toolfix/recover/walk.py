@@ -59,14 +59,14 @@ class Walk:
         cursor = self._cursor
         while True:
             yield from cursor.spaces()
-            if not (yield from cursor.peek()):
+            if not (first := (yield from cursor.peek())):
                 return
             if wrapper := (yield from self._continued_wrapper()):
                 yield from self._block(wrapper)
                 continue
             landmarks = LEADING_LANDMARKS if self._leading else LANDMARKS
             if not (match := (yield from cursor.sees(landmarks.pattern))):
-                if cursor.ran_out:
+                if cursor.ran_out and first in "{[<`":
                     return  # it ends in what may be the start of another call
                 landmarks = LANDMARKS
                 if not (match := (yield from self._skip_prose())):
@@ -142,16 +142,28 @@ class Walk:
             del self.blocks[first:]
             self._settled, self._spoiled = min(self._settled, first), min(self._spoiled, first)
 
-    def _answer(self, *, drop_held: bool = False) -> Parse[bool]:
-        if not (self._expects_envelope and (yield from self._cursor.sees(answer.OPENING))):
+    def _answer(self) -> Parse[bool]:
+        """Unwraps toolfix's answer envelope, if one starts here. Held whitespace or a fence goes with it."""
+        cursor = self._cursor
+        if not self._expects_envelope:
             return False
-        if (drop_held or self._undecided) and not self.blocks:
-            self._cursor.release()
-        self._stay_text()
-        self.in_answer = True
-        yield from answer.unwrap(self._cursor)
-        self.in_answer = False
-        return True
+        is_first = self._undecided and not self.blocks
+        if (yield from cursor.sees(answer.OPENING)):
+            if is_first:
+                cursor.release()
+            self._stay_text()
+            self.in_answer = True
+            yield from answer.unwrap(cursor)
+            self.in_answer = False
+            return True
+        if self._leading and not self.blocks and (yield from cursor.sees(answer.TEXT_FIRST)):
+            self._hold_from_here()
+            if (text := (yield from answer.read_text_first(cursor))) is not None:
+                cursor.release()
+                self.released.append(text)
+            self._stay_text()
+            return True
+        return False
 
     def _continued_wrapper(self) -> Parse[str | None]:
         """The open wrapper, if it goes on with another call of the same form."""
@@ -246,7 +258,7 @@ class Walk:
             self.notes.append("code is not searched for calls")
             return False
         yield from cursor.spaces()
-        if any_form and (yield from self._answer(drop_held=True)):
+        if any_form and (yield from cursor.sees(answer.OPENING)) and (yield from self._answer()):
             return True
         first = len(self.blocks)
         self._fenced = True

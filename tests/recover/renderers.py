@@ -1,0 +1,160 @@
+"""Writes calls as each family's chat template does."""
+
+import json
+
+
+def j(value):
+    return json.dumps(value, ensure_ascii=False)
+
+
+def raw(value):
+    return value if isinstance(value, str) else j(value)
+
+
+def objects(calls, key="arguments"):
+    return [{"name": name, key: arguments} for name, arguments in calls]
+
+
+def each(template, argument=None, between="", around="{}"):
+    """`template` has {name}, {index} and {arguments}, which are JSON unless `argument` writes each."""
+
+    def render(calls):
+        written = []
+        for index, (name, arguments) in enumerate(calls):
+            text = "".join(argument(*item) for item in arguments.items()) if argument else j(arguments)
+            written.append(template.format(name=name, index=index, arguments=text))
+        return around.format(between.join(written))
+
+    return render
+
+
+def python(call):
+    return f"{call[0]}({', '.join(f'{key}={value!r}' for key, value in call[1].items())})"
+
+
+def gemma(opener, quote, closer):
+    def value(item):
+        if isinstance(item, dict):
+            return "{" + ",".join(f"{key}:{value(part)}" for key, part in item.items()) + "}"
+        if isinstance(item, list):
+            return "[" + ",".join(map(value, item)) + "]"
+        return quote + item + quote if isinstance(item, str) else j(item)
+
+    return lambda calls: "".join(
+        f"{opener}call:{name}{value(arguments)}{closer}" for name, arguments in calls
+    )
+
+
+def dsml(tag, block):
+    return each(
+        f'<{tag}invoke name="{{name}}">\n{{arguments}}</{tag}invoke>\n',
+        lambda k, v: (
+            f'<{tag}parameter name="{k}" string="{j(isinstance(v, str))}">{raw(v)}</{tag}parameter>\n'
+        ),
+        around=f"<{tag}{block}>\n{{}}</{tag}{block}>",
+    )
+
+
+def invoke(prefix, block):
+    return each(
+        f'<{prefix}invoke name="{{name}}">\n{{arguments}}</{prefix}invoke>\n',
+        lambda k, v: f'<{prefix}parameter name="{k}">{raw(v)}</{prefix}parameter>\n',
+        around=f"<{block}>\n{{}}</{block}>",
+    )
+
+
+M3 = "]<]minimax[>["
+
+
+def m3(key, value):
+    items = (
+        value.items()
+        if isinstance(value, dict)
+        else [("item", v) for v in value]
+        if isinstance(value, list)
+        else None
+    )
+    return f"{M3}<{key}>{raw(value) if items is None else ''.join(m3(*item) for item in items)}{M3}</{key}>"
+
+
+def k3(key, value):
+    kind = {str: "string", bool: "boolean", list: "array", dict: "object"}.get(type(value), "number")
+    return f'<|open|>argument key="{key}" type="{kind}"<|sep|>{raw(value)}<|close|>argument<|sep|>'
+
+
+DEEPSEEK = "<｜tool▁calls▁begin｜>{}<｜tool▁calls▁end｜>"
+OBJECT = '{{"name": "{name}", "arguments": {arguments}}}'
+
+RENDERERS = {
+    "json lines": each(OBJECT, between="\n"),
+    "json fenced list": lambda calls: f"```json\n{json.dumps(objects(calls), indent=2)}\n```",
+    "json wrapper": lambda calls: j(
+        {"tool_calls": [{"function": {"name": n, "arguments": j(a)}, "type": "function"} for n, a in calls]}
+    ),
+    "hermes": each(f"<tool_call>\n{OBJECT}\n</tool_call>", between="\n"),
+    "hermes nemotron": lambda calls: f"<TOOLCALL>{j(objects(calls))}</TOOLCALL>",
+    "qwen_xml": each(
+        "<tool_call>\n<function={name}>\n{arguments}</function>\n</tool_call>",
+        lambda k, v: f"<parameter={k}>\n{raw(v)}\n</parameter>\n",
+        "\n",
+    ),
+    "mistral list": lambda calls: f"[TOOL_CALLS]{j(objects(calls))}</s>",
+    "mistral args": each("[TOOL_CALLS]{name}[ARGS]{arguments}"),
+    "mistral ids": each("[TOOL_CALLS]{name}[CALL_ID]a1B2c3D4{index}[ARGS]{arguments}"),
+    "llama tag": lambda calls: f"<|python_tag|>{'; '.join(map(j, objects(calls, 'parameters')))}<|eom_id|>",
+    "llama function": each("<function={name}>{arguments}</function>"),
+    "pythonic": lambda calls: f"[{', '.join(map(python, calls))}]",
+    "pythonic lfm": lambda calls: f"<|tool_call_start|>[{','.join(map(python, calls))}]<|tool_call_end|>",
+    "pythonic olmo": lambda calls: f"<function_calls>{'\n'.join(map(python, calls))}</function_calls>",
+    "deepseek v3": each(
+        "<｜tool▁call▁begin｜>function<｜tool▁sep｜>{name}\n```json\n{arguments}\n```<｜tool▁call▁end｜>",
+        between="\n",
+        around=DEEPSEEK,
+    ),
+    "deepseek v3.1": each(
+        "<｜tool▁call▁begin｜>{name}<｜tool▁sep｜>{arguments}<｜tool▁call▁end｜>", around=DEEPSEEK
+    ),
+    "deepseek v3.2": dsml("｜DSML｜", "function_calls"),
+    "deepseek v4": dsml("｜DSML｜", "tool_calls"),
+    "deepseek v4.1": dsml("｜DSML｜ ", "calls"),
+    "deepseek doubled": dsml("｜｜DSML｜｜", "tool_calls"),
+    "deepseek ascii": dsml("|DSML|", "tool_calls"),
+    "glm 4.6": each(
+        "<tool_call>{name}\n{arguments}</tool_call>",
+        lambda k, v: f"<arg_key>{k}</arg_key>\n<arg_value>{raw(v)}</arg_value>\n",
+        "\n",
+    ),
+    "glm 4.7": each(
+        "<tool_call>{name}{arguments}</tool_call>",
+        lambda k, v: f"<arg_key>{k}</arg_key><arg_value>{raw(v)}</arg_value>",
+    ),
+    "kimi k2": each(
+        "<|tool_call_begin|>functions.{name}:{index}<|tool_call_argument_begin|>{arguments}<|tool_call_end|>",
+        around="<|tool_calls_section_begin|>{}<|tool_calls_section_end|>",
+    ),
+    "kimi k3": each(
+        '<|open|>call tool="{name}" index="{index}"<|sep|>{arguments}<|close|>call<|sep|>',
+        k3,
+        around="<|close|>response<|sep|><|open|>tools<|sep|>{}<|close|>tools<|sep|><|close|>message<|sep|>",
+    ),
+    "harmony channel first": each(
+        "<|start|>assistant<|channel|>commentary to=functions.{name} "
+        "<|constrain|>json<|message|>{arguments}<|call|>"
+    ),
+    "harmony recipient first": each(
+        "<|start|>assistant to=functions.{name}<|channel|>commentary json<|message|>{arguments}<|call|>"
+    ),
+    "gemma 4": gemma("<|tool_call>", '<|"|>', "<tool_call|>"),
+    "gemma function": gemma("<start_function_call>", "<escape>", "<end_function_call>"),
+    "gemma tool_code": lambda calls: f"```tool_code\n{'\n'.join(map(python, calls))}\n```",
+    "invoke_xml minimax": invoke("", "minimax:tool_call"),
+    "invoke_xml prefixed": invoke("atem:", "atem:function_calls"),
+    "minimax_m3": each(
+        f'{M3}<invoke name="{{name}}">{{arguments}}{M3}</invoke>\n',
+        m3,
+        around=f"{M3}<tool_call>\n{{}}{M3}</tool_call>",
+    ),
+    "granite_phi granite": lambda calls: f"<|tool_call|>{j(objects(calls))}<|end_of_text|>",
+    "granite_phi phi": each(f"<|tool_call|>{OBJECT}<|/tool_call|>", around="{}<|end|>"),
+    "granite_phi functools": lambda calls: f"functools{j(objects(calls))}",
+}
