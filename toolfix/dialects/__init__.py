@@ -2,7 +2,14 @@
 
 from toolfix.dialects.anthropic import MESSAGES
 from toolfix.dialects.chat import CHAT
+from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.openai import COMPLETIONS
 from toolfix.dialects.responses import RESPONSES
 
 DIALECTS = (CHAT, COMPLETIONS, MESSAGES, RESPONSES)
+
+
+def dialect_of(path: str) -> Dialect | None:
+    """The path may have a query, and a prefix if Ollama sits behind another proxy."""
+    route = path.partition("?")[0]
+    return next((dialect for dialect in DIALECTS if route.endswith(dialect.path)), None)

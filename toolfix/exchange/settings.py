@@ -14,5 +14,5 @@ class Settings:
     hold_limit: int = HOLD_LIMIT
     body_limit: int = 64 * 1024 * 1024
     retries: int = 1
-    retry_timeout: float = 600
-    keepalive: float = 15
+    retry_timeout: int = 600
+    keepalive: int = 15

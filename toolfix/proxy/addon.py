@@ -8,7 +8,7 @@ from mitmproxy.addonmanager import Loader
 from mitmproxy.net.http import url
 
 from toolfix.constrain.model import advertise_tools
-from toolfix.dialects import DIALECTS
+from toolfix.dialects import dialect_of
 from toolfix.dialects.chat import CHAT
 from toolfix.dialects.openai import COMPLETIONS
 from toolfix.exchange.settings import Settings
@@ -48,9 +48,11 @@ class Toolfix:
         # toolfix streams every other body, so this setting has only chat requests left to act on.
         if ctx.options.stream_large_bodies != (limit := str(self._settings.body_limit)):
             ctx.options.stream_large_bodies = limit
+        if "mode" in updated:  # the user's options are all in, and nothing listens yet
+            self._adjusted |= options.adjust_mitmproxy()
 
     def running(self) -> None:
-        self._adjusted |= options.adjust_mitmproxy()
+        options.refuse_unknown()
 
     async def requestheaders(self, flow: http.HTTPFlow) -> None:
         request, path = flow.request, _path(flow)
@@ -67,7 +69,7 @@ class Toolfix:
             ):
                 # Only an Ollama on loopback checks the name; a remote one may sit behind a virtual host.
                 request.host_header = url.hostport(request.scheme, request.host, request.port)
-            dialect = next((dialect for dialect in DIALECTS if path.endswith(dialect.path)), None)
+            dialect = dialect_of(path)
             if dialect and request.method == "POST":
                 self._chats.requestheaders(flow, dialect, self._settings)
                 return

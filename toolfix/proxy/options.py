@@ -1,6 +1,8 @@
 """toolfix's options, and the mitmproxy options that it depends on."""
 
+import logging
 from collections.abc import Sequence
+from typing import Any, get_args
 from urllib.parse import urlsplit
 
 from mitmproxy import ctx, optmanager
@@ -8,12 +10,17 @@ from mitmproxy.addonmanager import Loader
 from mitmproxy.exceptions import OptionsError
 from mitmproxy.utils import human
 
+from toolfix.constrain.plan import FormatMode
 from toolfix.exchange.settings import Settings
+from toolfix.recover.walk import Mode
 
 type Host = tuple[str, int | None]
 
 _DEFAULTS = Settings()
 _A_YEAR = 365 * 24 * 3600
+_CHOICES = {"toolfix_format": get_args(FormatMode.__value__), "toolfix_recover": get_args(Mode.__value__)}
+
+logger = logging.getLogger("toolfix")
 
 
 def declare(loader: Loader) -> None:
@@ -24,7 +31,7 @@ def declare(loader: Loader) -> None:
         "When to constrain the reply's form: with several tools (auto), only where a call is forced, the "
         "model lacks tools or a first try failed (lazy), as lazy but plain JSON with several tools (json), "
         "or never (off).",
-        choices=["auto", "lazy", "json", "off"],
+        choices=_CHOICES["toolfix_format"],
     )
     loader.add_option(
         "toolfix_recover",
@@ -32,7 +39,7 @@ def declare(loader: Loader) -> None:
         _DEFAULTS.recover,
         "Which text becomes a call: all, marked (no untagged JSON after prose), or strict (only a whole "
         "reply of {name, arguments}).",
-        choices=["all", "marked", "strict"],
+        choices=_CHOICES["toolfix_recover"],
     )
     loader.add_option(
         "toolfix_hosts", Sequence[str], [], "More hosts that are Ollama, each as HOST or HOST:PORT."
@@ -40,9 +47,22 @@ def declare(loader: Loader) -> None:
     loader.add_option("toolfix_hold_limit", str, "1m", "Most text held back from one reply (k, m, g).")
     loader.add_option("toolfix_body_limit", str, "64m", "Largest chat request accepted (k, m, g).")
     loader.add_option("toolfix_retries", int, _DEFAULTS.retries, "Second tries for one request; 0 for none.")
-    # Strings, because mitmproxy has no option type for fractions.
-    loader.add_option("toolfix_retry_timeout", str, "600", "Seconds that a second try may take.")
-    loader.add_option("toolfix_keepalive", str, "15", "Seconds of silence before a keep-alive; 0 for none.")
+    loader.add_option("toolfix_retry_timeout", int, _DEFAULTS.retry_timeout, "Seconds a second try may take.")
+    loader.add_option(
+        "toolfix_keepalive", int, _DEFAULTS.keepalive, "Seconds of silence before a keep-alive; 0 for none."
+    )
+    try:
+        ctx.options.process_deferred()
+    except (OptionsError, TypeError) as error:
+        # Left to mitmproxy, this would drop the addon without a word. A logged error stops the start.
+        logger.error("toolfix: %s", error)
+        ctx.options.deferred.clear()
+
+
+def refuse_unknown() -> None:
+    for name in ctx.options.deferred:
+        if name.startswith("toolfix"):
+            logger.error("toolfix: there is no option named %r", name)
 
 
 def _size(name: str) -> int:
@@ -56,29 +76,29 @@ def _size(name: str) -> int:
     return size
 
 
-def _seconds(name: str, *, may_be_zero: bool) -> float:
+def _count(name: str, least: int) -> int:
+    count: int = getattr(ctx.options, name)
+    if not least <= count <= _A_YEAR:
+        raise OptionsError(f"{name} must be from {least} to {_A_YEAR}, not {count}")
+    return count
+
+
+def _choice(name: str) -> Any:
     text = getattr(ctx.options, name)
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = -1
-    if not (0 < seconds <= _A_YEAR or (may_be_zero and seconds == 0)):
-        least = "0 or more" if may_be_zero else "above 0"
-        raise OptionsError(f"{name} must be a number of seconds, {least}, not {text!r}")
-    return seconds
+    if (choice := text.strip().lower()) not in _CHOICES[name]:
+        raise OptionsError(f"{name} must be one of {', '.join(_CHOICES[name])}, not {text!r}")
+    return choice
 
 
 def read_settings() -> Settings:
-    if ctx.options.toolfix_retries < 0:
-        raise OptionsError(f"toolfix_retries must be 0 or more, not {ctx.options.toolfix_retries}")
     return Settings(
-        format=ctx.options.toolfix_format,
-        recover=ctx.options.toolfix_recover,
+        format=_choice("toolfix_format"),
+        recover=_choice("toolfix_recover"),
         hold_limit=_size("toolfix_hold_limit"),
         body_limit=_size("toolfix_body_limit"),
-        retries=ctx.options.toolfix_retries,
-        retry_timeout=_seconds("toolfix_retry_timeout", may_be_zero=False),
-        keepalive=_seconds("toolfix_keepalive", may_be_zero=True),
+        retries=_count("toolfix_retries", 0),
+        retry_timeout=_count("toolfix_retry_timeout", 1),
+        keepalive=_count("toolfix_keepalive", 0),
     )
 
 

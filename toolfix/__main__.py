@@ -1,0 +1,3 @@
+from toolfix.cli.main import main
+
+main()

@@ -1,0 +1,100 @@
+import argparse
+import asyncio
+import io
+import os
+import sys
+
+from toolfix.cli import explain
+from toolfix.cli.addresses import DEFAULT_LISTEN_PORT, listen_url, ollama_url
+from toolfix.cli.check import check
+from toolfix.cli.errors import UserError
+from toolfix.cli.serve import serve
+from toolfix.printable import printable
+from toolfix.version import VERSION
+
+_EPILOG = """\
+options for --set, with their defaults (any mitmproxy option works too):
+  toolfix_format=auto        constrain replies: auto, lazy, json or off
+  toolfix_recover=all        which text becomes a call: all, marked or strict
+  toolfix_retries=1          second tries; 0 turns them off
+  toolfix_retry_timeout=600  seconds that a second try may take
+  toolfix_keepalive=15       seconds of silence before a keep-alive
+  toolfix_hold_limit=1m      most text held back from one reply
+  toolfix_body_limit=64m     largest chat request
+  toolfix_hosts=HOST[:PORT]  more hosts that are Ollama, in transparent mode
+
+examples:
+  toolfix                                  then point clients at http://127.0.0.1:11435
+  toolfix --web                            see what the model wrote and what became of it
+  toolfix --set save_stream_file=bug.mitm  record flows for `toolfix explain bug.mitm`
+  toolfix check qwen3:8b
+"""
+
+
+def _parser() -> argparse.ArgumentParser:
+    # No defaults here: a subcommand's would overwrite what was given before it.
+    shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
+    shared.add_argument(
+        "--upstream", metavar="URL", help="Ollama (default: $OLLAMA_HOST, or 127.0.0.1:11434)"
+    )
+    shared.add_argument(
+        "--set", action="append", metavar="OPTION=VALUE", help="set an option; may be repeated"
+    )
+    parser = argparse.ArgumentParser(
+        prog="toolfix",
+        description="A proxy in front of Ollama that turns tool calls written as text into real ones.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        parents=[shared],
+        allow_abbrev=False,
+    )
+    listen = f"127.0.0.1:{DEFAULT_LISTEN_PORT}"
+    parser.add_argument("--listen", metavar="[HOST:]PORT", default=listen, help=f"default: {listen}")
+    parser.add_argument("--web", action="store_true", help="also serve mitmweb, to look inside")
+    parser.add_argument("--transparent", action="store_true", help="take traffic that the firewall redirects")
+    parser.add_argument("--version", action="version", version=f"toolfix {VERSION}")
+    commands = parser.add_subparsers(dest="command", title="commands", metavar="[COMMAND]")
+    about = "try a model's tool calling, direct and through toolfix"
+    commands.add_parser("check", help=about, description=about, parents=[shared]).add_argument("model")
+    about = "show what is recovered from a model's text or a saved flow file, or why it stays text"
+    explaining = commands.add_parser("explain", help=about, description=about)
+    explaining.add_argument(
+        "file", nargs="?", default="-", help="a flow file or, with --tools, text (default: stdin)"
+    )
+    explaining.add_argument(
+        "--tools", metavar="FILE", help="JSON: the tools offered, or a request that has them"
+    )
+    explaining.add_argument(
+        "--reason", choices=["stop", "length", "unknown"], default="stop", help="why the text ended"
+    )
+    explaining.add_argument(
+        "--recover", choices=["all", "marked", "strict"], default="all", help="as toolfix_recover"
+    )
+    return parser
+
+
+def _run(args: argparse.Namespace) -> None:
+    settings = vars(args).get("set", [])
+    address = vars(args).get("upstream", os.environ.get("OLLAMA_HOST", ""))
+    if args.command == "explain" and args.tools:
+        print(explain.explain_text(args.file, args.tools, args.reason, args.recover))
+    elif args.command == "explain":
+        explain.print_flows(args.file)
+    elif args.command == "check":
+        asyncio.run(check(args.model, ollama_url(address), settings))
+    elif args.transparent and "upstream" in args:
+        raise UserError("--transparent takes no --upstream: each connection keeps its own destination")
+    else:
+        upstream = None if args.transparent else ollama_url(address)
+        serve(listen_url(args.listen), upstream, web=args.web, settings=settings)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # also in a pipe or a journal
+    try:
+        _run(_parser().parse_args())
+    except UserError as error:
+        sys.exit(f"toolfix: {printable(str(error), lines=True)}")
+    except KeyboardInterrupt:
+        sys.exit(130)

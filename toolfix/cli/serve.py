@@ -1,0 +1,112 @@
+"""Starts mitmproxy with the addon."""
+
+import asyncio
+import errno
+import logging
+import socket
+
+import aiohttp
+from mitmproxy import http
+from mitmproxy.options import Options
+from mitmproxy.tools import cmdline
+from mitmproxy.tools.dump import DumpMaster
+from mitmproxy.tools.main import run
+from mitmproxy.tools.web.master import WebMaster
+from yarl import URL
+
+from toolfix.cli.addresses import connectable
+from toolfix.cli.errors import UserError
+from toolfix.proxy.addon import ADDON
+from toolfix.proxy.own_routes import PREFIX
+from toolfix.proxy.upstream import is_loopback
+from toolfix.version import VERSION
+
+_NOT_ITSELF = "Give Ollama's own address with --upstream, such as --upstream 127.0.0.1:11434."
+
+
+class Launch:
+    """What the command adds to the addon: its greeting, and an upstream with a path."""
+
+    def __init__(self, listen: URL, upstream: URL | None) -> None:
+        self._listen = listen
+        self._upstream = upstream
+
+    def running(self) -> None:
+        if not self._upstream:
+            print(f"toolfix {VERSION} takes redirected traffic on {self._listen}")
+            return
+        base = connectable(self._listen)
+        print(
+            f"toolfix {VERSION} is in front of Ollama at {self._upstream}. Point clients at:\n"
+            f"  Ollama API      {base}\n"
+            f"  OpenAI API      {base}/v1\n"
+            f"  Anthropic API   {base}",
+        )
+
+    def requestheaders(self, flow: http.HTTPFlow) -> None:
+        if self._upstream and not (flow.is_replay or flow.request.path.startswith(PREFIX)):
+            flow.request.path = self._upstream.raw_path.rstrip("/") + flow.request.path
+
+
+def _require_free(listen: URL) -> None:
+    host = str(listen.host)
+    try:
+        socket.create_server(
+            (host, listen.port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        ).close()
+    except OSError as error:
+        cause = (
+            "it is in use; stop what runs there or"
+            if error.errno == errno.EADDRINUSE
+            else f"{error.strerror};"
+        )
+        raise UserError(
+            f"cannot listen on {host}:{listen.port}: {cause} choose another with --listen"
+        ) from None
+
+
+async def _check_upstream(upstream: URL, listen: URL) -> None:
+    is_local = is_loopback(str(upstream.host)) and is_loopback(str(listen.host))
+    if upstream.port == listen.port and (is_local or upstream.host == listen.host):
+        raise UserError(f"the upstream {upstream} is toolfix's own address. {_NOT_ITSELF}")
+    try:
+        async with aiohttp.request(
+            "GET", upstream / "toolfix/health", timeout=aiohttp.ClientTimeout(2)
+        ) as reply:
+            if reply.status == 200 and b'"toolfix"' in await reply.content.read(200):
+                raise UserError(f"the upstream {upstream} is another toolfix. {_NOT_ITSELF}")
+    except aiohttp.ClientSSLError:
+        pass  # the options that decide which certificates to trust are not loaded yet
+    except (aiohttp.ClientError, TimeoutError):
+        print(f"Ollama does not answer at {upstream} yet. Start it with `ollama serve`.")
+
+
+def serve(listen: URL, upstream: URL | None, *, web: bool, settings: list[str]) -> None:
+    """Without an upstream, it is a transparent proxy."""
+    if upstream:
+        asyncio.run(_check_upstream(upstream, listen))
+    _require_free(listen)
+    if not is_loopback(str(listen.host)):
+        print(f"Warning: anyone who can reach {listen} can use Ollama, which has no login.")
+
+    def make_master(options: Options) -> DumpMaster | WebMaster:
+        master = WebMaster(options) if web else DumpMaster(options, with_dumper=False)
+        # First in the chain, so that flows are saved and shown with toolfix's account.
+        master.addons.chain[:0] = [
+            master.addons.register(addon) for addon in (Launch(listen, upstream), ADDON)
+        ]
+        for name in (setting.partition("=")[0] for setting in settings):
+            if name not in options:
+                raise UserError(f"there is no option named {name!r}; `toolfix --help` lists them")
+        return master
+
+    # One line for each repair, not four for each connection.
+    for name in ("mitmproxy.proxy", "mitmproxy.addons"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    mode = f"reverse:{upstream.origin()}" if upstream else "transparent"
+    arguments = ["--mode", f"{mode}@{listen.host}:{listen.port}"]
+    arguments += [word for setting in settings for word in ("--set", setting)]
+    try:
+        run(make_master, cmdline.mitmweb if web else cmdline.mitmdump, arguments)  # type: ignore[arg-type]
+    except OSError as error:  # mitmweb's own port is in use
+        raise UserError(error.strerror or str(error)) from None

@@ -1,5 +1,0 @@
-"""The script that the `toolfix` command gives mitmproxy."""
-
-from toolfix.proxy.addon import ADDON
-
-addons = [ADDON]
