@@ -94,7 +94,7 @@ def _union(branches: list[Json]) -> Json:
 
 def _grammar_size(schema: Json, path: int) -> int:
     """An upper estimate. Each rule is named after its path, and the name is written several times."""
-    size = 60 + 2 * path + 2 * len(dump(schema.get("enum", ())))
+    size = 60 + 2 * path + 2 * len(dump(schemas.constants(schema)))
     for name, member in schema.get("properties", {}).items():
         length = len(dump(name))
         size += 60 + length + 8 * (path + length) + _grammar_size(member, path + length)
@@ -110,19 +110,19 @@ class CallSchemas:
     grammar_size: int
 
 
+def _call(tool: Tool, arguments: Json) -> Json:
+    name = {"const": tool.name} if _is_safe(tool.name) else {"type": "string"}
+    return _object({"name": name, "arguments": arguments}, ["name", "arguments"])
+
+
 def call_schemas(tools: list[Tool]) -> CallSchemas:
     """One schema for each tool's call. Tools that no longer fit the grammar take any arguments."""
-    definitions = {}
-    size = 4096
-    for number, tool in enumerate(tools):
-        name = {"const": tool.name} if _is_safe(tool.name) else {"type": "string"}
-        for arguments in (_Reducer(tool.schema).arguments(), _ANY_OBJECT):
-            call = _object({"name": name, "arguments": arguments}, ["name", "arguments"])
-            cost = _grammar_size(call, 6) + len(dump(tool.name))
-            if size + cost < _GRAMMAR_CEILING - 500 * (len(tools) - number):
-                break
-        definitions[f"t{number}"] = call
-        size += cost
+    definitions = {f"t{number}": _call(tool, _ANY_OBJECT) for number, tool in enumerate(tools)}
+    size = 4096 + sum(_grammar_size(call, 6) for call in definitions.values())
+    for key, tool in zip(definitions, tools, strict=True):
+        call = _call(tool, _Reducer(tool.schema).arguments())
+        if (grown := size + _grammar_size(call, 6) - _grammar_size(definitions[key], 6)) < _GRAMMAR_CEILING:
+            definitions[key], size = call, grown
     return CallSchemas(definitions, size)
 
 

@@ -111,7 +111,8 @@ class EventReader:
             return Record(b"", {})
         if self._tool_use and kind == "content_block_stop":
             block, self._tool_use = self._tool_use, None
-            call = dialect.read_call(block["name"], "".join(self._arguments) or block.get("input"), block)
+            written = "".join(self._arguments) or block.get("input")
+            call = dialect.read_call(block["name"], written, block | {"input": written})
             return Record(b"", {}, Part(calls=(call,)))
         if kind in ("message_delta", "message_stop"):
             reason, usage = _reason(delta.get("stop_reason")), dialect.read_usage(data.get("usage"), _USAGE)
@@ -141,7 +142,9 @@ class EventWriter(Writer):
             events += self._prose("text", part.text, record)
         for call in part.calls:
             self._has_calls = True
-            delta = {"type": "input_json_delta", "partial_json": readable(call.arguments)}
+            written = call.source.get("input") if dialect.is_untouched(call) else None
+            arguments = written if isinstance(written, str) else readable(call.arguments)
+            delta = {"type": "input_json_delta", "partial_json": arguments}
             events += self._start_block(_tool_use(call) | {"input": {}})
             events += named_event({"type": "content_block_delta", "index": self._index, "delta": delta})
             events += self._stop_block()
@@ -159,6 +162,10 @@ class EventWriter(Writer):
 
     def keepalive(self) -> bytes:
         return self._start_message() + named_event({"type": "ping"})
+
+    def hand_over(self) -> bytes:
+        is_pending = self._upstream_block.get("type") in _PROSE and not self._open
+        return self._start_block(self._upstream_block) if is_pending else b""
 
     def _pass_on(self, record: Record) -> bytes:
         """An event without text of its own."""

@@ -42,6 +42,10 @@ class Writer(ABC):
     @abstractmethod
     def keepalive(self) -> bytes: ...
 
+    def hand_over(self) -> bytes:
+        """Opens what Ollama has opened, before its bytes pass on as they come."""
+        return b""
+
 
 class Dialect(ABC):
     path: ClassVar[str]

@@ -166,6 +166,10 @@ class EventWriter(Writer):
     def keepalive(self) -> bytes:
         return self._start() + self._event({"type": "response.in_progress", "response": self._response})
 
+    def hand_over(self) -> bytes:
+        is_pending = self._upstream_items.get("message", {}).get("status") == "in_progress"
+        return self._open_prose("message") if is_pending and not self._open else b""
+
     def _start(self) -> bytes:
         if self._response:
             return b""

@@ -33,7 +33,8 @@ class Attempt:
             hold_limit=settings.hold_limit,
             expects_envelope=bool(turn.instructions),
         )
-        self._rest: list[Part] = []
+        self._closing: list[Part] = []  # what the closing records carried that need not be held
+        self._held_to_end = Part()
         self._has_text = False
         self._beyond_repair = False
 
@@ -53,7 +54,7 @@ class Attempt:
         self._has_text = self._has_text or bool(part.text.strip())
         if not record.closing:
             return part
-        self._rest.append(part)
+        self._closing.append(part)
         self.ending.records.append(record)
         self.ending.reason = record.reason or self.ending.reason
         self.ending.usage |= record.usage or {}
@@ -74,7 +75,7 @@ class Attempt:
         has_valid_call = self._gate.opened or any(call.error is None for call in recovered.calls)
         # A reply that broke off makes no calls: what it did not get to say might have taken them back.
         last = Part(scanner.written) if self.error and recovered.calls else self._passed(recovered)
-        self._rest.append(last)
+        self._held_to_end = last
         if not (has_valid_call or self._beyond_repair or scanner.reached_limit):
             if self.error:
                 self.fault = faults.PARSER_ERROR if retryable_error else None
@@ -94,12 +95,17 @@ class Attempt:
         if self._gate.opened:
             return True
         is_answer = self._has_text and not (self._scanner.written.strip() or self._scanner.reached_limit)
-        return self._request.choice.mode != "required" and (is_answer or self.ending.reason != "length")
+        return self._request.choice.mode != "required" and (is_answer or self.ending.reason == "stop")
+
+    def last_prose(self) -> Part:
+        """What came with the ending, and stays whatever a second try brings."""
+        closing, self._closing = self._closing, []
+        return Part.joined(closing)
 
     def rest(self) -> Part:
         """All that has not been passed on."""
-        rest, self._rest = self._rest, []
-        return Part.joined([*rest, Part(self._scanner.give_up()), self._gate.open()])
+        held, self._held_to_end = self._held_to_end, Part()
+        return Part.joined([self.last_prose(), held, Part(self._scanner.give_up()), self._gate.open()])
 
     def _find_fault(self, has_text: bool) -> Fault | None:
         if self._gate.waiting:

@@ -179,7 +179,7 @@ class Exchange:
         self.status = attempt.status or 502
         held = b""
         with suppress(Exception):  # the writer may be what failed
-            held = self._writer.write(attempt.rest())
+            held = self._writer.write(attempt.rest()) + self._writer.hand_over()
         closing = b"".join(record.raw for record in attempt.ending.records if record.raw not in unread)
         return held + closing + unread + self._framer.rest()
 
@@ -235,7 +235,7 @@ class Exchange:
             self._check_context(attempt)
         may_retry = self.settings.format != "off" and self.request.callable_tools
         if attempt.fault and may_retry and len(self._attempts) <= self.settings.retries:
-            return b""
+            return self._pass(attempt.last_prose()) if attempt is first else b""
         self.finished = True
         if attempt is not first and attempt.is_good:
             usage: Counter[str] = Counter()

@@ -1,0 +1,201 @@
+import json
+
+import pytest
+
+from tests.support.cases import LEAK, OSLO, TWO_TOOLS, answer_envelope, call_envelope
+from tests.support.client import request_for
+from tests.support.offline import DIALECT, start
+from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES
+from toolfix.constrain import prompt
+from toolfix.constrain.model import Model, advertise_tools
+from toolfix.exchange.intake import read_body
+
+OBEYS, LACKS = Model(obeys_format=True), Model(lacks_tools=True, obeys_format=True)
+CONSTRAINED, UNCHANGED = "constrained turn", "unchanged"
+
+
+def turn(route, body, model=OBEYS, **settings):
+    return start(route, body, model, **settings).next_turn()
+
+
+@pytest.mark.parametrize(
+    ("mode", "several", "needed"),
+    [
+        ("auto", CONSTRAINED, CONSTRAINED),
+        ("lazy", UNCHANGED, CONSTRAINED),
+        ("json", "JSON format", CONSTRAINED),
+        ("off", UNCHANGED, UNCHANGED),
+    ],
+)
+def test_modes(mode, several, needed):
+    assert turn(CHAT, request_for(CHAT), format=mode).change == UNCHANGED
+    assert turn(CHAT, request_for(CHAT, TWO_TOOLS), format=mode).change == several
+    assert turn(CHAT, request_for(CHAT), LACKS, format=mode).change == needed
+    assert turn(CHAT, request_for(CHAT, choice="required"), Model(), format=mode).change == needed
+
+
+def test_json_mode_keeps_the_tools():
+    for route, constraint in (
+        (CHAT, {"format": "json"}),
+        (COMPLETIONS, {"response_format": {"type": "json_object"}}),
+    ):
+        body = request_for(route, TWO_TOOLS)
+        assert json.loads(turn(route, body, format="json").body) == body | constraint
+
+
+def test_the_clients_own_format_wins():
+    body = request_for(CHAT, TWO_TOOLS, format={"type": "array"})
+    assert turn(CHAT, body, format="auto").change == turn(CHAT, body, format="json").change == UNCHANGED
+    sent = json.loads(turn(CHAT, body, LACKS).body)
+    assert (sent["format"], "tools" in sent) == ({"type": "array"}, False)
+    assert "lookup_account" in sent["messages"][0]["content"]
+
+
+@pytest.mark.parametrize("messages", [[], [{"role": "assistant", "content": "It is"}], "not a list", [7]])
+def test_a_load_a_prefill_and_an_unreadable_history_are_left_alone(messages):
+    assert turn(CHAT, request_for(CHAT, TWO_TOOLS, messages=messages), format="auto").change == UNCHANGED
+
+
+IMAGE_URL = "data:image/png;base64,AAAA"
+ARGUMENTS = json.dumps(OSLO[1])
+HISTORIES = {
+    CHAT: {
+        "messages": [
+            {"Role": "System", "Content": "Be brief."},
+            {"role": "assistant", "content": "Hello.", "tool_calls": None},
+            {"role": "user", "content": "Weather?", "images": ["AAAA"]},
+            {"role": "assistant", "thinking": "Hm.", "tool_calls": [{"function": json.loads(LEAK)}]},
+            {"role": "tool", "content": "4 °C", "images": ["AAAA"]},
+        ]
+    },
+    COMPLETIONS: {
+        "messages": [
+            {"role": "developer", "content": [{"type": "text", "text": "Be brief."}]},
+            {"role": "assistant", "content": "Hello."},
+            {"role": "user", "content": [{"type": "image_url", "image_url": {"url": IMAGE_URL}}]},
+            {
+                "role": "assistant",
+                "content": None,
+                "reasoning": "Hm.",
+                "tool_calls": [{"id": "c", "function": {"name": "get_weather", "arguments": ARGUMENTS}}],
+            },
+            {
+                "role": "tool",
+                "tool_call_id": "c",
+                "content": [{"type": "text", "text": "4 °C"}, {"type": "image_url", "image_url": IMAGE_URL}],
+            },
+        ]
+    },
+    MESSAGES: {
+        "system": [{"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}}],
+        "messages": [
+            {"role": "assistant", "content": "Hello."},
+            {
+                "role": "user",
+                "content": [image := {"type": "image", "source": {"type": "base64", "data": "AAAA"}}],
+            },
+            {
+                "role": "assistant",
+                "content": [
+                    {"type": "thinking", "thinking": "Hm.", "signature": ""},
+                    {"type": "tool_use", "id": "c", "name": "get_weather", "input": OSLO[1]},
+                ],
+            },
+            {
+                "role": "user",
+                "content": [
+                    {
+                        "type": "tool_result",
+                        "tool_use_id": "c",
+                        "content": [{"type": "text", "text": "4 °C"}, image],
+                    }
+                ],
+            },
+        ],
+    },
+    RESPONSES: {
+        "instructions": "Be brief.",
+        "input": [
+            {"role": "assistant", "content": [{"type": "output_text", "text": "Hello."}]},
+            {"role": "user", "content": [image := {"type": "input_image", "image_url": IMAGE_URL}]},
+            {"type": "reasoning", "encrypted_content": "Hm."},
+            {"type": "function_call", "call_id": "c", "name": "get_weather", "arguments": ARGUMENTS},
+            {
+                "type": "function_call_output",
+                "call_id": "c",
+                "output": [{"type": "input_text", "text": "4 °C"}, image],
+            },
+        ],
+    },
+}
+
+
+def test_the_history_is_rewritten_in_the_turns_own_form(route):
+    planned = turn(route, request_for(route, **HISTORIES[route]), LACKS)
+    request = planned.dialect.read_request(json.loads(planned.body))
+    history = [m for m in planned.dialect.read_history(request) if m.role != "reasoning"]
+    assert [message.role for message in history] == ["system", "assistant", "user", "assistant", "user"]
+    assert history[0].text == f"Be brief.\n\n{planned.instructions}"
+    assert [history[1].text, history[3].text] == [answer_envelope("Hello."), call_envelope(OSLO)]
+    assert history[4].text == f"Result of get_weather:\n4 °C\n\n{prompt.AFTER_RESULTS}"
+    assert (planned.body.count(b"AAAA"), planned.body.count(b"Hm."), request.tools) == (2, 1, [])
+
+
+def test_with_no_call_allowed_the_history_is_plain_text():
+    sent = turn(CHAT, request_for(CHAT, choice="none", **HISTORIES[CHAT]), LACKS).body
+    assert b"I called get_weather" in sent
+    assert b"action" not in sent
+
+
+def test_the_modelfiles_system_prompt_is_kept():
+    sent = json.loads(turn(CHAT, request_for(CHAT), Model(lacks_tools=True, system="You are Mario.")).body)
+    assert sent["messages"][0]["content"].startswith("You are Mario.\n\n")
+
+
+@pytest.mark.parametrize(
+    ("setting", "thinks", "think"),
+    [
+        ({"thinking": {"type": "enabled"}}, True, True),
+        ({"thinking": {"type": "enabled"}}, False, None),
+        ({"thinking": {"type": "disabled"}}, True, False),
+        ({"thinking": {"type": "adaptive"}, "output_config": {"effort": "xhigh"}}, True, "high"),
+    ],
+)
+def test_messages_keeps_its_settings_on_the_other_route(setting, thinks, think):
+    body = request_for(MESSAGES, choice="required", temperature=0, stop_sequences=["x"], **setting)
+    sent = json.loads(turn(MESSAGES, body, Model(thinks=thinks)).body)
+    assert (sent.get("think"), sent["options"]) == (
+        think,
+        {"num_predict": 500, "temperature": 0, "stop": ["x"]},
+    )
+
+
+def test_field_names_in_any_case_and_nulls():
+    body = b'{"Model": "m", "stream": null, "TOOLS": [{"Function": {"Name": "f", "parameters": null}}]}'
+    request = read_body(DIALECT[CHAT], body).request
+    assert (request.model, request.stream, [tool.name for tool in request.tools]) == ("m", True, ["f"])
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("m", {"capabilities": ["completion", "thinking"]}),
+        ("m", {"modelfile": "FROM x\nRENDERER gemma4\nPARSER gemma4"}),
+        ("m", {"details": {"family": "gptoss"}}),
+        ("m", {"details": {"format": "safetensors"}}),
+        ("m", {"remote_host": "https://ollama.com"}),
+        ("m:120b-cloud", {}),
+    ],
+)
+def test_models_that_ignore_the_constraint(name, shown):
+    assert not Model.from_show(name, shown).obeys_format
+
+
+def test_only_chat_models_are_advertised_with_tools():
+    listing = {"models": [{"capabilities": ["completion"]}, {"capabilities": ["embedding"]}, {}]}
+    assert advertise_tools(listing)
+    assert [model.get("capabilities") for model in listing["models"]] == [
+        ["completion", "tools"],
+        ["embedding"],
+        None,
+    ]

@@ -1,0 +1,67 @@
+import json
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from tests.constrain.awkward_tools import AWKWARD_TOOLS, mcp_tools
+from tests.support.cases import CASES, TOOLS, answer_envelope, call_envelope
+from toolfix.constrain.schema import MAX_CALLS, call_schemas, turn_schema
+from toolfix.recover.tools import Tool
+
+SAFE_KEYWORDS = {
+    "type",
+    "properties",
+    "required",
+    "items",
+    "minItems",
+    "enum",
+    "const",
+    "anyOf",
+    "additionalProperties",
+}
+
+
+def schemas_of(tools):
+    return call_schemas([Tool.from_definition(tool) for tool in tools])
+
+
+def assert_safe(schema):
+    assert schema.keys() <= SAFE_KEYWORDS
+    assert any(schema.get(keyword) for keyword in ("type", "enum", "const", "anyOf"))
+    parts = [*schema.get("properties", {}).values(), *schema.get("anyOf", ()), schema.get("items")]
+    for part in parts:
+        if part is not None:
+            assert_safe(part)
+
+
+@pytest.mark.parametrize("tool", AWKWARD_TOOLS, ids=lambda tool: tool["function"]["name"])
+def test_only_the_safe_subset_is_left(tool):
+    [call] = schemas_of([tool]).definitions.values()
+    assert_safe(call)
+    assert len(json.dumps(call)) < 50_000
+
+
+def test_the_schema_takes_right_calls_and_refuses_wrong_ones():
+    schema = turn_schema(schemas_of(TOOLS.values()), may_answer=True, parallel=True)
+
+    def accepts(envelope):
+        return Draft202012Validator(schema).is_valid(json.loads(envelope))
+
+    assert all(accepts(call_envelope(call.values())) for case in CASES for call in case["calls"])
+    assert accepts(answer_envelope("Hi"))
+    for wrong in (
+        [],
+        [("launch", {})],
+        [("bash", {})],
+        [("bash", {"command": 1})],
+        [("get_time", {})] * (MAX_CALLS + 1),
+    ):
+        assert not accepts(call_envelope(*wrong))
+
+
+@pytest.mark.parametrize("count", [1, 100, 1000])
+def test_the_grammar_fits_the_room_that_ollama_gives_it(count):
+    calls = schemas_of(mcp_tools(count))
+    size = len(json.dumps(turn_schema(calls, may_answer=True, parallel=True), separators=(",", ":")))
+    assert len(calls.definitions) == count
+    assert calls.grammar_size <= min(max(4 * size, 32 * 1024), 1024 * 1024)

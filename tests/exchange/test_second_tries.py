@@ -1,0 +1,118 @@
+import json
+
+import pytest
+
+from tests.support.cases import LEAK, OSLO, TAGGED, answer_envelope, call_envelope
+from tests.support.client import request_for
+from tests.support.faults import BROKEN, FAULTS
+from tests.support.offline import run
+from tests.support.wire import CHAT, COMPLETIONS, RESPONSES, Reply
+from toolfix.exchange.faults import is_parser_error
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_gets_a_second_try(route, stream, fault):
+    first, complaint = FAULTS[fault]
+    got = run(route, request_for(route, stream=stream), first, call_envelope(OSLO))
+    assert (got.text.strip(), got.calls, got.thinking) == (
+        "",
+        [OSLO],
+        first.thinking * (stream or not first.error),
+    )
+    assert got.usage == ((100, 20) if first.error else (200, 40))
+    second = got.sent[1]
+    assert "tools" not in second
+    assert complaint in (second.get("messages") or second["input"])[-1]["content"]
+    assert '"const": "answer"' in json.dumps(second)
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize(
+    "second",
+    [
+        Reply(""),
+        Reply(call_envelope(("get_weather", {}))),
+        Reply(status=500, error="out of memory"),
+        Reply("Hal", ends="die"),
+    ],
+    ids=["empty", "invalid", "error", "dies"],
+)
+def test_if_it_fails_too_the_first_reply_stands(route, stream, fault, second):
+    body, first = request_for(route, stream=stream), FAULTS[fault][0]
+    with_try, without = run(route, body, first, second), run(route, body, first, retries=0)
+    for name in ("status", "text", "thinking", "calls", "reason", "usage", "error"):
+        assert getattr(with_try, name) == getattr(without, name)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply("It is mild."),
+        Reply("Wrap it in <tool_call> and </tool_call>."),
+        Reply('{"name": "forecast", "arguments": {}}'),
+        Reply("", tokens=1),
+        Reply("", thinking="Hm", reason="length"),
+        Reply(TAGGED[:30], reason="length"),
+        Reply(TAGGED + BROKEN),
+        Reply(calls=[("get_weather", {}), OSLO]),
+        Reply(status=500, error="model runner has unexpectedly stopped: unexpected EOF"),
+        Reply(status=503, error="server busy"),
+        Reply(BROKEN, ends="die"),
+    ],
+)
+def test_no_second_try(route, stream, reply):
+    body = request_for(route, stream=stream, max_output_tokens=20 if reply.reason == "length" else 99)
+    assert len(run(route, body, reply).sent) == 1
+
+
+def test_an_unfinished_call_may_be_a_cut_where_the_reason_is_unknown():
+    got = run(RESPONSES, request_for(RESPONSES), TAGGED[:30])
+    assert (got.text, got.calls) == (TAGGED[:30], [])
+
+
+@pytest.mark.parametrize(
+    ("second", "text"),
+    [
+        (call_envelope(OSLO), "Let me see."),
+        (f"Let me see. {TAGGED}", "Let me see."),
+        (answer_envelope("Let me see. It is mild."), "Let me see. It is mild."),
+        (answer_envelope("It is mild."), "Let me see. It is mild."),
+    ],
+)
+def test_prose_already_sent_stays_and_is_not_repeated(route, stream, second, text):
+    assert run(route, request_for(route, stream=stream), f"Let me see. {BROKEN}", second).text.strip() == text
+
+
+def test_a_cut_or_oversized_second_try_does_not_count(route):
+    for second in (Reply(call_envelope(OSLO)[:50], reason="length"), Reply(answer_envelope("long " * 100))):
+        assert run(route, request_for(route), BROKEN, second, hold_limit=200).text == BROKEN
+
+
+def test_the_number_of_tries_is_an_option():
+    assert run(CHAT, request_for(CHAT), "", "", LEAK, retries=2).usage == (300, 60)
+    assert run(CHAT, request_for(CHAT), "", format="off").text == ""
+
+
+def test_a_clean_close_is_a_parser_error_only_where_errors_are_hidden():
+    assert run(COMPLETIONS, request_for(COMPLETIONS), Reply("So", ends="close"), LEAK).calls == [OSLO]
+    assert "stopped before the end" in run(CHAT, request_for(CHAT), Reply("So", ends="close")).error
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "failed to parse JSON: invalid character",
+        "empty function name",
+        "XML syntax error on line 3: element <parameter> closed by </function>",
+        "EOF",
+        "invalid character 'x' looking for beginning of value",
+        "tool 'x' not found",
+        "mismatched arg_key and arg_value counts: 1 keys, 2 values",
+        "incomplete GLM tool call: x",
+        "failed to parse Laguna JSON tool call: x",
+        "parse Glimmer call to x",
+        'llama-server returned invalid tool call arguments for "x": y',
+    ],
+)
+def test_parser_errors(message):
+    assert is_parser_error(message)
