@@ -11,11 +11,13 @@ from toolfix.constrain.model import Model
 from toolfix.constrain.schema import CallSchemas, call_schemas, turn_schema
 from toolfix.dialects.dialect import Dialect, with_callable_tools
 from toolfix.dialects.neutral import Message, Request
+from toolfix.recover.call import Call
 from toolfix.recover.tools import Tool
 from toolfix.wire_json import Json, dump
 
 type FormatMode = Literal["auto", "lazy", "json", "off"]
 
+_MAX_QUOTED = 2000  # characters of a failed attempt that the model is shown again
 _CACHED_CHARACTERS = 8 * 1024 * 1024
 
 
@@ -32,8 +34,9 @@ class Turn:
 
 @dataclass(frozen=True, slots=True)
 class Correction:
-    written: str
     complaint: str
+    written: str = ""
+    calls: tuple[Call, ...] = ()  # to offered tools, with arguments that fail their schema
 
 
 # Agents send the same tools with every turn.
@@ -79,16 +82,20 @@ def constrained_turn(
     wraps_answers = bool(request.callable_tools) and not request.has_format
     if request.callable_tools and messages:
         described, calls = _prepared(request.callable_tools)
-        instructions = prompt.instructions(described, request.choice, wraps_answers=wraps_answers)
+        wary = correction is not None and not correction.calls
+        instructions = prompt.instructions(described, request.choice, wraps_answers=wraps_answers, wary=wary)
         if not request.has_format:
             may_answer = request.choice.mode != "required"
             schema = turn_schema(calls, may_answer=may_answer, parallel=request.choice.parallel)
     if messages:
         messages = history.rewrite(messages, instructions, model.system, wraps_answers=wraps_answers)
     if correction:
-        if correction.written.strip():
-            messages.append(Message("assistant", correction.written))
-        messages.append(Message("user", prompt.correction(correction.complaint, request.choice)))
+        if (
+            written := prompt.call_envelope(correction.calls) if correction.calls else correction.written
+        ).strip():
+            messages.append(Message("assistant", written[:_MAX_QUOTED]))
+        note = prompt.correction(correction.complaint, request.choice, names_real_tool=bool(correction.calls))
+        messages.append(Message("user", note))
     change = "constrained turn" if schema else "prompt alone" if instructions else "tools removed"
     body = dump(dialect.write_turn(request, messages, schema, model.thinks))
     return Turn(dialect.turn_dialect, body, change, instructions, schema)

@@ -6,10 +6,13 @@ from toolfix.recover.tools import Tool
 from toolfix.wire_json import readable
 
 _ANSWER = '{"action": "answer", "text": "your reply to the user"}'
-_CALL = '{"action": "call", "tool_calls": [{"name": "tool_name", "arguments": {"argument": "value"}}]}'
+_ONE = '{"name": "function_name", "arguments": {"argument": "value"}}'
+_CALL = f'{{"action": "call", "tool_calls": [{_ONE}]}}'
+_CALLS = f'{{"action": "call", "tool_calls": [{_ONE}, ...]}}'
 
 AFTER_RESULTS = (
-    "Now answer the user in a sentence, using the result. Call a tool only if something is missing."
+    "If a step of my request is still to be done, call the function for it. "
+    "Otherwise answer my question in a full sentence."
 )
 
 
@@ -21,18 +24,26 @@ def describe_tools(tools: list[Tool]) -> str:
     return "\n".join(lines)
 
 
-def instructions(described_tools: str, choice: ToolChoice, *, wraps_answers: bool) -> str:
-    count = "Make one call for each thing that is asked." if choice.parallel else "Make only one call."
+def instructions(described_tools: str, choice: ToolChoice, *, wraps_answers: bool, wary: bool) -> str:
+    """`wary` leans towards answering: after a call to an invented tool, a real one is likely wrong too."""
+    count = "one call for each thing that is asked" if choice.parallel else "one call only"
+    call = _CALLS if choice.parallel else _CALL
+    answer = f"reply:\n{_ANSWER}" if wraps_answers else "reply to the user directly."
     if choice.mode == "required":
-        form = f"You must call a tool now. Reply with JSON in this form:\n{_CALL}\n{count}"
-    else:
-        answer = f"reply:\n{_ANSWER}" if wraps_answers else "reply to the user directly."
+        form = f"You must call a function now. Reply in this form, with {count}:\n{call}"
+    elif wary:
         form = (
-            "First decide whether one of these tools does exactly what the user asks.\n"
+            "First decide whether one of these functions does exactly what the user asks.\n"
             f"If none does, or you already have what you need, {answer}\n"
-            f"If one does, reply:\n{_CALL}\n{count}"
+            f"If one does, reply:\n{_CALL}\nMake {count}."
         )
-    return f"You have these tools:\n{described_tools}\n\n{form}"
+    else:
+        form = (
+            "First decide whether a function fits the user's request.\n"
+            f"If none fits, {answer}\n"
+            f"If one fits, do not answer yourself. Call it, with {count}:\n{call}"
+        )
+    return f"You can call these functions:\n{described_tools}\n\n{form}"
 
 
 def answer_envelope(text: str) -> str:
@@ -52,7 +63,9 @@ def result(tool_name: str, text: str) -> str:
     return f"Result of {tool_name or 'the tool'}:\n{text}"
 
 
-def correction(complaint: str, choice: ToolChoice) -> str:
+def correction(complaint: str, choice: ToolChoice, *, names_real_tool: bool) -> str:
     if choice.mode == "required":
-        return f"{complaint} Reply again, with a valid tool call."
+        return f"{complaint} Reply again, with a valid call."
+    if names_real_tool:
+        return f"{complaint} Make the call again, corrected."
     return f"{complaint} Reply again. Call a tool only if it does exactly what was asked; otherwise answer."

@@ -25,7 +25,7 @@ class Attempt:
         self.complete = False  # its closing reason has come
         self._request = request
         self._report = report
-        tools = Toolset(request.callable_tools)
+        tools = self._tools = Toolset(request.callable_tools)
         self._gate = CallGate(request, tools)
         self._scanner = Scanner(
             tools,
@@ -109,7 +109,7 @@ class Attempt:
 
     def _find_fault(self, has_text: bool) -> Fault | None:
         if self._gate.waiting:
-            return faults.invalid(self._gate.waiting[0])
+            return faults.invalid(self._gate.waiting, self._tools)
         if self._scanner.broken:
             return faults.unreadable(self._scanner.broken)
         if self._request.choice.mode == "required":

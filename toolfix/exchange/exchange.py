@@ -22,7 +22,6 @@ from toolfix.exchange.settings import Settings
 from toolfix.recover.call import NATIVE
 from toolfix.wire_json import dump, load_object
 
-MAX_QUOTED = 2000  # characters of a failed attempt that the model is shown again
 JSON_TYPE = "application/json; charset=utf-8"
 
 
@@ -62,8 +61,9 @@ class Exchange:
         if self._attempts:
             failed = self._attempts[-1]
             assert failed.fault
-            written = failed.account.written
-            correction = Correction(f"{written.text}{written.calls}"[:MAX_QUOTED], failed.fault.complaint)
+            correction = Correction(
+                failed.fault.complaint, str(failed.account.written.text), failed.fault.calls
+            )
             self.report.tell(Event("retried", f"second try after: {failed.fault.kind}", failed.fault.kind))
         attempt = Attempt(self._plan(correction), self.request, self.settings, self.report)
         attempt.account.correction = correction.complaint if correction else ""

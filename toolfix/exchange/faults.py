@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass
 
 from toolfix.recover.call import Call, NotACall, UnknownTool
+from toolfix.recover.tools import Toolset
 
 
 @dataclass(frozen=True, slots=True)
 class Fault:
     kind: str  # free of message content: it goes into the log and the metrics
     complaint: str
+    calls: tuple[Call, ...] = ()
 
 
 EMPTY = Fault("empty reply", "Your last reply was empty, or called a tool that does not exist.")
@@ -37,5 +39,8 @@ def unreadable(failure: NotACall) -> Fault:
     return Fault("unreadable call", f"Your last tool call could not be read: {failure}.")
 
 
-def invalid(call: Call) -> Fault:
-    return Fault("invalid call", f"Your call to {call.name} was invalid: {call.error}.")
+def invalid(calls: list[Call], tools: Toolset) -> Fault:
+    real = tuple(call for call in calls if call.name in tools.by_name)
+    if not real:
+        return unreadable(UnknownTool(calls[0].name))
+    return Fault("invalid call", f"Your call to {real[0].name} was invalid: {real[0].error}.", real)
