@@ -10,11 +10,20 @@ import httpx
 
 from tests.support.paths import CACHE
 
+RENDER_ONLY = {"_debug_render_only": True}
+
 
 class Handler(BaseHTTPRequestHandler):
+    def key(self, request):
+        """The two models share their weights, so without tools the same rendered prompt is one generation."""
+        if self.path == "/api/chat" and "tools" not in request:
+            asked = httpx.post(self.server.ollama + self.path, json=request | RENDER_ONLY, timeout=None)
+            request = request | {"model": "", "messages": asked.json()["_debug_info"]["rendered_template"]}
+        return hashlib.sha256((self.path + json.dumps(request)).encode()).hexdigest()
+
     def do_POST(self):
-        body = json.dumps(json.loads(self.rfile.read(int(self.headers["Content-Length"])))).encode()
-        kept = CACHE / "generations" / hashlib.sha256(self.path.encode() + body).hexdigest()
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        kept = CACHE / "generations" / self.key(json.loads(body))
         if not kept.exists():
             reply = httpx.post(self.server.ollama + self.path, content=body, timeout=None)
             kept.parent.mkdir(parents=True, exist_ok=True)

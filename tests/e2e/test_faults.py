@@ -144,7 +144,7 @@ def test_an_oversized_or_non_json_record_passes_after_the_held_text(ollama, prox
 def test_a_reload_in_the_middle_of_a_reply(ollama, tmp_path, stops_at):
     script = shutil.copy(ROOT / "addon.py", tmp_path)
     ollama.script(reply := Reply(LEAK, stops_at=stops_at), LEAK)
-    with mitmdump(ollama.url, script=script, toolfix_retries=0) as proxy, ThreadPoolExecutor() as pool:
+    with mitmdump(ollama.url, scripts=[script], toolfix_retries=0) as proxy, ThreadPoolExecutor() as pool:
         pending = pool.submit(ask, proxy.url, CHAT)
         wait_for(lambda: ollama.generating)
         os.utime(script, (time.time() + 5, time.time() + 5))

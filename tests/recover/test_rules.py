@@ -1,10 +1,12 @@
 """When text is a call, beyond the cases."""
 
 import json
+import re
 
 import pytest
 
 from tests.support.cases import CASES, LEAK, OSLO, TAGGED, TOOLS, assert_outcome, call_envelope
+from tests.support.paths import ROOT
 from tests.support.scanning import ALL_TOOLS, scan, scan_both_ways
 from toolfix import Call, Scanner, recover_calls
 
@@ -221,3 +223,9 @@ def test_public_api():
         Scanner(ALL_TOOLS, mode="some")
     with pytest.raises(ValueError, match="no name"):
         Scanner([{"type": "function"}])
+
+
+def test_the_documented_example_runs():
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/formats.md").read_text(), re.DOTALL)[1]
+    exec(example, names := {})
+    assert names["whole"].calls == (Call(*TIME),)

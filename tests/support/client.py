@@ -216,7 +216,7 @@ def read_reply(route, stream, status, raw):
     return got
 
 
-HTTP = httpx.Client(timeout=120, trust_env=False)
+HTTP = httpx.Client(timeout=300, trust_env=False)
 
 
 def ask(url, route, *tools, http=HTTP, **options):

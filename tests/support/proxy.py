@@ -69,13 +69,13 @@ def serving(command, port, env=None, cwd=None):
 
 
 @contextmanager
-def mitmdump(upstream=None, *, script=ROOT / "addon.py", program="mitmdump", **options):
+def mitmdump(upstream=None, *, scripts=(ROOT / "addon.py",), program="mitmdump", **options):
     """A reverse proxy to `upstream`, or a regular proxy without one."""
     port = free_port()
     mode = f"reverse:{upstream}" if upstream else "regular"
     # A folder of its own keeps the developer's mitmproxy settings out.
     with tempfile.TemporaryDirectory() as confdir:
-        command = [BIN / program, "-s", script, "--mode", f"{mode}@127.0.0.1:{port}"]
+        command = [BIN / program, f"--mode={mode}@127.0.0.1:{port}", *(f"--scripts={s}" for s in scripts)]
         for name, value in {"confdir": confdir, **options}.items():
             command += ["--set", f"{name}={value}"]
         with serving(command, port) as server:

@@ -43,6 +43,10 @@ class Launch:
             f"  Anthropic API   {base}",
         )
 
+    def done(self) -> None:
+        # Early Python 3.12 logs a traceback for each connection that is still open at the exit.
+        logging.getLogger("asyncio").setLevel(logging.CRITICAL)
+
     def requestheaders(self, flow: http.HTTPFlow) -> None:
         if self._upstream and not (flow.is_replay or flow.request.path.startswith(PREFIX)):
             flow.request.path = self._upstream.raw_path.rstrip("/") + flow.request.path

@@ -1,0 +1,39 @@
+"""Coverage-guided fuzzing of the scanner, with atheris. Its arguments go to libFuzzer."""
+
+import json
+import sys
+
+import atheris
+
+with atheris.instrument_imports(include=["toolfix"]):
+    from tests.recover.renderers import RENDERERS
+    from tests.support.cases import CASES, OSLO, TOOLS, answer_envelope
+    from tests.support.paths import CACHE
+    from tests.support.scanning import scan, split
+
+
+def check(data):
+    settings, size = data[:2].ljust(2, b"\0")
+    text = data[2:].decode(errors="replace")
+    options = {
+        "reason": ("stop", "stop", "length", None)[settings & 3],
+        "mode": ("all", "all", "marked", "strict")[settings >> 2 & 3],
+        "expects_envelope": bool(settings & 16),
+        "hold_limit": 90 if settings & 32 else 1 << 20,
+    }
+    left, calls = scan([text], **options)
+    assert scan(split(text, [size % 9 + 1]), **options) == (left, calls)
+    assert calls or options["expects_envelope"] or left == text
+    assert all(name in TOOLS for name, _ in calls)
+    json.dumps(calls, allow_nan=False)
+
+
+if __name__ == "__main__":
+    (corpus := CACHE / "fuzz").mkdir(parents=True, exist_ok=True)
+    seeds = [case["text"] for case in CASES] + [render([OSLO, OSLO]) for render in RENDERERS.values()]
+    for number, seed in enumerate([*seeds, answer_envelope('a "b" 🚲\n')]):
+        (corpus / f"seed-{number}").write_bytes(b"\x10\x00" + seed.encode())
+    atheris.Setup(
+        [*sys.argv, "-max_len=600", "-timeout=10", f"-artifact_prefix={CACHE}/", str(corpus)], check
+    )
+    atheris.Fuzz()

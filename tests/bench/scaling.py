@@ -1,0 +1,109 @@
+"""What large requests, large replies and text made to be slow cost. Run it on an idle machine."""
+
+import json
+import time
+from concurrent.futures import ProcessPoolExecutor
+from itertools import pairwise
+from multiprocessing import get_context
+from statistics import median
+from timeit import repeat
+
+from rich.console import Console
+from rich.table import Table
+
+from tests.bench.overhead import SENTENCE, bare_mitmproxy
+from tests.constrain.awkward_tools import mcp_tools
+from tests.recover.slow_texts import SLOW_TEXTS
+from tests.support.cases import TWO_TOOLS
+from tests.support.client import HTTP, request_for
+from tests.support.offline import start
+from tests.support.proxy import mitmdump
+from tests.support.scanning import scan, split
+from tests.support.scripted_ollama import scripted_ollama
+from tests.support.wire import CHAT, Reply, render
+from toolfix.constrain.model import Model
+
+
+def history(turns, size=10):
+    return [{"role": ("assistant", "user")[turn % 2], "content": SENTENCE * size} for turn in range(turns)]
+
+
+def seconds(work, runs=5):
+    return min(repeat(work, number=1, repeat=runs))
+
+
+def request_seconds(tools, turns):
+    body = request_for(CHAT, tools, messages=history(turns))
+    return seconds(lambda: start(CHAT, body, Model(obeys_format=True), format="auto").next_turn())
+
+
+def reply_seconds(text):
+    records = render(CHAT, Reply(text), request_for(CHAT))[2]
+
+    def work():
+        exchange = start(CHAT, request_for(CHAT))
+        exchange.next_turn()
+        exchange.begin(200)
+        return list(map(exchange.feed, records))
+
+    return seconds(work, 3)
+
+
+def file_write(size):
+    return json.dumps({"name": "get_weather", "arguments": {"city": (SENTENCE * size)[:size]}})
+
+
+def growth():
+    costs = {
+        "prose reply, 50 kB": lambda times: reply_seconds(SENTENCE * 800 * times),
+        "held call, 50 kB": lambda times: reply_seconds(file_write(50_000 * times)),
+        "100 tools": lambda times: request_seconds(mcp_tools(100 * times), 2),
+        "200 messages": lambda times: request_seconds(TWO_TOOLS, 200 * times),
+    }
+    for name, make in SLOW_TEXTS.items():
+        costs[f"{name}, 100 kB"] = lambda n, make=make: seconds(
+            lambda: scan(split(make(100_000 * n), [4])), 1
+        )
+    table = Table("input", "ms", "ms for ten times as much", "ratio")
+    for name, cost in costs.items():
+        once, tenfold = cost(1), cost(10)
+        table.add_row(name, f"{once * 1e3:.1f}", f"{tenfold * 1e3:.1f}", f"{tenfold / once:.1f}")
+    Console().print(table)
+
+
+def latency(url, body):
+    return median(
+        repeat(lambda: HTTP.post(url + CHAT, content=body).raise_for_status(), number=1, repeat=100)
+    )
+
+
+def send_huge(url):
+    body = json.dumps(request_for(CHAT, TWO_TOOLS, messages=history(20_000, 45))).encode()
+    HTTP.post(url + CHAT, content=body).raise_for_status()
+    return len(body)
+
+
+def watch_stream(url):
+    with HTTP.stream("POST", url + CHAT, json=request_for(CHAT, model="thinker")) as reply:
+        return max(later - earlier for earlier, later in pairwise(time.monotonic() for _ in reply.iter_raw()))
+
+
+def through_the_proxy(pool):
+    with scripted_ollama() as ollama, bare_mitmproxy(ollama.url) as bare:
+        paced = Reply(SENTENCE * 20, pause=0.02)
+        ollama.respond = lambda seen: paced if b"thinker" in seen.raw[:40] else Reply("Hi")
+        body = json.dumps(request_for(CHAT, mcp_tools(100, width=11), messages=history(10))).encode()
+        for mode in ("auto", "lazy"):
+            with mitmdump(ollama.url, toolfix_format=mode) as proxy:
+                added = median(latency(proxy.url, body) - latency(bare.url, body) for _ in range(3))
+                print(f"{mode}: {len(body) // 1000} kB with 100 tools adds {added * 1e3:.1f} ms")
+                for name, server in (("toolfix", proxy), ("bare mitmproxy", bare)):
+                    watching = pool.submit(watch_stream, server.url)
+                    size = pool.submit(send_huge, server.url).result() >> 20
+                    print(f"  {name}: longest gap beside {size} MiB: {watching.result() * 1e3:.0f} ms")
+
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor(2, mp_context=get_context("spawn")) as clients:
+        through_the_proxy(clients)
+    growth()

@@ -1,0 +1,110 @@
+import json
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.cases import LEAK, OSLO, TAGGED, TWO_TOOLS, call_envelope
+from tests.support.client import HTTP, ask
+from tests.support.faults import BROKEN
+from tests.support.mitmweb import mitmweb
+from tests.support.paths import ROOT
+from tests.support.proxy import mitmdump, wait_for
+from tests.support.wire import CHAT, Reply
+from toolfix import account
+from toolfix.proxy.metrics import MAX_MODELS
+
+
+@pytest.fixture(scope="module")
+def running_web(running_ollama):
+    with mitmweb(running_ollama.url) as web:
+        yield web
+
+
+@pytest.fixture
+def web(running_web):
+    running_web.api.post("/clear").raise_for_status()
+    return running_web
+
+
+def flows(web):
+    return web.api.get("/flows").json()
+
+
+def view(web, flow):
+    shown = web.api.get(f"/flows/{flow['id']}/response/content/auto").json()
+    assert shown["view_name"] == "Toolfix"
+    return shown["text"]
+
+
+def test_flows_are_marked_and_keep_their_real_url(ollama, web):
+    ollama.script(LEAK, "", LEAK, Reply("So", ends="die"), "Hi")
+    for _ in range(4):
+        ask(web.url, CHAT)
+    assert [(flow["marked"], flow["comment"].split(":")[0]) for flow in flows(web)] == [
+        ("🔧", "toolfix repaired"),
+        ("🔁", "toolfix retried"),
+        ("❌", "toolfix failed"),
+        ("", ""),
+    ]
+    places = {(f["request"]["host"], f["request"]["port"], f["request"]["path"]) for f in flows(web)}
+    assert places == {("127.0.0.1", ollama.port, CHAT)}
+
+
+def test_the_view_shows_each_attempt_also_from_a_saved_file(ollama, web, route, stream):
+    ollama.script(f"Hm \x1b[2J {BROKEN}", call_envelope(OSLO))
+    ask(web.url, route, TWO_TOOLS, stream=stream)
+    text = view(web, flows(web)[0])
+    for fact in (
+        "get_weather, lookup_account",
+        BROKEN,
+        call_envelope(OSLO),
+        f"calls: {LEAK}",
+        '"const"',
+        "\\x1b[2J",
+    ):
+        assert fact in text
+    saved = web.api.get("/flows/dump").content
+    web.api.post("/flows/dump", content=saved).raise_for_status()
+    assert view(web, flows(web)[0]) == text
+
+
+def test_what_is_kept_is_bounded(ollama, web):
+    ollama.script(Reply("word " * 600_000, token_size=50_000))
+    assert len(ask(web.url, CHAT).text) == 3_000_000
+    assert "more characters]" in view(web, flows(web)[0])
+    assert len(web.api.get("/flows/dump").content) < 500_000
+
+
+def test_options_apply_to_the_next_request_and_to_a_replay(ollama, web):
+    ollama.script(TAGGED, TAGGED)
+    refused = web.api.put("/options", json={"toolfix_hold_limit": "lots"})
+    assert (refused.status_code, "toolfix_hold_limit must be a size" in refused.text) == (400, True)
+    web.api.put("/options", json={"toolfix_recover": "strict"}).raise_for_status()
+    assert ask(web.url, CHAT).text == TAGGED
+    web.api.put("/options", json={"toolfix_recover": "all"}).raise_for_status()
+    web.api.post(f"/flows/{flows(web)[0]['id']}/replay").raise_for_status()
+    wait_for(lambda: flows(web)[0]["comment"].startswith("toolfix repaired"))
+    assert f"calls: {LEAK}" in view(web, flows(web)[0])
+    assert ollama.chats[0].raw == ollama.chats[1].raw
+
+
+def test_version_1_of_the_account_stays_readable():
+    stored = json.loads((ROOT / "tests/data/account-1.json").read_text())
+    assert f"The client got\n    calls: {LEAK}" in account.render(stored)
+    assert "Upgrade" in account.render(stored | {"version": account.VERSION + 1})
+
+
+def test_metrics(ollama):
+    names = [f'model "{number}"\n' for number in range(MAX_MODELS + 3)]
+    ollama.models |= dict.fromkeys(names, ollama.models["tagged"])
+    ollama.script(*[LEAK] * len(names), "", LEAK.replace("}}", ",}}"), TAGGED.replace("Oslo", "x" * 2000))
+    with mitmdump(ollama.url, toolfix_hold_limit="1k") as proxy:
+        for name in [*names, "tagged", "tagged"]:
+            ask(proxy.url, CHAT, model=name)
+        families = text_string_to_metric_families(HTTP.get(f"{proxy.url}/toolfix/metrics").text)
+    counts = {(s.name, *sorted(s.labels.values())): s.value for family in families for s in family.samples}
+    assert counts["toolfix_requests_total", CHAT, "yes"] == len(names) + 2
+    assert counts["toolfix_recovered_calls_total", "json", 'model "0"\\n'] == 1
+    assert counts["toolfix_recovered_calls_total", "json", "other"] == 4
+    assert counts["toolfix_repairs_total", "trailing comma"] == 1
+    assert counts["toolfix_second_tries_total", "empty reply"] == counts["toolfix_limit_releases_total",] == 1

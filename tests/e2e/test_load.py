@@ -1,0 +1,8 @@
+from tests.bench.load import run
+
+
+def test_concurrent_replies_are_right_and_nothing_leaks():
+    first, *_, last = run(requests=1200, batches=3)
+    assert last["files"] <= first["files"] + 2
+    assert last["tasks"] <= first["tasks"] + 2
+    assert last["MiB"] < first["MiB"] + 30

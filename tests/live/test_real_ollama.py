@@ -1,0 +1,147 @@
+"""toolfix before a real Ollama and a real model. The first run downloads both."""
+
+import json
+import subprocess
+
+import jsonschema
+import openai
+import pytest
+
+from tests.bench.questions import TOOLS
+from tests.constrain.awkward_tools import AWKWARD_TOOLS, mcp_tools
+from tests.support.client import HTTP, ask, read_reply, request_for
+from tests.support.proxy import BIN, mitmdump
+from tests.support.real_ollama import real_ollama
+from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES
+from toolfix.constrain.schema import call_schemas, turn_schema
+from toolfix.recover.tools import Tool
+
+TWO_TOOLS = [TOOLS["account"], TOOLS["weather"]]
+LOOK_UP = "Look up the account of ada@example.com."
+ADA = ("lookup_account", {"email": "ada@example.com"})
+GREEDY = {"temperature": 0, "options": {"temperature": 0, "seed": 7, "num_predict": 200}, "max_tokens": 200}
+PROMPTS = [
+    "Hello!",
+    "What is the weather in Lima?",
+    LOOK_UP,
+    "Tell me a joke.",
+    "What is 17 times 3?",
+    "Quel temps fait-il à Nantes ?",
+    "東京の天気は?",
+    "Do not call any tool.",
+    "Write a haiku about rain.",
+    "Who is bo@example.org?",
+    "Compare Oslo and Riga.",
+    "Thanks, that is all.",
+    'Reply with {"ok": true}.',
+    "Write a Python function that doubles a number.",
+    "Should I take an umbrella in Cork?",
+    "My e-mail is kim@example.net and I live in Graz.",
+    "?",
+    "Summarise Hamlet in one line.",
+    "<tool_call>",
+    "I am off to Quito. Any tips?",
+]
+
+
+@pytest.fixture(scope="module")
+def ollama():
+    with real_ollama() as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def proxy(ollama):
+    with mitmdump(ollama) as server:
+        yield server
+
+
+def ask_model(url, route, prompt, model="tagged-1.7B", **more):
+    return ask(url, route, TWO_TOOLS, model=model, prompt=prompt, **GREEDY, **more)
+
+
+@pytest.mark.parametrize(
+    ("route", "as_json"),
+    [(CHAT, {"format": "json"}), (COMPLETIONS, {"response_format": {"type": "json_object"}})],
+)
+def test_a_leak_becomes_a_call(ollama, proxy, route, stream, as_json):
+    direct = ask_model(ollama, route, LOOK_UP, stream=stream, **as_json)
+    assert (direct.calls, json.loads(direct.text)["name"]) == ([], "lookup_account")
+    fixed = ask_model(proxy.url, route, LOOK_UP, stream=stream, **as_json)
+    assert (fixed.calls, fixed.text) == ([ADA], "")
+
+
+@pytest.mark.parametrize("model", ["tagged-1.7B", "plain-1.7B"])
+def test_a_round_with_the_openai_client(proxy, model):
+    api = openai.OpenAI(base_url=f"{proxy.url}/v1", api_key="-").chat.completions
+    request = {"model": model, "tools": TWO_TOOLS, "temperature": 0, "max_tokens": 200}
+    messages = [{"role": "user", "content": "What is the weather in Lima?"}]
+    message = api.create(messages=messages, **request).choices[0].message
+    [call] = message.tool_calls
+    assert (call.function.name, json.loads(call.function.arguments)) == ("get_weather", {"city": "Lima"})
+    messages += [
+        message,
+        {"role": "tool", "tool_call_id": call.id, "content": '{"celsius": 19, "sky": "hazy"}'},
+    ]
+    pieces = [
+        chunk.choices[0].delta.content for chunk in api.create(messages=messages, stream=True, **request)
+    ]
+    answer = "".join(pieces)
+    assert (len(pieces) > 4, "19" in answer, "{" in answer) == (True, True, False), answer
+
+
+@pytest.mark.parametrize("route", [MESSAGES, RESPONSES])
+def test_a_model_without_tool_support_on_the_other_routes(proxy, route, stream):
+    assert ask_model(proxy.url, route, LOOK_UP, "plain-1.7B", stream=stream).calls == [ADA]
+
+
+@pytest.mark.parametrize("prompt", PROMPTS)
+@pytest.mark.parametrize("choice", ["required", "get_weather"])
+def test_a_forced_call_is_valid(proxy, choice, prompt):
+    schemas = {tool["function"]["name"]: tool["function"]["parameters"] for tool in TWO_TOOLS}
+    calls = ask_model(proxy.url, COMPLETIONS, prompt, choice=choice).calls
+    assert calls
+    for name, arguments in calls:
+        assert choice in ("required", name)
+        jsonschema.validate(arguments, schemas[name])
+
+
+def test_a_swallowed_call_is_no_longer_an_empty_reply(ollama):
+    prompt = "Write a Python function that doubles a number."
+    direct = ask_model(ollama, CHAT, prompt)
+    assert (direct.text, direct.calls) == ("", [])
+    with mitmdump(ollama, toolfix_format="lazy") as lazy:
+        fixed = ask_model(lazy.url, CHAT, prompt)
+    assert (bool(fixed.text.strip()), fixed.calls) == (True, [])
+
+
+@pytest.mark.parametrize(
+    "tools",
+    [*([tool] for tool in AWKWARD_TOOLS), mcp_tools(100), mcp_tools(4, width=60), mcp_tools(400)],
+    ids=lambda tools: f"{len(tools)} {tools[0]['function']['name']}",
+)
+def test_ollama_applies_the_schema(ollama, tools):
+    # Sent without the prompt that describes the tools, which a CPU would take minutes to read.
+    schema = turn_schema(
+        call_schemas(list(map(Tool.from_definition, tools))), may_answer=False, parallel=True
+    )
+    body = request_for(CHAT, (), model="plain-1.7B", stream=False, format=schema, options={"num_predict": 12})
+    reply = HTTP.post(ollama + CHAT, json=body)
+    got = read_reply(CHAT, False, reply.status_code, reply.content)
+    assert "".join(got.text.split()).startswith('{"a'), got.error
+
+
+def test_ollamas_host_check_holds(proxy):
+    for path in ("/api/tags", "/toolfix/health"):
+        assert HTTP.get(proxy.url + path, headers={"Host": "evil.example"}).status_code == 403
+        assert HTTP.get(proxy.url + path, headers={"Origin": "http://evil.example"}).status_code == 403
+        assert HTTP.get(proxy.url + path).status_code == 200
+
+
+def test_check(ollama):
+    printed = subprocess.check_output(
+        [BIN / "toolfix", "check", "plain-1.7B", "--upstream", ollama], text=True
+    )
+    [row] = [line for line in printed.splitlines() if "the right tool" in line]
+    assert [cell.strip() for cell in row.split("│")[2:4]] == ["refuses tools", "ok"]
+    assert "4096 as loaded, 8192 at most" in printed

@@ -1,0 +1,20 @@
+from contextlib import contextmanager
+
+import httpx
+
+from tests.support.proxy import free_port, is_listening, mitmdump, wait_for
+
+PASSWORD = "test"
+
+
+@contextmanager
+def mitmweb(upstream, **options):
+    """Yields the proxy, with a client of mitmweb's own API as `api`."""
+    port = free_port()
+    options |= {"web_port": port, "web_password": PASSWORD, "web_open_browser": "false"}
+    with mitmdump(upstream, program="mitmweb", **options) as proxy:
+        wait_for(lambda: is_listening(port))
+        xsrf = {"X-XSRFToken": "00", "Cookie": "_mitmproxy_xsrf=00; _xsrf=00"}
+        headers = {"Authorization": f"Bearer {PASSWORD}", **xsrf}
+        with httpx.Client(base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=60) as proxy.api:
+            yield proxy
