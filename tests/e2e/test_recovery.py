@@ -1,8 +1,11 @@
+import json
+import socket
+
 import httpx
 import pytest
 
 from tests.support.cases import CASES, LEAK, OSLO, TWO_TOOLS, answer_envelope, assert_outcome, call_envelope
-from tests.support.client import HTTP, ask, request_for
+from tests.support.client import HTTP, ask, read_reply, request_for
 from tests.support.proxy import mitmdump, wait_for
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES, Reply, render
 
@@ -69,3 +72,19 @@ def test_each_repair_logs_one_line_without_content(ollama, proxy):
     line = "toolfix: odd\\x1b[2J\\nname /api/chat: recovered get_weather from json text\n"
     assert wait_for(lambda: proxy.log.count(line)) == 1
     assert "Secretville" not in proxy.log
+
+
+def test_a_client_on_tls(ollama, proxy):
+    ollama.script(Reply(f"Checking now. {LEAK}", pause=0.005))
+    with httpx.Client(verify=False) as http:
+        got = ask(proxy.url.replace("http:", "https:"), CHAT, http=http)
+    assert (got.text, got.calls) == ("Checking now. ", [OSLO])
+
+
+def test_a_client_on_http_1_0(ollama, proxy):
+    ollama.script(Reply(f"Checking now. {LEAK}", pause=0.005))
+    body = json.dumps(request_for(CHAT)).encode()
+    with socket.create_connection(("127.0.0.1", proxy.port), timeout=30) as client:
+        client.sendall(b"POST /api/chat HTTP/1.0\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+        received = client.makefile("rb").read()
+    assert read_reply(CHAT, True, 200, received.partition(b"\r\n\r\n")[2]).calls == [OSLO]

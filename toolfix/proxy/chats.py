@@ -22,6 +22,7 @@ from toolfix.proxy.models import Models
 from toolfix.proxy.offload import sized
 from toolfix.proxy.own_routes import json_response
 from toolfix.proxy.relay import Relay
+from toolfix.proxy.shortcut import Shortcut
 from toolfix.proxy.upstream import Upstream, probe
 from toolfix.wire_json import dump
 
@@ -117,7 +118,8 @@ class Chats:
         chat = self._open.get(flow.id)
         if chat and chat.conversation and flow.response:
             keeps = inspection.flows_are_kept()
-            flow.response.stream = chat.keeping_stream_hook if keeps else chat.conversation.stream_hook
+            hook = flow.response.stream = chat.keeping_stream_hook if keeps else chat.conversation.stream_hook
+            chat.conversation.shortcut = Shortcut.of(flow, hook)
 
     def close(self, flow: http.HTTPFlow) -> None:
         if not (chat := self._open.pop(flow.id, None)):

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
@@ -13,6 +13,7 @@ from toolfix.constrain.plan import Turn
 from toolfix.exchange.exchange import Exchange
 from toolfix.proxy.models import Models
 from toolfix.proxy.offload import sized
+from toolfix.proxy.shortcut import Shortcut
 from toolfix.proxy.upstream import HOP_HEADERS, Upstream, unreachable
 
 
@@ -27,17 +28,20 @@ class Conversation:
         self, exchange: Exchange, upstream: Upstream, session: aiohttp.ClientSession, models: Models
     ) -> None:
         self.exchange = exchange
+        self.shortcut: Shortcut | None = None
         self._upstream = upstream
         self._session = session
         self._models = models
         self._response = web.StreamResponse()
         self._finished_bytes = 0  # on their way to the hook, ahead of any raw ones
         self._raw_bytes = 0
+        self._hook_has_run = False
         self._hook_is_idle = asyncio.Event()
         self._last_output = time.monotonic()
         self._heard_from_ollama = False
 
     def stream_hook(self, data: bytes) -> list[bytes]:
+        self._hook_has_run = True
         finished = data[: self._finished_bytes]
         self._finished_bytes -= len(finished)
         if raw := data[len(finished) :]:
@@ -109,8 +113,9 @@ class Conversation:
                 async for chunk in _chunks(reply):
                     received += len(chunk)
                     if raw:
+                        write = self._way()
                         self._raw_bytes += len(chunk)
-                        await self._response.write(chunk)
+                        await write(chunk)
                     else:
                         await self._send(exchange.feed(chunk))
                         if not exchange.reading:
@@ -149,10 +154,16 @@ class Conversation:
 
     async def _send(self, finished: bytes) -> None:
         if finished:
+            write = self._way()
             self._finished_bytes += len(finished)
             self._last_output = time.monotonic()
             await self._send_head()
-            await self._response.write(finished)
+            await write(finished)
+
+    def _way(self) -> Callable[[bytes], Awaitable[None]]:
+        """The shortcut may overtake neither the head nor bytes that are on the long way."""
+        is_clear = self._hook_has_run and not (self._raw_bytes or self._finished_bytes)
+        return self.shortcut.write if self.shortcut and is_clear else self._response.write
 
     def _quiet_left(self) -> float:
         interval = self.exchange.settings.keepalive

@@ -49,6 +49,7 @@ class Cursor:
         self._at = 0
         self._window_start = 0
         self._behind = ""
+        self._skipping: Pattern | None = None
         # Held text is these pieces, then the window from `_held_from` to `_at`.
         self._held: list[str] = []
         self._held_length = 0
@@ -61,6 +62,20 @@ class Cursor:
         self._window = self._window[keep:] + text
         self._window_start += keep
         self._at = self._held_from = self._at - keep
+
+    def passes(self, text: str) -> bool:
+        """Reads and releases `text` at once if a waiting `skip_to` would only step over it, as most tokens."""
+        if not (self._skipping and self._held_from == len(self._window) and not self._held):
+            return False
+        window = self._window[-1:] + text
+        stop = self._skipping.search(window, len(window) - len(text), partial=True)
+        if stop and stop.start() < len(window):
+            return False
+        self._behind = (self._behind + self._window[:-1])[-LOOK_BEHIND:]
+        self._window_start += len(self._window) + len(text) - len(window)
+        self._window = window
+        self._at = self._held_from = len(window)
+        return True
 
     @property
     def position(self) -> int:
@@ -165,4 +180,6 @@ class Cursor:
             if self.ended:
                 self.ran_out = True
                 return None
+            self._skipping = pattern if passed is None else None
             yield
+            self._skipping = None

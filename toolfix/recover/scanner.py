@@ -55,6 +55,8 @@ class Scanner:
     def feed(self, text: str) -> Recovered:
         """Returns what can be passed on now. Calls come early only at the hold limit."""
         cursor, walk = self._cursor, self._walk
+        if self._scanning and not walk.holding and cursor.passes(text):
+            return Recovered(text)
         calls: tuple[Call, ...] = ()
         self._input, self._fed = text, 0
         while self._fed < len(text) and self._scanning:
