@@ -25,7 +25,7 @@ STREAMS, TOKENS, PAUSE = 20, 300, 0.02
 SENTENCE = 'The cache keeps `entries[key]` for 30 s; see "Limits" if a < b.\n'
 PROSE = (SENTENCE * TOKENS)[: TOKENS * 4]
 BARE = "bare mitmproxy"
-LITELLM = "litellm[proxy]==1.114.2"
+LITELLM = "litellm[proxy]==1.108.22"
 KEY = "sk-only-for-this-benchmark-on-loopback"
 
 

@@ -36,7 +36,7 @@ def test_the_view_and_the_filters():
                 prompt="Will it rain in Oslo in the next three days?",
             )
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
-        page = browser.new_page(viewport={"width": 1280, "height": 860})
+        page = browser.new_page(viewport={"width": 1280, "height": 910})
         page.set_default_timeout(60_000)
         expect.set_options(timeout=60_000)
         page.goto(f"{proxy.api.base_url}/?token={PASSWORD}")

@@ -9,8 +9,9 @@ from cachetools import LRUCache, cached
 from toolfix.constrain import history, prompt
 from toolfix.constrain.model import Model
 from toolfix.constrain.schema import CallSchemas, call_schemas, turn_schema
-from toolfix.dialects.dialect import Dialect, with_callable_tools
+from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import Message, Request
+from toolfix.dialects.tool_fields import with_callable_tools
 from toolfix.recover.call import Call
 from toolfix.recover.tools import Tool
 from toolfix.wire_json import Json, dump

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from toolfix.dialects import anthropic_reply, chat, dialect
+from toolfix.dialects import anthropic_reply, chat, common, tool_fields
 from toolfix.dialects.dialect import Dialect, Writer
 from toolfix.dialects.neutral import Ending, Message, Part, Record, Request
 from toolfix.wire_json import Json, fields, typed
@@ -25,15 +25,15 @@ def _images(blocks: tuple[Json, ...]) -> tuple[str, ...]:
 
 
 def _read_message(message: Json) -> Iterator[Message]:
-    text, blocks = dialect.split_content(message.get("content"))
+    text, blocks = common.split_content(message.get("content"))
     for block in blocks:
         if typed(block, "type", "").endswith("tool_result"):
-            result, others = dialect.split_content(block.get("content"), "\n")
+            result, others = common.split_content(block.get("content"), "\n")
             found = [f"- {other.get('title')}: {other['url']}" for other in others if "url" in other]
             result = ("Error: " if block.get("is_error") else "") + "\n".join([result, *found])
             yield Message("tool", result, _images(others), call_ids=(typed(block, "tool_use_id", ""),))
     uses = [block for block in blocks if block.get("type") in ("tool_use", "server_tool_use")]
-    calls = tuple(dialect.read_call(use.get("name"), use.get("input"), use) for use in uses)
+    calls = tuple(common.read_call(use.get("name"), use.get("input"), use) for use in uses)
     thinking = "".join(typed(block, "thinking", "") for block in blocks)
     if (images := _images(blocks)) or text or calls or thinking:
         role = typed(message, "role", "").lower()
@@ -52,10 +52,10 @@ class Messages(Dialect):
 
     def read_request(self, body: Json) -> Request:
         has_format = "format" in fields(body.get("output_config")) or "output_format" in body
-        return dialect.read_common(body, function_types=("custom",), has_format=has_format)
+        return tool_fields.read_request(body, function_types=("custom",), has_format=has_format)
 
     def read_history(self, request: Request) -> list[Message]:
-        system, _ = dialect.split_content(request.body.get("system"), "\n\n")
+        system, _ = common.split_content(request.body.get("system"), "\n\n")
         turns = map(fields, typed(request.body, "messages", []))
         history = [message for turn in turns for message in _read_message(turn)]
         return [Message("system", system), *history] if system else history

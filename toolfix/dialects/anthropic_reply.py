@@ -1,6 +1,6 @@
 """The replies of /v1/messages: content blocks, whole or as events."""
 
-from toolfix.dialects import dialect
+from toolfix.dialects import common
 from toolfix.dialects.dialect import Writer
 from toolfix.dialects.framing import named_event
 from toolfix.dialects.neutral import Ending, Part, Record, Request
@@ -22,7 +22,7 @@ _ERROR_TYPES = {
 
 def error_body(status: int, message: str) -> Json:
     error = {"type": _ERROR_TYPES.get(status, "api_error"), "message": message}
-    return {"type": "error", "error": error, "request_id": dialect.new_id("req_", 24)}
+    return {"type": "error", "error": error, "request_id": common.new_id("req_", 24)}
 
 
 def _reason(stop_reason: str | None) -> str | None:
@@ -39,7 +39,7 @@ def _stop_reason(ending: Ending, has_calls: bool) -> str:
 
 def _blank_message(request: Request) -> Json:
     return {
-        "id": dialect.new_id("msg_", 24),
+        "id": common.new_id("msg_", 24),
         "type": "message",
         "role": "assistant",
         "model": request.model,
@@ -49,7 +49,7 @@ def _blank_message(request: Request) -> Json:
 
 
 def _usage(data: Json, ending: Ending) -> Json:
-    return {"input_tokens": 0, "output_tokens": 0, **data.get("usage", {})} | dialect.write_usage(
+    return {"input_tokens": 0, "output_tokens": 0, **data.get("usage", {})} | common.write_usage(
         ending.usage, _USAGE
     )
 
@@ -59,7 +59,7 @@ def _tool_use(call: Call) -> Json:
     source: Json = call.source or {}
     block = source if source.get("type") == "tool_use" else {"type": "tool_use"}
     return block | {
-        "id": source.get("id") or dialect.new_id("call_"),
+        "id": source.get("id") or common.new_id("call_"),
         "name": call.name,
         "input": call.arguments,
     }
@@ -70,11 +70,11 @@ def read_whole(raw: bytes, data: Json) -> Record:
     part = Part(
         "".join(block.get("text") or "" for block in blocks),
         "".join(block.get("thinking") or "" for block in blocks),
-        tuple(dialect.read_call(b.get("name"), b.get("input"), b) for b in blocks if b["type"] == "tool_use"),
+        tuple(common.read_call(b.get("name"), b.get("input"), b) for b in blocks if b["type"] == "tool_use"),
     )
     reason = _reason(data.get("stop_reason"))
-    usage = dialect.read_usage(data.get("usage"), _USAGE)
-    return Record(raw, data, part, bool(reason), bool(reason), reason, usage, dialect.error_text(data))
+    usage = common.read_usage(data.get("usage"), _USAGE)
+    return Record(raw, data, part, bool(reason), bool(reason), reason, usage, common.error_text(data))
 
 
 def write_whole(request: Request, part: Part, ending: Ending) -> Json:
@@ -112,13 +112,13 @@ class EventReader:
         if self._tool_use and kind == "content_block_stop":
             block, self._tool_use = self._tool_use, None
             written = "".join(self._arguments) or block.get("input")
-            call = dialect.read_call(block["name"], written, block | {"input": written})
+            call = common.read_call(block["name"], written, block | {"input": written})
             return Record(b"", {}, Part(calls=(call,)))
         if kind in ("message_delta", "message_stop"):
-            reason, usage = _reason(delta.get("stop_reason")), dialect.read_usage(data.get("usage"), _USAGE)
+            reason, usage = _reason(delta.get("stop_reason")), common.read_usage(data.get("usage"), _USAGE)
             return Record(raw, data, Part(), True, kind == "message_stop", reason, usage)
         part = Part(delta.get("text") or "", delta.get("thinking") or "")
-        return Record(raw, data, part, error=dialect.error_text(data))
+        return Record(raw, data, part, error=common.error_text(data))
 
 
 class EventWriter(Writer):
@@ -142,7 +142,7 @@ class EventWriter(Writer):
             events += self._prose("text", part.text, record)
         for call in part.calls:
             self._has_calls = True
-            written = call.source.get("input") if dialect.is_untouched(call) else None
+            written = call.source.get("input") if common.is_untouched(call) else None
             arguments = written if isinstance(written, str) else readable(call.arguments)
             delta = {"type": "input_json_delta", "partial_json": arguments}
             events += self._start_block(_tool_use(call) | {"input": {}})

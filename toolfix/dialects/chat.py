@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from toolfix.dialects import dialect
+from toolfix.dialects import common, tool_fields
 from toolfix.dialects.dialect import Dialect, Writer
 from toolfix.dialects.framing import LINE
 from toolfix.dialects.neutral import Ending, Message, Part, Record, Request
@@ -19,7 +19,7 @@ def read_calls(message: Json) -> tuple[Call, ...]:
     calls = []
     for source in message.get("tool_calls") or ():
         function = fields(fields(source).get("function"))
-        calls.append(dialect.read_call(function.get("name"), function.get("arguments"), source))
+        calls.append(common.read_call(function.get("name"), function.get("arguments"), source))
     return tuple(calls)
 
 
@@ -39,9 +39,9 @@ def write_message(message: Message) -> Json:
 
 
 def _write_call(call: Call, index: int) -> Json:
-    source: Json = call.source or {"id": dialect.new_id("call_"), "function": {}}
+    source: Json = call.source or {"id": common.new_id("call_"), "function": {}}
     function = source["function"] | {"index": index}
-    if not dialect.is_untouched(call):
+    if not common.is_untouched(call):
         function |= {"name": call.name, "arguments": call.arguments}
     return source | {"function": function}
 
@@ -64,8 +64,8 @@ def _read(raw: bytes, data: Json) -> Record:
         part.calls = read_calls(message)
     if data.get("done"):
         reason = data.get("done_reason") or "stop"
-        return Record(raw, data, part, True, True, reason, dialect.read_usage(data, _USAGE))
-    return Record(raw, data, part, error=dialect.error_text(data))
+        return Record(raw, data, part, True, True, reason, common.read_usage(data, _USAGE))
+    return Record(raw, data, part, error=common.error_text(data))
 
 
 class _ChatWriter(Writer):
@@ -80,7 +80,7 @@ class _ChatWriter(Writer):
 
     def close(self, part: Part, ending: Ending) -> bytes:
         [record] = ending.records
-        data = record.data | dialect.write_usage(ending.usage, _USAGE)
+        data = record.data | common.write_usage(ending.usage, _USAGE)
         if part == record.part:
             return self._line(data, part, record)
         return self.write(part) + self._line(data, Part(), record)
@@ -109,11 +109,11 @@ class Chat(Dialect):
 
     def read_request(self, body: Json) -> Request:
         options = fields(body.get("options"))
-        return dialect.read_common(
+        return tool_fields.read_request(
             body,
             stream=True,
             has_format=body.get("format", "") != "",
-            context_length=dialect.optional_count(options.get("num_ctx")),
+            context_length=common.optional_count(options.get("num_ctx")),
         )
 
     def read_history(self, request: Request) -> list[Message]:
@@ -125,7 +125,7 @@ class Chat(Dialect):
     def write_turn(
         self, request: Request, messages: list[Message], schema: Json | None, thinks: bool
     ) -> Json:
-        body = dialect.without_tools(request.body) | {"messages": list(map(write_message, messages))}
+        body = tool_fields.without_tools(request.body) | {"messages": list(map(write_message, messages))}
         return body | {"format": schema} if schema else body
 
     def json_format(self, request: Request) -> Json:
@@ -144,7 +144,7 @@ class Chat(Dialect):
         return _read(raw, data)
 
     def write_whole(self, request: Request, part: Part, ending: Ending) -> Json:
-        return _with_part(ending.records[0].data, part, 0) | dialect.write_usage(ending.usage, _USAGE)
+        return _with_part(ending.records[0].data, part, 0) | common.write_usage(ending.usage, _USAGE)
 
     def error_body(self, status: int, message: str) -> Json:
         return {"error": message}

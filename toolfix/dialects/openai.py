@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from toolfix.dialects import chat, dialect
+from toolfix.dialects import chat, common, tool_fields
 from toolfix.dialects.dialect import Dialect, Writer
 from toolfix.dialects.framing import event_data
 from toolfix.dialects.neutral import Ending, Message, Part, Record, Request, Usage
@@ -21,8 +21,8 @@ def _write_message(message: Message) -> Json:
 
 
 def _write_call(call: Call, index: int) -> Json:
-    written: Json = (call.source or {"id": dialect.new_id("call_")}) | {"index": index, "type": "function"}
-    if dialect.is_untouched(call):
+    written: Json = (call.source or {"id": common.new_id("call_")}) | {"index": index, "type": "function"}
+    if common.is_untouched(call):
         return written
     return written | {"function": {"name": call.name, "arguments": readable(call.arguments)}}
 
@@ -41,7 +41,7 @@ def _with_part(message: Json, part: Part, first_index: int) -> Json:
 def _with_usage(data: Json, usage: Usage) -> Json:
     if not data.get("usage"):
         return data
-    counts = dialect.write_usage(usage, _USAGE)
+    counts = common.write_usage(usage, _USAGE)
     return data | {"usage": data["usage"] | counts | {"total_tokens": sum(counts.values())}}
 
 
@@ -51,16 +51,16 @@ def _finish_reason(ending: Ending, has_calls: bool) -> str | None:
 
 def _read(raw: bytes, data: Json, key: str = "delta") -> Record:
     if not (choices := data.get("choices")):
-        usage = dialect.read_usage(data.get("usage"), _USAGE)
+        usage = common.read_usage(data.get("usage"), _USAGE)
         last = data is _DONE
-        return Record(raw, data, Part(), last or bool(usage), last, None, usage, dialect.error_text(data))
+        return Record(raw, data, Part(), last or bool(usage), last, None, usage, common.error_text(data))
     message = choices[0].get(key) or {}
     record = Record(raw, data, Part(message.get("content") or "", message.get("reasoning") or ""))
     if "tool_calls" in message:
         record.part.calls = chat.read_calls(message)
     if reason := choices[0].get("finish_reason"):
         record.closing, record.reason = True, "stop" if reason == "tool_calls" else reason
-        record.usage = dialect.read_usage(data.get("usage"), _USAGE)
+        record.usage = common.read_usage(data.get("usage"), _USAGE)
     return record
 
 
@@ -95,14 +95,14 @@ class _CompletionWriter(Writer):
         return b"".join(chunks)
 
     def fail(self, message: str) -> bytes:
-        return b"data: %s\n\n" % dump(dialect.openai_error(500, message))
+        return b"data: %s\n\n" % dump(common.openai_error(500, message))
 
     def keepalive(self) -> bytes:
         return self._chunk(self._blank(), Part(), None)
 
     def _blank(self) -> Json:
         return {
-            "id": dialect.new_id("chatcmpl-"),
+            "id": common.new_id("chatcmpl-"),
             "object": "chat.completion.chunk",
             "created": int(time.time()),
             "model": self.request.model,
@@ -127,18 +127,18 @@ class Completions(Dialect):
 
     def read_request(self, body: Json) -> Request:
         kind = typed(fields(body.get("response_format")), "type", "text")
-        return dialect.read_common(body, has_format=kind.lower() != "text")
+        return tool_fields.read_request(body, has_format=kind.lower() != "text")
 
     def read_history(self, request: Request) -> list[Message]:
         return [
-            chat.read_message(m, *dialect.split_content(m.get("content"), "\n\n"), typed(m, "reasoning", ""))
+            chat.read_message(m, *common.split_content(m.get("content"), "\n\n"), typed(m, "reasoning", ""))
             for m in map(fields, typed(request.body, "messages", []))
         ]
 
     def write_turn(
         self, request: Request, messages: list[Message], schema: Json | None, thinks: bool
     ) -> Json:
-        body = dialect.without_tools(request.body) | {"messages": list(map(_write_message, messages))}
+        body = tool_fields.without_tools(request.body) | {"messages": list(map(_write_message, messages))}
         if schema:
             body["response_format"] = {
                 "type": "json_schema",
@@ -174,7 +174,7 @@ class Completions(Dialect):
         return _with_usage(data, ending.usage) | {"choices": [choice | changes]}
 
     def error_body(self, status: int, message: str) -> Json:
-        return dialect.openai_error(status, message)
+        return common.openai_error(status, message)
 
 
 COMPLETIONS = Completions()

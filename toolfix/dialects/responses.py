@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from toolfix.dialects import dialect, responses_reply
+from toolfix.dialects import common, responses_reply, tool_fields
 from toolfix.dialects.dialect import Dialect, Writer
 from toolfix.dialects.neutral import Ending, Message, Part, Record, Request
 from toolfix.wire_json import Json, fields, typed
@@ -15,13 +15,13 @@ def _read_item(item: Json) -> Message:
     if kind == "function_call":
         name = ".".join(typed(item, key, "") for key in ("namespace", "name") if key in item)
         return Message(
-            "assistant", calls=(dialect.read_call(name, item.get("arguments"), item),), call_ids=call_ids
+            "assistant", calls=(common.read_call(name, item.get("arguments"), item),), call_ids=call_ids
         )
     if kind == "function_call_output":
-        return Message("tool", *dialect.split_content(item.get("output")), call_ids=call_ids)
+        return Message("tool", *common.split_content(item.get("output")), call_ids=call_ids)
     if kind == "message":
         role = typed(item, "role", "").lower()
-        return Message(role, *dialect.split_content(item.get("content")), source=item)
+        return Message(role, *common.split_content(item.get("content")), source=item)
     return Message(kind, source=item)  # reasoning and the like stay as they are
 
 
@@ -41,8 +41,8 @@ class Responses(Dialect):
 
     def read_request(self, body: Json) -> Request:
         kind = typed(fields(fields(body.get("text")).get("format")), "type", "text")
-        max_tokens = dialect.optional_count(body.get("max_output_tokens"))
-        return dialect.read_common(body, has_format=kind.lower() != "text", max_tokens=max_tokens)
+        max_tokens = common.optional_count(body.get("max_output_tokens"))
+        return tool_fields.read_request(body, has_format=kind.lower() != "text", max_tokens=max_tokens)
 
     def read_history(self, request: Request) -> list[Message]:
         instructions = typed(request.body, "instructions", "")
@@ -60,7 +60,7 @@ class Responses(Dialect):
     def write_turn(
         self, request: Request, messages: list[Message], schema: Json | None, thinks: bool
     ) -> Json:
-        body = dialect.without_tools(request.body) | {"input": list(map(_write_item, messages))}
+        body = tool_fields.without_tools(request.body) | {"input": list(map(_write_item, messages))}
         body.pop("instructions", None)  # they are in the system message now
         return body | _format(request, schema) if schema else body
 
@@ -80,7 +80,7 @@ class Responses(Dialect):
         return responses_reply.write_whole(request, part, ending)
 
     def error_body(self, status: int, message: str) -> Json:
-        return dialect.openai_error(status, message)
+        return common.openai_error(status, message)
 
 
 RESPONSES = Responses()

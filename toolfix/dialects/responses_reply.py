@@ -3,7 +3,7 @@
 import io
 import time
 
-from toolfix.dialects import dialect
+from toolfix.dialects import common
 from toolfix.dialects.dialect import Writer
 from toolfix.dialects.framing import named_event
 from toolfix.dialects.neutral import Ending, Part, Record, Request
@@ -34,18 +34,18 @@ def _reasoning(item_id: str, text: str) -> Json:
 
 
 def _function_call(call: Call) -> Json:
-    ids = {"id": dialect.new_id("fc_"), "call_id": dialect.new_id("call_")}
+    ids = {"id": common.new_id("fc_"), "call_id": common.new_id("call_")}
     item: Json = call.source or ids | {"type": "function_call", "status": "completed"}
     return (
         item
-        if dialect.is_untouched(call)
+        if common.is_untouched(call)
         else item | {"name": call.name, "arguments": readable(call.arguments)}
     )
 
 
 def _read_call(item: Json) -> Call:
     name = f"{item['namespace']}.{item['name']}" if item.get("namespace") else item.get("name")
-    return dialect.read_call(name, item.get("arguments"), item)
+    return common.read_call(name, item.get("arguments"), item)
 
 
 def _text(item: Json) -> str:
@@ -67,7 +67,7 @@ def _as_asked(response: Json, request: Request) -> Json:
 
 def _finished(response: Json, request: Request, ending: Ending, output: list[Json]) -> Json:
     response = _as_asked(response, request) | {"output": output}
-    if counts := dialect.write_usage(ending.usage, _USAGE):
+    if counts := common.write_usage(ending.usage, _USAGE):
         response["usage"] = (response.get("usage") or {}) | counts | {"total_tokens": sum(counts.values())}
     return response
 
@@ -75,8 +75,8 @@ def _finished(response: Json, request: Request, ending: Ending, output: list[Jso
 def _closing(raw: bytes, data: Json, response: Json, part: Part) -> Record:
     # Ollama says "completed" of a cut reply too, so that word leaves the reason unknown.
     reason = "length" if response.get("status") == "incomplete" else None
-    usage = dialect.read_usage(response.get("usage"), _USAGE)
-    return Record(raw, data, part, True, True, reason, usage, dialect.error_text(response))
+    usage = common.read_usage(response.get("usage"), _USAGE)
+    return Record(raw, data, part, True, True, reason, usage, common.error_text(response))
 
 
 def read_whole(raw: bytes, data: Json) -> Record:
@@ -96,9 +96,9 @@ def write_whole(request: Request, part: Part, ending: Ending) -> Json:
         ids = {item["type"]: item.get("id") for item in output}
         output = [item for item in output if item["type"] not in _OUR_ITEMS]
         if part.thinking:
-            output.insert(0, _reasoning(ids.get("reasoning") or dialect.new_id("rs_"), part.thinking))
+            output.insert(0, _reasoning(ids.get("reasoning") or common.new_id("rs_"), part.thinking))
         if part.text:
-            output.append(_message(ids.get("message") or dialect.new_id("msg_"), part.text))
+            output.append(_message(ids.get("message") or common.new_id("msg_"), part.text))
         output += map(_function_call, part.calls)
     return _finished(record.data, request, ending, output)
 
@@ -114,7 +114,7 @@ def read_event(raw: bytes, data: Json) -> Record:
     if kind in ("response.completed", "response.incomplete", "response.failed"):
         return _closing(raw, data, data["response"], Part())
     return Record(
-        raw, data, error=str(data.get("message") or dialect.error_text(data)) if kind == "error" else None
+        raw, data, error=str(data.get("message") or common.error_text(data)) if kind == "error" else None
     )
 
 
@@ -174,7 +174,7 @@ class EventWriter(Writer):
         if self._response:
             return b""
         blank = {
-            "id": dialect.new_id("resp_"),
+            "id": common.new_id("resp_"),
             "object": "response",
             "created_at": int(time.time()),
             "status": "in_progress",
@@ -223,7 +223,7 @@ class EventWriter(Writer):
     def _open_prose(self, kind: str) -> bytes:
         item_id = self._upstream_items.pop(kind, {}).get("id")
         if not item_id or any(item.get("id") == item_id for item in self._output):
-            item_id = dialect.new_id("msg_" if kind == "message" else "rs_")
+            item_id = common.new_id("msg_" if kind == "message" else "rs_")
         if kind == "message":
             message = _message(item_id, "")
             events = self._add(message | {"status": "in_progress", "content": []})

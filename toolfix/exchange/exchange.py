@@ -11,7 +11,8 @@ from dataclasses import replace
 from toolfix.constrain import plan
 from toolfix.constrain.model import Model
 from toolfix.constrain.plan import Correction, Turn
-from toolfix.dialects.dialect import Dialect, error_text
+from toolfix.dialects.common import error_text
+from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.framing import RECORD_LIMIT, Framer
 from toolfix.dialects.neutral import Ending, Part, Record, Request
 from toolfix.dialects.whole import WholeWriter
@@ -19,7 +20,6 @@ from toolfix.exchange import context, faults
 from toolfix.exchange.attempt import Attempt
 from toolfix.exchange.report import Event, Report, Transcript
 from toolfix.exchange.settings import Settings
-from toolfix.recover.call import NATIVE
 from toolfix.wire_json import dump, load_object
 
 JSON_TYPE = "application/json; charset=utf-8"
@@ -154,7 +154,7 @@ class Exchange:
 
     def _pass(self, part: Part, record: Record | None = None) -> bytes:
         if not self.is_second_try:
-            self._note_sent(part)
+            self.report.note_sent(part)
             return self._writer.write(part, record if self._is_same_api(self._attempts[0]) else None)
         if part:
             self._held.append(part)
@@ -242,7 +242,7 @@ class Exchange:
             for each in self._attempts:
                 usage.update(each.ending.usage)
             attempt.ending.usage = dict(usage)
-            return self._close(attempt, self._unsent(Part.joined([*self._held, attempt.rest()])))
+            return self._close(attempt, self.report.unsent(Part.joined([*self._held, attempt.rest()])))
         if attempt is not first:
             self.report.tell(Event("failed", "the second try did not help, so the first reply stands"))
         return self._fail(first, first.error) if first.error else self._close(first, first.rest())
@@ -255,18 +255,12 @@ class Exchange:
             ):
                 self.report.tell(Event("context", warning))
 
-    def _unsent(self, part: Part) -> Part:
-        sent = self.report.sent
-        return Part(
-            _beyond(str(sent.text), part.text), _beyond(str(sent.thinking), part.thinking), part.calls
-        )
-
     def _close(self, attempt: Attempt, part: Part) -> bytes:
         ending = attempt.ending
         output = self._writer.close(
             part, ending if self._is_same_api(attempt) else Ending(ending.reason, ending.usage)
         )
-        self._note_sent(part)
+        self.report.note_sent(part)
         return output
 
     def _fail(self, attempt: Attempt, message: str) -> bytes:
@@ -288,31 +282,5 @@ class Exchange:
         if not self.request.stream:
             self.status = 502
         part = attempt.rest()
-        self._note_sent(part)
+        self.report.note_sent(part)
         return self._writer.write(part) + self._writer.fail(message)
-
-    def _note_sent(self, part: Part) -> None:
-        self.report.sent.add(part)
-        for call in part.calls:
-            mended = f" (mended: {', '.join(call.repairs)})" if call.repairs else ""
-            flaw = ", which fails its schema" if call.error else ""
-            if call.format != NATIVE:
-                detail = f"recovered {call.name} from {call.format} text{mended}{flaw}"
-                self.report.tell(Event("recovered", detail, call.format, call.repairs))
-            elif call.repairs:
-                self.report.tell(
-                    Event("repaired", f"native call to {call.name}{mended}", NATIVE, call.repairs)
-                )
-
-
-def _beyond(sent: str, text: str) -> str:
-    """What a second try's text adds to the text already sent."""
-    said = sent.strip()
-    if not said:
-        return text
-    if text.lstrip().startswith(said):
-        rest = text.lstrip()[len(said) :]
-        return rest.lstrip() if sent[-1].isspace() else rest
-    if said.startswith(text.strip()):
-        return ""
-    return text if sent[-1].isspace() or text[0].isspace() else f"\n\n{text}"

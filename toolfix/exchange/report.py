@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from toolfix.dialects.neutral import Part
+from toolfix.recover.call import NATIVE
 from toolfix.wire_json import Json
 
 MAX_TEXT = 32 * 1024
@@ -76,3 +77,33 @@ class Report:
         if len(self.events) < MAX_EVENTS:
             self.events.append(event)
         self.listener(event)
+
+    def note_sent(self, part: Part) -> None:
+        self.sent.add(part)
+        for call in part.calls:
+            mended = f" (mended: {', '.join(call.repairs)})" if call.repairs else ""
+            flaw = ", which fails its schema" if call.error else ""
+            if call.format != NATIVE:
+                detail = f"recovered {call.name} from {call.format} text{mended}{flaw}"
+                self.tell(Event("recovered", detail, call.format, call.repairs))
+            elif call.repairs:
+                self.tell(Event("repaired", f"native call to {call.name}{mended}", NATIVE, call.repairs))
+
+    def unsent(self, part: Part) -> Part:
+        """A second try's part, without what the client already has."""
+        sent = self.sent
+        return Part(
+            _beyond(str(sent.text), part.text), _beyond(str(sent.thinking), part.thinking), part.calls
+        )
+
+
+def _beyond(sent: str, text: str) -> str:
+    said = sent.strip()
+    if not said:
+        return text
+    if text.lstrip().startswith(said):
+        rest = text.lstrip()[len(said) :]
+        return rest.lstrip() if sent[-1].isspace() else rest
+    if said.startswith(text.strip()):
+        return ""
+    return text if sent[-1].isspace() or text[0].isspace() else f"\n\n{text}"

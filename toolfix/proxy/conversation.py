@@ -11,6 +11,7 @@ from aiohttp import web
 
 from toolfix.constrain.plan import Turn
 from toolfix.exchange.exchange import Exchange
+from toolfix.exchange.report import Event
 from toolfix.proxy.models import Models
 from toolfix.proxy.offload import sized
 from toolfix.proxy.shortcut import Shortcut
@@ -129,6 +130,9 @@ class Conversation:
                 f"the connection to Ollama at {self._upstream.base} broke before the end of its reply",
                 received,
             )
+        except Exception as bug:
+            exchange.report.tell(Event("bug", "the request could not be relayed", bug=bug))
+            return "toolfix could not relay the request; its log says why", received
         return None, received
 
     def _copy_headers(self, reply: aiohttp.ClientResponse) -> None:

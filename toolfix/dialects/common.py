@@ -1,0 +1,69 @@
+"""Small pieces that the APIs have in common."""
+
+import random
+import string
+from dataclasses import replace
+
+from toolfix.dialects.neutral import Usage
+from toolfix.recover.call import Call
+from toolfix.wire_json import Json, dump, fields, load_object, typed
+
+
+def split_content(content: object, separator: str = "") -> tuple[str, tuple[Json, ...]]:
+    """A string or a list of blocks, as its text and its other blocks."""
+    if not isinstance(content, list):
+        return (
+            "" if content is None else content if isinstance(content, str) else dump(content).decode()
+        ), ()
+    blocks = [fields(block) for block in content]
+    text = separator.join(typed(block, "text", "") for block in blocks if "text" in block)
+    return text, tuple(block for block in blocks if "text" not in block)
+
+
+def read_call(name: object, arguments: object, source: Json) -> Call:
+    """A call whose arguments are an object or a string that holds one."""
+    if not (name and isinstance(name, str)):
+        raise ValueError("a call has no name")
+    call = Call(name, {}, source=source)
+    try:
+        if isinstance(arguments, str):
+            arguments = load_object(arguments.encode(errors="replace") or b"{}")
+        if not isinstance(arguments, dict | None):
+            raise ValueError
+    except ValueError:
+        return replace(call, error="the arguments are not a JSON object")
+    return replace(call, arguments=arguments or {})
+
+
+def is_untouched(call: Call) -> bool:
+    return call.source is not None and not call.repairs
+
+
+def new_id(prefix: str, length: int = 8) -> str:
+    return prefix + "".join(random.choices(string.ascii_lowercase + string.digits, k=length))
+
+
+def read_usage(data: object, names: dict[str, str]) -> Usage:
+    """`names` maps the neutral names to the API's."""
+    counts = data if isinstance(data, dict) else {}
+    return {ours: counts[theirs] for ours, theirs in names.items() if isinstance(counts.get(theirs), int)}
+
+
+def write_usage(usage: Usage, names: dict[str, str]) -> Json:
+    return {theirs: usage[ours] for ours, theirs in names.items() if ours in usage}
+
+
+def error_text(data: Json) -> str | None:
+    error = data.get("error")
+    if isinstance(error, dict):
+        return str(error.get("message") or error)
+    return str(error) if error else None
+
+
+def openai_error(status: int, message: str) -> Json:
+    kind = "invalid_request_error" if status < 500 else "api_error"
+    return {"error": {"message": message, "type": kind, "param": None, "code": None}}
+
+
+def optional_count(value: object) -> int | None:
+    return value if isinstance(value, int) and value > 0 else None

@@ -1,0 +1,76 @@
+"""`tools` and `tool_choice`, which toolfix takes in every API's spelling on every route."""
+
+from typing import Any
+
+from toolfix.dialects.neutral import BadRequest, Request, ToolChoice
+from toolfix.recover.tools import Tool
+from toolfix.wire_json import Json, fields, typed
+
+TOOL_FIELDS = ("tools", "tool_choice", "parallel_tool_calls")
+_MODES: dict[str, Any] = {
+    "": "auto",
+    "auto": "auto",
+    "none": "none",
+    "required": "required",
+    "any": "required",
+}
+
+
+def read_request(
+    body: Json, *, stream: bool = False, function_types: tuple[str, ...] = ("function",), **others: Any
+) -> Request:
+    """The fields that all four APIs spell alike, or that toolfix accepts in every spelling."""
+    definitions: list[Any] = typed(body, "tools", [])
+    tools = [Tool.from_definition(tool) for tool in definitions if _is_function(tool, function_types)]
+    return Request(
+        body=body,
+        model=typed(body, "model", ""),
+        stream=typed(body, "stream", stream),
+        tools=tools,
+        has_other_tools=len(tools) < len(definitions),
+        choice=_read_choice(body, tools) if tools else ToolChoice(),
+        **others,
+    )
+
+
+def _is_function(definition: object, function_types: tuple[str, ...]) -> bool:
+    kind = typed(fields(definition), "type", "").lower()
+    return not kind or kind in function_types
+
+
+def _name(reference: object) -> str:
+    outer = fields(reference)
+    return typed(fields(outer.get("function")) or outer, "name", "")
+
+
+def _read_choice(body: Json, tools: list[Tool]) -> ToolChoice:
+    offered = {tool.name for tool in tools}
+    value = body.get("tool_choice", "auto")
+    if isinstance(value, str):
+        value = {"type": value} if value.lower() in _MODES else {"name": value}
+    if not isinstance(value, dict):
+        raise BadRequest("tool_choice must be auto, none, required or name a tool")
+    choice = fields(value)
+    parallel = body.get("parallel_tool_calls") is not False and not choice.get("disable_parallel_tool_use")
+    kind = typed(choice, "type", "").lower()
+    if kind == "allowed_tools":
+        allowed = fields(choice.get("allowed_tools")) or choice
+        names = tuple(name for name in map(_name, typed(allowed, "tools", [])) if name in offered)
+        mode = _MODES.get(typed(allowed, "mode", "").lower(), "auto")
+        return ToolChoice(mode if names else "none", names, parallel)
+    if (name := _name(choice)) in offered:
+        return ToolChoice("required", (name,), parallel)
+    others = {_name(tool) for tool in body["tools"]} - {""}
+    if kind in ("", "function", "tool") and (name or kind) and name not in others:
+        raise BadRequest(f"tool_choice names {name[:80]!r}, which is not among the request's tools")
+    return ToolChoice(_MODES.get(kind, "auto"), (), parallel)
+
+
+def without_tools(body: Json) -> Json:
+    return {name: value for name, value in body.items() if name not in TOOL_FIELDS}
+
+
+def with_callable_tools(request: Request) -> Json:
+    names = {tool.name for tool in request.callable_tools}
+    kept = [tool for tool in request.body["tools"] if _name(tool) in names]
+    return without_tools(request.body) | ({"tools": kept} if kept else {})
