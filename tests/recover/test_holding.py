@@ -41,6 +41,7 @@ def test_any_split_gives_the_same_result(text, sizes, reason, limit, envelope):
     "text",
     [
         "The first token",
+        "get_w is no tool",
         "if a < b and {x} in [1, 2].",
         "Code:\n```python\n",
         "```python\ndef f():\n    return {'name': 'bash',\n  ",

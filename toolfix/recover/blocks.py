@@ -67,7 +67,7 @@ class BlockReader:
         else:
             block.tagged = yield from self._was_meant_as_call(leading)
             block.failure = NotACall("no call follows its opening tag")
-        if block.failure and in_sentence and (block.form is None or block.form.place is Place.WRAPPED):
+        if block.failure and in_sentence and (block.form is None or block.form.place is not Place.ANYWHERE):
             block.tagged = False  # "wrap it in <tool_call> and </tool_call>"
         block.cut = cursor.ran_out and not (block.calls or isinstance(block.failure, UnknownTool))
         block.end = cursor.offset

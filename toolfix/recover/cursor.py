@@ -64,7 +64,7 @@ class Cursor:
         self._at = self._held_from = self._at - keep
 
     def passes(self, text: str) -> bool:
-        """Reads and releases `text` at once if a waiting `skip_to` would only step over it, as most tokens."""
+        """Reads and releases `text` at once if, like most tokens, a waiting `skip_to` would step over it."""
         if not (self._skipping and self._held_from == len(self._window) and not self._held):
             return False
         window = self._window[-1:] + text
@@ -141,6 +141,15 @@ class Cursor:
                 return None
             yield
         return match
+
+    def sees_one_of(self, words: tuple[str, ...]) -> Parse[bool]:
+        """For words that differ with each request, where compiling a pattern would cost more."""
+        while not self._window.startswith(words, self._at):
+            ahead = self._window[self._at : self._at + max(map(len, words), default=0)]
+            if self.ended or not any(word.startswith(ahead) for word in words):
+                return False
+            yield
+        return True
 
     def take(self, pattern: Pattern) -> Parse[Match | None]:
         match = yield from self.sees(pattern)

@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 import regex
 
-from toolfix.recover.cursor import GAP, Choice, Pattern, any_of
+from toolfix.recover.cursor import GAP, NAME, Choice, Pattern, any_of
 from toolfix.recover.formats import FORMATS
 from toolfix.recover.formats.format import Form, Place
 
@@ -42,6 +42,7 @@ LANDMARKS = _landmarks(Place.ANYWHERE)
 LEADING_LANDMARKS = _landmarks(Place.ANYWHERE, Place.LEADING)
 WRAPPERS = Choice(_WRAPPERS)
 FORMS = Choice(_forms(*Place))
+UNWRAPPED = any_of(NAME + markup for f in FORMATS for markup in f.after_name)
 CLOSER = any_of(closer for f in FORMATS for closer in f.closers)
 REASONING: Choice[Pattern] = Choice((opener, regex.compile(closer)) for opener, closer in _REASONING)
 REASONING_END = any_of(closer for _, closer in _REASONING)

@@ -18,6 +18,7 @@ from toolfix.recover.markers import (
     LEADING_LANDMARKS,
     REASONING,
     REASONING_END,
+    UNWRAPPED,
     Landmark,
 )
 from toolfix.recover.tools import Toolset
@@ -39,6 +40,7 @@ class Walk:
         self.in_answer = False
         self._cursor = cursor
         self._tools = tools
+        self._names = tuple(tools.by_name)
         self._mode = mode
         self._expects_envelope = expects_envelope
         self._reader = BlockReader(cursor, tools, expects_envelope=expects_envelope)
@@ -61,7 +63,7 @@ class Walk:
             yield from cursor.spaces()
             if not (first := (yield from cursor.peek())):
                 return
-            if wrapper := (yield from self._continued_wrapper()):
+            if (wrapper := (yield from self._continued_wrapper())) or (yield from self._lacks_wrapper()):
                 yield from self._block(wrapper)
                 continue
             landmarks = LEADING_LANDMARKS if self._leading else LANDMARKS
@@ -172,6 +174,16 @@ class Walk:
             if start and FORMS[start][1] is last.form:
                 return last.wrapper
         return None
+
+    def _lacks_wrapper(self) -> Parse[bool]:
+        """Only an offered name is waited for, so that a reply's first word is not held."""
+        cursor = self._cursor
+        return bool(
+            self._leading
+            and (yield from cursor.sees_one_of(self._names))
+            and (yield from cursor.sees(UNWRAPPED))
+            and (yield from cursor.sees(FORMS.pattern))
+        )
 
     def _check_untagged(self, name: str) -> None:
         # Beside a call, an unknown name is read to its end: it must not pass for prose.

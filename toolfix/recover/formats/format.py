@@ -57,6 +57,7 @@ class Format:
     wrappers: tuple[str, ...] = ()
     fences: tuple[str, ...] = ()  # languages, not patterns, that make a code fence a wrapper
     forms: tuple[Form, ...] = ()
+    after_name: tuple[str, ...] = ()  # after a tool's name that opens the reply, these stand for a wrapper
     closers: tuple[str, ...] = ()
     reasoning: tuple[tuple[str, str], ...] = ()  # opener and closer
     value_closers: tuple[str, ...] = ()  # outside a call, these show that a value was cut short

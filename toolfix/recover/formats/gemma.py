@@ -42,7 +42,7 @@ FORMAT = Format(
     "gemma",
     wrappers=(r"<\|tool_call>", "<start_function_call>"),
     fences=("tool_code", "tool_call"),
-    forms=(Form(_HEAD.pattern, read, Place.WRAPPED),),
+    forms=(Form(_HEAD.pattern, read, Place.LEADING),),
     closers=(
         r"<(?:tool_call|turn)\|>|<\|tool_response>",
         "<(?:end_function_call|start_function_response|end_of_turn)>",

@@ -24,6 +24,7 @@ def read(reading: Reading) -> Parse[list[Call]]:
 FORMAT = Format(
     "glm",
     forms=(Form(_HEAD.pattern, read, Place.WRAPPED),),
+    after_name=(f"{GAP}<arg_key>",),
     closers=(r"<\|observation\|>",),
     value_closers=("</arg_value>",),
 )

@@ -2,11 +2,12 @@
 
 from toolfix.recover.formats.format import Format
 
-_TAG = r"(?:tool_calls?|function_call|TOOLCALL)>"
+_TAG = r"(?i:tool_calls?|function_call|toolcall)>"
+_REASONING_TAGS = ("think", "thinking", "thought", "reasoning")
 
 FORMAT = Format(
     "hermes",
     wrappers=(f"<{_TAG}",),
     closers=(f"</{_TAG}", r"<\|(?:im_end|endoftext)\|>"),
-    reasoning=tuple((f"<{tag}>", f"</{tag}>") for tag in ("think", "thinking", "thought", "reasoning")),
+    reasoning=tuple((f"<(?i:{tag})>", f"</(?i:{tag})>") for tag in _REASONING_TAGS),
 )

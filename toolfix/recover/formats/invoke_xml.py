@@ -30,20 +30,28 @@ def _decode(opener: Match, text: str) -> object:
 def invoke_form(prefix: str) -> Form:
     """The form whose tag names start with `prefix`."""
     head = regex.compile(rf"<{prefix}invoke name=[\"']?({NAME})[\"']? ?(/?)>")
+    end = regex.compile(f"</{prefix}invoke>")
     key = r"[\"']?(?P<key>[^<>\"'\n]{1,128}?)[\"']?"
     elements = Elements(
         call=head.pattern,
         opener=rf'<{prefix}parameter name={key}(?: string="(?P<string>true|false)")? ?>',
         closer=f"</{prefix}parameter>",
-        end=f"</{prefix}invoke>",
+        end=end.pattern,
         decode=_decode,
     )
 
     def read(reading: Reading) -> Parse[list[Call]]:
         name, self_closing = (yield from reading.expect(head)).groups()
-        return [Call(name, {} if self_closing else (yield from elements.read(reading, name)))]
+        if self_closing:
+            return [Call(name, {})]
+        yield from reading.cursor.spaces()
+        if (yield from reading.cursor.peek()) != "{":
+            return [Call(name, (yield from elements.read(reading, name)))]
+        arguments = yield from reading.json_arguments()
+        yield from reading.expect(end)
+        return [Call(name, arguments)]
 
-    return Form(rf"<{prefix}invoke name=[\"']?{NAME}[\"']? ?(?:/>|>{GAP}<)", read)
+    return Form(rf"<{prefix}invoke name=[\"']?{NAME}[\"']? ?(?:/>|>{GAP}[<{{])", read)
 
 
 FORMAT = Format(

@@ -18,6 +18,7 @@ FORMAT = Format(
     "mistral",
     wrappers=(r"\[TOOL_CALLS\]",),
     forms=(Form(_HEAD.pattern, read, Place.WRAPPED),),
+    after_name=(r"\[(?:ARGS|CALL_ID)\]",),
     closers=("</s>", r"\[/TOOL_CALLS\]"),
     reasoning=((r"\[THINK\]", r"\[/THINK\]"),),
 )

@@ -15,6 +15,7 @@ ENVELOPE = "envelope"
 _ARGUMENT_KEYS = {"arguments", "parameters"}
 _LABEL_KEYS = {"type", "id", "index"}
 _KEYS = {"name", "function", "tool_calls", "action"} | _ARGUMENT_KEYS | _LABEL_KEYS
+_SCHEMA_KEYS = {"type", "properties", "required", "additionalProperties"}
 _FENCE = regex.compile(r"```(?:json)?\s")
 _FENCE_END = regex.compile(GAP + "```")
 
@@ -83,7 +84,9 @@ def _is_definition(arguments: Json, tool: Tool) -> bool:
     declared = tool.parameters
     if arguments.get("type") == "object" and isinstance(arguments.get("properties"), dict):
         return "properties" not in declared or arguments["properties"].keys() == declared.keys()
-    return bool(arguments) and all(
+    if arguments.keys() <= _SCHEMA_KEYS - declared.keys():
+        return arguments.get("type") == "object" or "properties" in arguments
+    return all(
         isinstance(value, dict)
         and isinstance(schema := declared.get(key), dict)
         and "type" in value

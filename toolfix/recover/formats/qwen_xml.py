@@ -3,9 +3,16 @@
 import regex
 
 from toolfix.recover.call import Call, Untyped
-from toolfix.recover.cursor import GAP, NAME, Parse
+from toolfix.recover.cursor import GAP, NAME, Match, Parse
 from toolfix.recover.formats.elements import Elements
 from toolfix.recover.formats.format import Form, Format, Reading
+
+
+def _decode(_: Match, text: str) -> Untyped:
+    """The template puts one line end on each side of a value."""
+    line_end = "\r\n" if text.startswith("\r\n") else "\n"
+    return Untyped(text.removeprefix(line_end).removesuffix(line_end))
+
 
 FUNCTION = regex.compile(rf'<function="?({NAME})"?>')
 _ARGUMENTS = Elements(
@@ -13,8 +20,7 @@ _ARGUMENTS = Elements(
     opener=r'<parameter="?(?P<key>[^<>"\n]{1,128})"?>',
     closer="</parameter>",
     end="</function>",
-    # The template puts one newline on each side of a value.
-    decode=lambda _, text: Untyped(text.removeprefix("\n").removesuffix("\n")),
+    decode=_decode,
 )
 
 
