@@ -3,7 +3,8 @@
 import argparse
 import json
 from collections import Counter
-from contextlib import nullcontext
+from contextlib import ExitStack
+from itertools import product
 from math import sqrt
 
 import httpx
@@ -17,7 +18,7 @@ from tests.bench.recorder import recorder
 from tests.support.proxy import mitmdump
 from tests.support.real_ollama import real_ollama
 
-ARMS = ["tagged:direct", "tagged:auto", "tagged:lazy", "tagged:json", "plain:direct", "plain:auto"]
+ARMS = ["tagged:direct", "tagged:json", "tagged:lazy", "tagged:auto", "plain:direct", "plain:auto"]
 KINDS = [*BFCL_FILES, "follow-up"]
 OPTIONS = {"temperature": 0, "seed": 7, "num_predict": 320}
 
@@ -32,36 +33,42 @@ def is_valid(call, tools):
     return jsonschema.Draft7Validator(schemas.get(call["name"], False)).is_valid(call["arguments"])
 
 
-def run_arm(arm, asked, upstream, log):
-    model, mode = arm.split(":")
-    counts = Counter()
-    with nullcontext(upstream) if mode == "direct" else mitmdump(upstream.url, toolfix_format=mode) as server:
-        for question in track(asked, description=arm):
-            body = {"model": f"{model}-1.7B", "messages": question.messages, "tools": question.tools}
-            before = upstream.generations
-            reply = httpx.post(
-                f"{server.url}/api/chat", json={**body, "stream": False, "options": OPTIONS}, timeout=None
-            )
-            message = reply.json().get("message", {})
-            text = message.get("content", "")
-            calls = [call["function"] for call in message.get("tool_calls", [])]
-            right = question.is_right(text, calls)
-            outcome = {
-                "right": right,
-                question.kind: right,
-                "right, several tools": right and len(question.tools) > 1,
-                "false calls": question.has_false_call(calls),
-                "empty replies": reply.is_success and not text.strip() and not calls,
-                "errors": reply.is_error,
-                "calls": len(calls),
-                "schema-valid calls": sum(is_valid(call, question.tools) for call in calls),
-                "generations": upstream.generations - before,
-            }
-            counts.update({name: int(value) for name, value in outcome.items()})
+def ask(url, arm, question, upstream):
+    model, before = arm.partition(":")[0], upstream.generations
+    body = {"model": f"{model}-1.7B", "messages": question.messages, "tools": question.tools}
+    request = {**body, "stream": False, "options": OPTIONS}
+    reply = httpx.post(f"{url}/api/chat", json=request, timeout=None)
+    message = reply.json().get("message", {})
+    text = message.get("content", "")
+    calls = [call["function"] for call in message.get("tool_calls", [])]
+    right = question.is_right(text, calls)
+    outcome = {
+        "right": right,
+        question.kind: right,
+        "right, several tools": right and len(question.tools) > 1,
+        "false calls": question.has_false_call(calls),
+        "empty replies": reply.is_success and not text.strip() and not calls,
+        "errors": reply.is_error,
+        "calls": len(calls),
+        "schema-valid calls": sum(is_valid(call, question.tools) for call in calls),
+        "generations": upstream.generations - before,
+    }
+    return {"arm": arm, "kind": question.kind, **body, "reply": message, "outcome": outcome}
+
+
+def run(arms, asked, upstream, log):
+    results = {arm: Counter() for arm in arms}
+    with ExitStack() as stack:
+        servers = {"direct": upstream}
+        for mode in {arm.partition(":")[2] for arm in arms} - servers.keys():
+            servers[mode] = stack.enter_context(mitmdump(upstream.url, toolfix_format=mode))
+        # Arm by arm for each question, so that Ollama reads a prompt that two arms share only once.
+        for question, arm in track(list(product(asked, arms)), "Asking"):
+            row = ask(servers[arm.partition(":")[2]].url, arm, question, upstream)
+            results[arm].update({name: int(value) for name, value in row["outcome"].items()})
             if log:
-                row = {"arm": arm, "kind": question.kind, **body, "reply": message, "outcome": outcome}
                 print(json.dumps(row), file=log, flush=True)
-    return counts
+    return results
 
 
 def report(results, asked):
@@ -85,7 +92,7 @@ def main():
     args = parser.parse_args()
     asked = list(questions(args.split))
     with real_ollama() as ollama, recorder(ollama) as upstream:
-        report({arm: run_arm(arm, asked, upstream, args.log) for arm in args.arms}, asked)
+        report(run(args.arms, asked, upstream, args.log), asked)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ BFCL_FILES = {
     "parallel": "parallel",
     "irrelevance": "irrelevance",
 }
-BFCL_SPLITS = {"tune": slice(0, 8), "report": slice(8, 32)}
+BFCL_SPLITS = {"tune": slice(0, 8), "report": slice(8, 29)}
 FOLLOW_UP_SPLITS = {"tune": slice(0, 4), "report": slice(4, None)}
 BFCL_TYPES = {"dict": "object", "float": "number", "tuple": "array", "any": "string"}
 
