@@ -55,15 +55,21 @@ AWKWARD_TOOLS = [
         {"a": {"type": "integer", "minimum": 9, "maximum": -1e30}, "b": STRING | {"maxLength": 10**9}},
     ),
     tool("odd keys", {"": STRING, 'a"b': STRING, "a\\": STRING}),
-    tool(
-        "similar keys",
-        {"a-b": STRING, "a_b": {"type": "integer"}, "名": STRING, "前": {"type": "null"}, "$ref": STRING},
-    ),
+    tool("similar keys", {"a-b": STRING, "a_b": {"type": "integer"}, "名": STRING, "前": {"type": "null"}}),
+    tool("keywords as keys", dict.fromkeys(("type", "enum", "properties", "$defs", "*", "]^"), STRING)),
+    tool("a reference as a key", {"$ref": STRING}),
     tool(
         "open",
-        {"a": STRING, "é-]^": STRING, "args": {"properties": {}, "patternProperties": {".*": {}}}},
+        {
+            "a": STRING,
+            "-": STRING,
+            "a-z": STRING,
+            "args": {"properties": {}, "patternProperties": {".*": {}}},
+        },
         additionalProperties=True,
     ),
+    tool("open with a bracket", {"ids[]": STRING, "^": STRING}, additionalProperties=True),
+    tool("open with accents", {"é": STRING, "名": STRING}, additionalProperties=STRING),
     tool("deep", {"a": _nested(50)}, required=["a", "undeclared", "a"]),
     tool('na"me\\', {}),
 ]

@@ -28,6 +28,10 @@ def schemas_of(tools):
 def assert_safe(schema):
     assert schema.keys() <= SAFE_KEYWORDS
     assert any(schema.get(keyword) for keyword in ("type", "enum", "const", "anyOf"))
+    keys = schema.get("properties", {})
+    assert "$ref" not in keys
+    if "additionalProperties" in schema:
+        assert all(key.isascii() and "]" not in key for key in keys)
     parts = [*schema.get("properties", {}).values(), *schema.get("anyOf", ()), schema.get("items")]
     for part in parts:
         if part is not None:

@@ -20,6 +20,7 @@ MAX_ENUM = 200
 _GRAMMAR_FLOOR = 32 * 1024
 _GRAMMAR_CEILING = 1024 * 1024
 _PLAIN = re.compile(r'[^"\\\x00-\x1f\x7f\ud800-\udfff]*')
+_WORD = re.compile(r"[\w-]+", re.ASCII)
 _ANY_OBJECT: Json = {"type": "object"}
 _ANY: Json = {"type": ["string", "number", "boolean", "null", "array", "object"]}
 
@@ -32,6 +33,12 @@ def _is_safe(value: object) -> bool:
     if isinstance(value, str):
         return bool(_PLAIN.fullmatch(value))
     return value is None or (isinstance(value, int | float) and abs(value) < 2**53)
+
+
+def _is_safe_key(name: str, is_open: bool) -> bool:
+    if is_open:  # each byte of the key goes unescaped into a character class
+        return bool(_WORD.fullmatch(name))
+    return name not in ("", "$ref") and _is_safe(name)
 
 
 class _Reducer:
@@ -75,7 +82,7 @@ class _Reducer:
         is_open = option.get("additionalProperties", False) is not False or "patternProperties" in option
         if not members:
             return _object({}, []) if closed and not is_open else _ANY_OBJECT
-        if not all(name and _is_safe(name) for name in members) or self._nodes + len(members) > MAX_NODES:
+        if self._nodes + len(members) > MAX_NODES or not all(_is_safe_key(name, is_open) for name in members):
             return _ANY_OBJECT
         reduced = _object({name: self._reduce(part, depth + 1) for name, part in members.items()}, required)
         return reduced | {"additionalProperties": True} if is_open else reduced
