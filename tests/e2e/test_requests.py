@@ -122,6 +122,27 @@ def test_ollamas_host_and_origin_checks_hold(ollama, proxy):
     )
 
 
+def test_the_host_check_holds_under_another_name_for_loopback(ollama):
+    with mitmdump(ollama.url.replace("127.0.0.1", "127.1")) as proxy:
+        assert HTTP.get(f"{proxy.url}/api/tags", headers={"Host": "evil.example"}).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("origin", "is_shown"), [("http://localhost:3000", True), ("http://evil.example", False)]
+)
+def test_only_a_local_page_can_read_toolfixs_own_error(proxy, origin, is_shown):
+    reply = HTTP.post(proxy.url + CHAT, json=request_for(CHAT, choice="launch"), headers={"Origin": origin})
+    assert (reply.status_code, reply.headers.get("Access-Control-Allow-Origin") == origin) == (400, is_shown)
+
+
+def test_a_header_may_come_twice(ollama, proxy):
+    ollama.script(call_envelope(OSLO))
+    reply = HTTP.post(
+        proxy.url + CHAT, json=request_for(CHAT), headers=[("User-Agent", "a"), ("User-Agent", "b")]
+    )
+    assert read_reply(CHAT, True, reply.status_code, reply.content).calls == [OSLO]
+
+
 def test_a_model_without_tool_support_makes_a_round(ollama, proxy, route, stream):
     ollama.script(call_envelope(OSLO), answer_envelope("Cold."))
     assert ask(ollama.url, route, model="plain").status == 400

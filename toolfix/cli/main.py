@@ -31,21 +31,25 @@ examples:
 """
 
 
-def _parser() -> argparse.ArgumentParser:
-    # No defaults here: a subcommand's would overwrite what was given before it.
+def _shared_flags(settings: str) -> argparse.ArgumentParser:
+    # A subcommand's values overwrite those given before it: so no defaults, and a list of settings for each.
     shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
     shared.add_argument(
         "--upstream", metavar="URL", help="Ollama (default: $OLLAMA_HOST, or 127.0.0.1:11434)"
     )
     shared.add_argument(
-        "--set", action="append", metavar="OPTION=VALUE", help="set an option; may be repeated"
+        "--set", dest=settings, action="append", metavar="OPTION=VALUE", help="set an option; may be repeated"
     )
+    return shared
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="toolfix",
         description="A proxy in front of Ollama that turns tool calls written as text into real ones.",
         epilog=_EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
-        parents=[shared],
+        parents=[_shared_flags("set")],
         allow_abbrev=False,
     )
     listen = f"127.0.0.1:{DEFAULT_LISTEN_PORT}"
@@ -55,7 +59,10 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"toolfix {VERSION}")
     commands = parser.add_subparsers(dest="command", title="commands", metavar="[COMMAND]")
     about = "try a model's tool calling, direct and through toolfix"
-    commands.add_parser("check", help=about, description=about, parents=[shared]).add_argument("model")
+    checking = commands.add_parser(
+        "check", help=about, description=about, parents=[_shared_flags("set_later")]
+    )
+    checking.add_argument("model")
     about = "show what is recovered from a model's text or a saved flow file, or why it stays text"
     explaining = commands.add_parser("explain", help=about, description=about)
     explaining.add_argument(
@@ -74,7 +81,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(args: argparse.Namespace) -> None:
-    settings = vars(args).get("set", [])
+    settings = vars(args).get("set", []) + vars(args).get("set_later", [])
     address = vars(args).get("upstream", os.environ.get("OLLAMA_HOST", ""))
     if args.command == "explain" and args.tools:
         print(explain.explain_text(args.file, args.tools, args.reason, args.recover))

@@ -65,7 +65,7 @@ class Toolfix:
             if (
                 "keep_host_header" in self._adjusted
                 and upstream.is_reverse(flow)
-                and not upstream.is_loopback(request.host)
+                and await upstream.is_remote(request.host)
             ):
                 # Only an Ollama on loopback checks the name; a remote one may sit behind a virtual host.
                 request.host_header = url.hostport(request.scheme, request.host, request.port)
@@ -83,6 +83,8 @@ class Toolfix:
         await self._chats.request(flow)
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
+        if upstream.is_ollama(flow, self._hosts):
+            own_routes.show_error_to_local_page(flow)
         if flow.response and flow.response.raw_content is None and not self._lists_models(flow):
             flow.response.stream = True
             self._chats.responseheaders(flow)

@@ -79,7 +79,10 @@ class Chats:
     def requestheaders(self, flow: http.HTTPFlow, dialect: Dialect, settings: Settings) -> None:
         inspection.clear(flow)
         chat = self._open[flow.id] = _Chat(dialect, settings)
-        length = flow.request.headers.get("Content-Length", "")
+        headers = flow.request.headers
+        for name in ("Content-Type", "User-Agent"):  # Ollama reads the first; the relay would refuse two
+            headers.set_all(name, headers.get_all(name)[:1])
+        length = headers.get("Content-Length", "")
         # mitmproxy streams a body once it passes the limit, and no hook can answer a streamed request.
         # So one that is or may become too large is pointed at a refusal, until it has arrived in full.
         if not length.isdigit() or int(length) > settings.body_limit:

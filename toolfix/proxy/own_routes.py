@@ -1,5 +1,6 @@
-"""/toolfix/health and /toolfix/metrics, behind checks at least as strict as Ollama's."""
+"""What toolfix answers by itself, behind checks at least as strict as Ollama's."""
 
+import re
 import socket
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -12,19 +13,26 @@ from toolfix.version import VERSION
 from toolfix.wire_json import Json, dump
 
 PREFIX = "/toolfix/"
+_LOCAL_ORIGIN = re.compile(r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0)(?::\d+)?", re.IGNORECASE)
 
 
 def json_response(status: int, body: Json) -> http.Response:
     return http.Response.make(status, dump(body), {"Content-Type": "application/json; charset=utf-8"})
 
 
+def show_error_to_local_page(flow: http.HTTPFlow) -> None:
+    """Without the header that Ollama gives such a page, a browser hides toolfix's own errors from it."""
+    origin = flow.request.headers.get("Origin", "")
+    if flow.response and flow.response.status_code in (400, 413, 502) and _LOCAL_ORIGIN.fullmatch(origin):
+        flow.response.headers.setdefault("Access-Control-Allow-Origin", origin)
+
+
 def _is_allowed(flow: http.HTTPFlow) -> bool:
     try:
         host = urlsplit(f"//{flow.request.host_header or ''}").hostname or "localhost"
-        origin = urlsplit(flow.request.headers.get("Origin", "http://localhost")).hostname
     except ValueError:
         return False
-    if origin not in ("localhost", "127.0.0.1", "0.0.0.0"):
+    if not _LOCAL_ORIGIN.fullmatch(flow.request.headers.get("Origin", "http://localhost")):
         return False
     try:
         return ip_address(host).is_private or host == flow.client_conn.sockname[0]

@@ -62,6 +62,17 @@ def is_loopback(host: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
+async def is_remote(host: str) -> bool:
+    """By address, because the machine's own name often stands for loopback."""
+    if is_loopback(host):
+        return False
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(host, None)
+    except OSError:
+        return False
+    return not any(is_loopback(str(address[0])) for *_, address in found)
+
+
 @lru_cache(maxsize=8)
 def _tls_context(
     client_cert: str | None,
