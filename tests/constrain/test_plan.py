@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.cases import LEAK, OSLO, TWO_TOOLS, answer_envelope, call_envelope
 from tests.support.client import request_for
-from tests.support.offline import DIALECT, start
+from tests.support.offline import DIALECT, run, start
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES
 from toolfix.constrain import prompt
 from toolfix.constrain.model import Model, advertise_tools
@@ -199,3 +199,31 @@ def test_only_chat_models_are_advertised_with_tools():
         ["embedding"],
         None,
     ]
+
+
+def test_a_reply_in_the_clients_own_format_is_not_unwrapped():
+    body = request_for(CHAT, format="json")
+    assert run(CHAT, body, answer_envelope("Hi"), model=LACKS).text == answer_envelope("Hi")
+    assert run(CHAT, body, call_envelope(OSLO), model=LACKS).calls == [OSLO]
+
+
+@pytest.mark.parametrize(
+    ("route", "stop"),
+    [
+        (CHAT, {"options": {"stop": [","]}}),
+        (COMPLETIONS, {"stop": ","}),
+        (MESSAGES, {"stop_sequences": [","]}),
+    ],
+)
+def test_a_stop_sequence_meets_no_envelope_and_completes_no_call(route, stop):
+    body = request_for(route, TWO_TOOLS, **stop)
+    assert turn(route, body, format="auto").change == UNCHANGED
+    assert run(route, body, LEAK[:-2]).text == LEAK[:-2]
+    assert run(route, body, LEAK).calls == [OSLO]
+
+
+def test_a_nameless_call_in_the_history_and_a_null_tool_are_no_obstacle():
+    messages = [{"role": "assistant", "tool_calls": [{"function": {"name": ""}}]}, {"role": "tool"}]
+    body = request_for(COMPLETIONS, TWO_TOOLS, messages=messages)
+    body["tools"] = [*body["tools"], None]
+    assert turn(COMPLETIONS, body, format="auto").change == CONSTRAINED

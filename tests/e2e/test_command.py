@@ -66,6 +66,17 @@ def test_mistakes_get_their_fix(ollama, proxy):
         (["--listen", port, "--upstream", ollama.url, "--set", "retries=2"], "--help"),
         (["check", "missing", "--upstream", ollama.url], "ollama list"),
         (["check", "tagged", "--upstream", f":{port}"], "ollama serve"),
+        (
+            [
+                "--set=toolfix_format=x",
+                "check",
+                "tagged",
+                "--set=toolfix_retries=2",
+                "--upstream",
+                ollama.url,
+            ],
+            "lazy",
+        ),
     ):
         code, printed = toolfix(*arguments)
         assert (code, fix in printed) == (1, True), printed
@@ -100,7 +111,8 @@ def test_check(ollama):
     ],
 )
 def test_explain_text(tmp_path, text, encoding, says):
-    (tools := tmp_path / "tools.json").write_text(json.dumps({"tools": [TOOLS["get_weather"]]}), encoding)
+    request = {"tools": [TOOLS["get_weather"], {"type": "web_search"}]}
+    (tools := tmp_path / "tools.json").write_text(json.dumps(request), encoding)
     assert says in toolfix("explain", "--tools", tools, stdin=text.encode(encoding))[1]
 
 

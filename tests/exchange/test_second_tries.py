@@ -31,11 +31,12 @@ def test_a_fault_gets_a_second_try(route, stream, fault):
     "second",
     [
         Reply(""),
+        Reply("", tokens=1),
         Reply(call_envelope(("get_weather", {}))),
         Reply(status=500, error="out of memory"),
         Reply("Hal", ends="die"),
     ],
-    ids=["empty", "invalid", "error", "dies"],
+    ids=["empty", "one token", "invalid", "error", "dies"],
 )
 def test_if_it_fails_too_the_first_reply_stands(route, stream, fault, second):
     body, first = request_for(route, stream=stream), FAULTS[fault][0]
@@ -50,6 +51,7 @@ def test_if_it_fails_too_the_first_reply_stands(route, stream, fault, second):
         Reply("It is mild."),
         Reply("Wrap it in <tool_call> and </tool_call>."),
         Reply('{"name": "forecast", "arguments": {}}'),
+        Reply('For example: <tool_call>{"name": ..., "arguments": ...}</tool_call> Then it runs.'),
         Reply("", tokens=1),
         Reply("", thinking="Hm", reason="length"),
         Reply(TAGGED[:30], reason="length"),
@@ -116,3 +118,22 @@ def test_a_clean_close_is_a_parser_error_only_where_errors_are_hidden():
 )
 def test_parser_errors(message):
     assert is_parser_error(message)
+
+
+@pytest.mark.parametrize("failed", [BROKEN, TAGGED.replace("city", "town")])
+def test_prose_after_a_failed_call_stays(route, stream, failed):
+    got = run(route, request_for(route, stream=stream), f"So. {failed} And 2+2 is 4.", call_envelope(OSLO))
+    assert (got.text, got.calls) == ("So.  And 2+2 is 4.", [OSLO])
+
+
+def test_a_short_answer_is_no_repetition():
+    got = run(CHAT, request_for(CHAT), f"Now checking. {BROKEN}", answer_envelope("No"))
+    assert got.text == "Now checking. No"
+
+
+def test_a_call_to_a_tool_in_a_namespace_is_not_traded_for_a_function():
+    body = request_for(RESPONSES)
+    body["tools"] += [{"type": "namespace", "name": "mcp", "tools": [{"type": "function", "name": "fetch"}]}]
+    leak = TAGGED.replace("get_weather", "mcp.fetch")
+    assert run(RESPONSES, body, leak).text == leak
+    assert run(RESPONSES, body, TAGGED.replace("get_weather", "forecast"), LEAK).calls == [OSLO]

@@ -58,6 +58,8 @@ def test_without_parallel_calls_the_others_stay_text(route, stream, reply):
         ("REQUIRED", ToolChoice("required")),
         ("any", ToolChoice("required")),
         ("get_weather", ToolChoice("required", ("get_weather",))),
+        ({"type": "function", "function": "get_weather"}, ToolChoice("required", ("get_weather",))),
+        ({"type": "none", "function": {"name": "get_weather"}}, ToolChoice("none")),
         ({"type": "web_search"}, ToolChoice()),
         (
             {
@@ -74,7 +76,9 @@ def test_spellings(spelling, choice):
     )
 
 
-@pytest.mark.parametrize("spelling", ["sometimes", 7, {"type": "function", "function": {"name": "launch"}}])
+@pytest.mark.parametrize(
+    "spelling", ["sometimes", 7, {"type": 7}, {"type": "function", "function": {"name": "launch"}}]
+)
 def test_a_choice_that_cannot_be_honoured_is_refused(spelling):
     with pytest.raises(BadRequest, match="tool_choice"):
         start(CHAT, request_for(CHAT, tool_choice=spelling))

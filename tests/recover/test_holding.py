@@ -108,6 +108,8 @@ def test_slow_text_takes_linear_work_and_bounded_memory(name):
         (answer_envelope(f'A "quote", \\, 🚲\n{TAGGED}'), f'A "quote", \\, 🚲\n{TAGGED}'),
         ('\n{ "action" : "answer" ,\n"text" : "Hi"\n}\n', "Hi"),
         ('{"action": "answer", "text": "He said "hi" \\d"}', 'He said "hi" \\d'),
+        ('{"action": "answer", "text": "Use {"a": "b"} now.\\n"}', 'Use {"a": "b"} now.\n'),
+        ('{"action": "answer", "text": "Use {"a": "b"}"}\n', 'Use {"a": "b"}'),
         ('{"action": "answer", "text": "Hi", "tool_calls": []}', "Hi"),
         ('{"text": "Hi \\u00e9", "action": "answer"}', "Hi é"),
         ('{"text": "other data"}', '{"text": "other data"}'),

@@ -19,7 +19,7 @@ from toolfix.exchange.intake import read_body
 from toolfix.exchange.settings import Settings
 from toolfix.printable import printable
 from toolfix.recover.scanner import Scanner
-from toolfix.recover.tools import Tool, Toolset
+from toolfix.recover.tools import Toolset, function_tools
 from toolfix.recover.walk import Mode
 from toolfix.wire_json import Json, fields
 
@@ -47,7 +47,7 @@ def _read_tools(name: str) -> Toolset:
             named = fields(listed)
             is_one = "function" in named or isinstance(named.get("name"), str)
             listed = named.get("tools") or ([listed] if is_one else listed.values())
-        tools = Toolset(map(Tool.from_definition, listed))
+        tools = Toolset(function_tools(listed))
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise UserError(f"{name} is not a JSON list of tools: {error}") from None
     if not tools.by_name:

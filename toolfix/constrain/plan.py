@@ -53,10 +53,9 @@ def _prepared(tools: list[Tool]) -> tuple[str, CallSchemas]:
 def first_turn(dialect: Dialect, request: Request, body: bytes, model: Model, mode: FormatMode) -> Turn:
     choice = request.choice
     if mode != "off":
-        # A constrained turn has no place for tools that are not functions.
-        by_default = (
-            mode == "auto" and model.obeys_format and not (request.has_format or request.has_other_tools)
-        )
+        # A constrained turn has no place for other tools, and a stop sequence would act on its envelope.
+        would_clash = request.has_format or request.other_tools or request.has_stop
+        by_default = mode == "auto" and model.obeys_format and not would_clash
         several = len(request.callable_tools) > 1
         needed = model.lacks_tools or choice.mode == "required"
         if needed or (by_default and several):

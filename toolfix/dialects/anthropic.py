@@ -52,7 +52,9 @@ class Messages(Dialect):
 
     def read_request(self, body: Json) -> Request:
         has_format = "format" in fields(body.get("output_config")) or "output_format" in body
-        return tool_fields.read_request(body, function_types=("custom",), has_format=has_format)
+        return tool_fields.read_request(
+            body, has_format=has_format, has_stop=bool(body.get("stop_sequences"))
+        )
 
     def read_history(self, request: Request) -> list[Message]:
         system, _ = common.split_content(request.body.get("system"), "\n\n")

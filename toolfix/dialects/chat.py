@@ -113,6 +113,7 @@ class Chat(Dialect):
             body,
             stream=True,
             has_format=body.get("format", "") != "",
+            has_stop=bool(options.get("stop")),
             context_length=common.optional_count(options.get("num_ctx")),
         )
 

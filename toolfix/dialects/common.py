@@ -22,9 +22,7 @@ def split_content(content: object, separator: str = "") -> tuple[str, tuple[Json
 
 def read_call(name: object, arguments: object, source: Json) -> Call:
     """A call whose arguments are an object or a string that holds one."""
-    if not (name and isinstance(name, str)):
-        raise ValueError("a call has no name")
-    call = Call(name, {}, source=source)
+    call = Call(name if isinstance(name, str) else "", {}, source=source)
     try:
         if isinstance(arguments, str):
             arguments = load_object(arguments.encode(errors="replace") or b"{}")

@@ -25,9 +25,10 @@ class Request:
     model: str
     stream: bool
     tools: list[Tool]
-    has_other_tools: bool  # not functions: web search, namespaces
+    other_tools: tuple[str, ...]  # the names of those that are not functions, or are in a namespace
     choice: ToolChoice
     has_format: bool
+    has_stop: bool = False
     max_tokens: int | None = None
     context_length: int | None = None
 

@@ -127,7 +127,9 @@ class Completions(Dialect):
 
     def read_request(self, body: Json) -> Request:
         kind = typed(fields(body.get("response_format")), "type", "text")
-        return tool_fields.read_request(body, has_format=kind.lower() != "text")
+        return tool_fields.read_request(
+            body, has_format=kind.lower() != "text", has_stop=bool(body.get("stop"))
+        )
 
     def read_history(self, request: Request) -> list[Message]:
         return [

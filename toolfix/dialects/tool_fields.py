@@ -1,9 +1,10 @@
 """`tools` and `tool_choice`, which toolfix takes in every API's spelling on every route."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from toolfix.dialects.neutral import BadRequest, Request, ToolChoice
-from toolfix.recover.tools import Tool
+from toolfix.recover.tools import Tool, function_tools, is_function
 from toolfix.wire_json import Json, fields, typed
 
 TOOL_FIELDS = ("tools", "tool_choice", "parallel_tool_calls")
@@ -16,31 +17,35 @@ _MODES: dict[str, Any] = {
 }
 
 
-def read_request(
-    body: Json, *, stream: bool = False, function_types: tuple[str, ...] = ("function",), **others: Any
-) -> Request:
+def read_request(body: Json, *, stream: bool = False, **others: Any) -> Request:
     """The fields that all four APIs spell alike, or that toolfix accepts in every spelling."""
     definitions: list[Any] = typed(body, "tools", [])
-    tools = [Tool.from_definition(tool) for tool in definitions if _is_function(tool, function_types)]
+    tools = function_tools(definitions)
+    try:
+        choice = _read_choice(body, tools) if tools else ToolChoice()
+    except ValueError as error:  # Ollama ignores the field, so no error of its own would follow
+        raise BadRequest(f"tool_choice cannot be read: {error}") from None
     return Request(
         body=body,
         model=typed(body, "model", ""),
         stream=typed(body, "stream", stream),
         tools=tools,
-        has_other_tools=len(tools) < len(definitions),
-        choice=_read_choice(body, tools) if tools else ToolChoice(),
+        other_tools=tuple(_other_names(definitions)),
+        choice=choice,
         **others,
     )
 
 
-def _is_function(definition: object, function_types: tuple[str, ...]) -> bool:
-    kind = typed(fields(definition), "type", "").lower()
-    return not kind or kind in function_types
+def _other_names(definitions: list[Any]) -> Iterator[str]:
+    for other in (fields(tool) for tool in definitions if tool and not is_function(tool)):
+        yield _name(other) or other["type"]
+        yield from filter(None, map(_name, typed(other, "tools", [])))
 
 
 def _name(reference: object) -> str:
     outer = fields(reference)
-    return typed(fields(outer.get("function")) or outer, "name", "")
+    inner = outer.get("function")
+    return inner if isinstance(inner, str) else typed(fields(inner) or outer, "name", "")
 
 
 def _read_choice(body: Json, tools: list[Tool]) -> ToolChoice:
@@ -58,7 +63,7 @@ def _read_choice(body: Json, tools: list[Tool]) -> ToolChoice:
         names = tuple(name for name in map(_name, typed(allowed, "tools", [])) if name in offered)
         mode = _MODES.get(typed(allowed, "mode", "").lower(), "auto")
         return ToolChoice(mode if names else "none", names, parallel)
-    if (name := _name(choice)) in offered:
+    if (name := _name(choice)) in offered and kind not in ("auto", "none"):
         return ToolChoice("required", (name,), parallel)
     others = {_name(tool) for tool in body["tools"]} - {""}
     if kind in ("", "function", "tool") and (name or kind) and name not in others:

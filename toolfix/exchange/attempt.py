@@ -9,6 +9,7 @@ from toolfix.exchange.faults import Fault
 from toolfix.exchange.gate import CallGate
 from toolfix.exchange.report import AttemptReport, Event, Report
 from toolfix.exchange.settings import Settings
+from toolfix.recover.call import UnknownTool
 from toolfix.recover.scanner import Recovered, Scanner
 from toolfix.recover.tools import Toolset
 
@@ -31,7 +32,7 @@ class Attempt:
             tools,
             mode=settings.recover,
             hold_limit=settings.hold_limit,
-            expects_envelope=bool(turn.instructions),
+            expects_envelope=turn.schema is not None,
         )
         self._closing: list[Part] = []  # what the closing records carried that need not be held
         self._held_to_end = Part()
@@ -41,6 +42,8 @@ class Attempt:
     def read(self, record: Record) -> Part:
         """Returns what can be passed on now."""
         written = record.part
+        if not all(call.name for call in written.calls):
+            raise ValueError("a call has no name")  # a fragment, which only the client can put together
         self.account.written.add(written)
         if written.calls:
             # Beside a native call, text that looks like one is only text.
@@ -71,7 +74,9 @@ class Attempt:
         scanner, ending = self._scanner, self.ending
         if self._request.max_tokens and ending.usage.get("output", 0) >= self._request.max_tokens:
             ending.reason = "length"
-        recovered = self._scan(scanner.finish, None if self.error else ending.reason)
+        # A client's stop sequence ends a reply with "stop" too, wherever it falls.
+        may_be_cut = self.error or (self._request.has_stop and ending.reason == "stop")
+        recovered = self._scan(scanner.finish, None if may_be_cut else ending.reason)
         has_valid_call = self._gate.opened or any(call.error is None for call in recovered.calls)
         # A reply that broke off makes no calls: what it did not get to say might have taken them back.
         last = Part(scanner.written) if self.error and recovered.calls else self._passed(recovered)
@@ -95,12 +100,17 @@ class Attempt:
         if self._gate.opened:
             return True
         is_answer = self._has_text and not (self._scanner.written.strip() or self._scanner.reached_limit)
-        return self._request.choice.mode != "required" and (is_answer or self.ending.reason == "stop")
+        is_whole = self.ending.reason == "stop" and (self._has_text or bool(self._held_to_end.text.strip()))
+        return self._request.choice.mode != "required" and (is_answer or is_whole)
 
     def last_prose(self) -> Part:
         """What came with the ending, and stays whatever a second try brings."""
         closing, self._closing = self._closing, []
         return Part.joined(closing)
+
+    def held_prose(self) -> Part:
+        """What was held beside the failed calls. After an error, the held text is itself the failed call."""
+        return Part("" if self.error and not self._scanner.broken else self._scanner.prose)
 
     def rest(self) -> Part:
         """All that has not been passed on."""
@@ -110,8 +120,11 @@ class Attempt:
     def _find_fault(self, has_text: bool) -> Fault | None:
         if self._gate.waiting:
             return faults.invalid(self._gate.waiting, self._tools)
-        if self._scanner.broken:
-            return faults.unreadable(self._scanner.broken)
+        broken = self._scanner.broken
+        # A second try offers only functions: it would trade a call to another kind of tool for a wrong one.
+        is_other_tool = isinstance(broken, UnknownTool) and broken.name.endswith(self._request.other_tools)
+        if broken and not is_other_tool:
+            return faults.unreadable(broken)
         if self._request.choice.mode == "required":
             return faults.NO_CALL
         # One token is the end of the turn itself. A /v1 stream may not count at all.

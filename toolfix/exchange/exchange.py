@@ -242,7 +242,9 @@ class Exchange:
             for each in self._attempts:
                 usage.update(each.ending.usage)
             attempt.ending.usage = dict(usage)
-            return self._close(attempt, self.report.unsent(Part.joined([*self._held, attempt.rest()])))
+            self.report.note_sent(prose := first.held_prose())
+            unsent = self.report.unsent(Part.joined([*self._held, attempt.rest()]))
+            return self._writer.write(prose) + self._close(attempt, unsent)
         if attempt is not first:
             self.report.tell(Event("failed", "the second try did not help, so the first reply stands"))
         return self._fail(first, first.error) if first.error else self._close(first, first.rest())

@@ -22,7 +22,7 @@ class CallGate:
         try:
             return self._tools.mend(call)
         except UnknownTool as unknown:
-            is_other_tool = self._request.has_other_tools and not self._is_forbidden(call)
+            is_other_tool = self._request.other_tools and not self._is_forbidden(call)
             return call if is_other_tool else replace(call, error=str(unknown))
 
     def admit(self, calls: tuple[Call, ...]) -> Part:

@@ -104,6 +104,6 @@ def _beyond(sent: str, text: str) -> str:
     if text.lstrip().startswith(said):
         rest = text.lstrip()[len(said) :]
         return rest.lstrip() if sent[-1].isspace() else rest
-    if said.startswith(text.strip()):
+    if not text.strip() or said.startswith((f"{text.strip()} ", f"{text.strip()}\n")):
         return ""
     return text if sent[-1].isspace() or text[0].isspace() else f"\n\n{text}"

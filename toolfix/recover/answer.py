@@ -15,6 +15,7 @@ _NO_CALLS = rf'"tool_calls"{GAP}:{GAP}(?:\[{GAP}\]|null)'
 OPENING = regex.compile(rf'\{{{GAP}{_ACTION}{GAP},{GAP}(?:{_NO_CALLS}{GAP},{GAP})?"text"{GAP}:{GAP}"')
 TEXT_FIRST = regex.compile(rf'\{{{GAP}"text"')
 _CLOSING = regex.compile(rf'"{GAP}(?:,{GAP}(?:{_NO_CALLS}{GAP})?)?\}}')
+_INNER_CLOSING = regex.compile(rf"{_CLOSING.pattern}[\s`]{{0,64}}[^\s`]")
 _SPECIAL = regex.compile(r'["\\]')
 _UTF16 = regex.compile(r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
 _ESCAPE = regex.compile(r"\\(?:u[0-9a-fA-F]{4}|[\"'\\/bfnrt])")
@@ -26,11 +27,15 @@ def unwrap(cursor: Cursor) -> Parse[None]:
     opening = yield from cursor.sees(OPENING)
     assert opening
     cursor.substitute(len(opening[0]), "")
+    escapes_quotes = True
     while special := (yield from cursor.skip_to(_SPECIAL)):
         if special[0] == '"':
-            if closing := (yield from cursor.sees(_CLOSING)):
+            # Once the model has left a quote unescaped, `"}` may close JSON within the answer.
+            is_inner = not escapes_quotes and (yield from cursor.sees(_INNER_CLOSING))
+            if not is_inner and (closing := (yield from cursor.sees(_CLOSING))):
                 cursor.substitute(len(closing[0]), "")
                 break
+            escapes_quotes = False
         elif escape := (yield from cursor.sees(_UTF16)) or (yield from cursor.sees(_ESCAPE)):
             code = escape[0][1]
             cursor.substitute(len(escape[0]), utf16_escapes(escape[0]) if code == "u" else SIMPLE[code])

@@ -38,3 +38,4 @@ class NotACall(Exception):
 class UnknownTool(NotACall):
     def __init__(self, name: str) -> None:
         super().__init__(f"no tool named {name[:80]!r} was offered")
+        self.name = name

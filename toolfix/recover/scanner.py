@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from inspect import GEN_SUSPENDED, getgeneratorstate
 from typing import get_args
 
+from toolfix.recover.blocks import Block
 from toolfix.recover.call import Call, NotACall
 from toolfix.recover.cursor import Cursor
-from toolfix.recover.tools import Tool, Toolset
+from toolfix.recover.tools import Toolset, function_tools
 from toolfix.recover.walk import Mode, Walk
 
 HOLD_LIMIT = 1024 * 1024
@@ -36,7 +37,7 @@ class Scanner:
             raise ValueError(f"mode must be all, marked or strict, not {mode!r}")
         if hold_limit < 1:
             raise ValueError("hold_limit must be at least 1")
-        self._tools = tools if isinstance(tools, Toolset) else Toolset(map(Tool.from_definition, tools))
+        self._tools = tools if isinstance(tools, Toolset) else Toolset(function_tools(tools))
         self._hold_limit = hold_limit
         self._cursor = Cursor()
         self._walk = Walk(self._cursor, self._tools, mode, expects_envelope=expects_envelope)
@@ -46,6 +47,7 @@ class Scanner:
         self.reached_limit = False
         self.broken: NotACall | None = None  # after `finish`: why text that was meant as a call is not one
         self.written = ""  # after `finish`: the text that was held, calls and all
+        self.prose = ""  # after `finish`: the same without its calls, good or broken
 
     @property
     def notes(self) -> list[str]:
@@ -112,10 +114,17 @@ class Scanner:
                 self.broken = self.broken or block.failure
         calls = tuple(self._tools.mend(call) for block in good for call in block.calls)
         held = self.written = self._cursor.release_all()
-        edges = [0, *(edge for block in good for edge in (block.start, block.end)), len(held)]
-        between = (held[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-        walk.released += (text for text in between if not good or text.strip())
+        self.prose = "".join(walk.released) + _without(walk.blocks, held)
+        walk.released.append(_without(good, held))
         return calls
+
+
+def _without(blocks: list[Block], held: str) -> str:
+    edges = [0]
+    for block in blocks:
+        edges += [block.start, len(held) if block.cut else block.end]
+    between = (held[start:end] for start, end in zip(edges[::2], [*edges[1::2], len(held)], strict=True))
+    return "".join(text for text in between if not blocks or text.strip())
 
 
 def recover_calls(

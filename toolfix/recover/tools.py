@@ -35,6 +35,17 @@ class Tool:
         return {name: part for option in options for name, part in properties(option).items()}
 
 
+def is_function(definition: object) -> bool:
+    """False for null, and for what has no JSON arguments: web search, a namespace, a free-form tool."""
+    members = fields(definition)
+    kind = typed(members, "type", "").lower()
+    return definition is not None and (kind in ("", "function") or "input_schema" in members)
+
+
+def function_tools(definitions: Iterable[object]) -> list[Tool]:
+    return [Tool.from_definition(definition) for definition in definitions if is_function(definition)]
+
+
 def _loosely(name: str) -> str:
     return name.casefold().replace("-", "_")
 

@@ -216,6 +216,8 @@ class Walk:
         self._undecided = False
         if block.failure and not block.cut:
             yield from self._skip_broken(block)
+        if block.failure and not self._leading and lead_in.objection(self._prose):
+            block.failure = None  # it only shows the markup, so a second try has nothing to mend
         return True
 
     def _is_strict(self, block: Block) -> bool:
