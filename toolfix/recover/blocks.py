@@ -18,6 +18,9 @@ MAX_WRAPPERS = 3
 _NEXT_CLOSER = regex.compile(f"{GAP}(?:{CLOSER.pattern})")
 _SURPLUS_BRACE = regex.compile(GAP + r"\}")
 _SEPARATOR = regex.compile(rf"[,;](?={GAP}(?:\{{|{NAME}\())")
+_MORE_MEMBERS = regex.compile(rf"(?:,{GAP})?[\"']")
+_MORE_TEXT = regex.compile(rf"{GAP}(?:[^\s`]|```\w)")
+_NEXT_WRAPPER = regex.compile(f"{GAP}(?:{WRAPPERS.pattern.pattern})")
 _CALL_LIKE = regex.compile(rf"\{{|\[{GAP}[{{\]]|<(?:function|invoke|arg_key)|({NAME})[^\w.:/-]")
 _IN_SENTENCE = regex.compile(r"[\w,] |.[(\"']")
 _ENVELOPE = regex.compile(rf'\{{{GAP}"action"{GAP}:{GAP}"call"')
@@ -88,12 +91,11 @@ class BlockReader:
             calls = yield from form.read(reading)
             for call in calls:
                 self._tools.require(call.name)
+            yield from self._check_end(reading)
         except NotACall as failure:
             block.failure = failure.with_traceback(None)
             block.open_brackets = reading.json.depth if reading.json else 0
             return
-        if "surplus brace" not in reading.repairs and (yield from self._cursor.take(_SURPLUS_BRACE)):
-            reading.repairs.add("surplus brace")
         block.unclosed = UNCLOSED in reading.repairs
         block.exact = reading.exact and not reading.repairs and not block.tagged
         repairs = tuple(sorted(reading.repairs))
@@ -104,6 +106,18 @@ class BlockReader:
             for call in calls
         ]
         yield from self.read_closers(block)
+
+    def _check_end(self, reading: Reading) -> Parse[None]:
+        """After a stray quote or brace, a call seems to end while its arguments go on."""
+        cursor = self._cursor
+        if "surplus brace" not in reading.repairs and (yield from cursor.take(_SURPLUS_BRACE)):
+            reading.repairs.add("surplus brace")
+        if (yield from cursor.sees(_MORE_MEMBERS)) or (
+            UNCLOSED in reading.repairs
+            and (yield from cursor.sees(_MORE_TEXT))
+            and not ((yield from cursor.sees(_NEXT_CLOSER)) or (yield from cursor.sees(_NEXT_WRAPPER)))
+        ):
+            raise NotACall("its arguments seem to go on after its end")
 
     def read_closers(self, block: Block) -> Parse[None]:
         while closer := (yield from self._cursor.take(_NEXT_CLOSER)):

@@ -97,6 +97,9 @@ class Cursor:
             return (self._behind + self._window[: self._at])[-min(length, LOOK_BEHIND) :]
         return self._window[self._at - min(length, LOOK_BEHIND) : self._at]
 
+    def unreleased(self) -> str:
+        return "".join(self._held) + self._window[self._held_from :]
+
     def release(self) -> str:
         text = self._window[self._held_from : self._at]
         self._held_from = self._at

@@ -3,7 +3,10 @@
 import re
 import sys
 import unicodedata
+from collections.abc import Container
 from contextlib import suppress
+
+from toolfix.recover.call import NotACall
 
 SIMPLE = {'"': '"', "'": "'", "\\": "\\", "/": "/", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 
@@ -15,7 +18,9 @@ _PYTHON = re.compile(
     re.DOTALL,
 )
 _PYTHON_SIMPLE = {**SIMPLE, "/": "\\/", "a": "\a", "v": "\v", "\n": ""}
-_WINDOWS_PATH = re.compile(r"[A-Za-z]:(?:\\[^\\\n\"]+)+")
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:(?:\\[^\\\n\"]+)+|[\w.-]+(?:\\[\w.-]+)+")
+_PATH_IN_TEXT = re.compile(r"\b[A-Za-z]:(?:\\[\w.-]+)+")
+_BARE_APOSTROPHE = re.compile(r"(?<!\\)'")
 
 
 def utf16_escapes(escapes: str) -> str:
@@ -24,20 +29,31 @@ def utf16_escapes(escapes: str) -> str:
 
 
 def has_invalid_escape(written: str) -> bool:
-    return any(len(code) == 1 and code not in '"\\/bfnrt' for code in _JSON.findall(written))
+    return _has_unknown(_JSON, '"\\/bfnrt', written)
+
+
+def _has_unknown(escape: re.Pattern[str], known: Container[str], written: str) -> bool:
+    return any(len(code) == 1 and code not in known for code in escape.findall(written))
 
 
 def unescape_json(written: str) -> str:
     """An invalid escape keeps its backslash: it is a regular expression's or a path's."""
     simple = SIMPLE
-    if any(len(code) == 1 and code not in SIMPLE for code in _JSON.findall(written)):
+    if _has_unknown(_JSON, SIMPLE, written):
         if _WINDOWS_PATH.fullmatch(written):
             return written  # the \n of C:\data\new is no line break
-        simple = {**SIMPLE, "b": "\\b", "f": "\\f"}  # beside \d, a \b is no backspace
+        for path in _PATH_IN_TEXT.findall(written):
+            if _has_unknown(_JSON, SIMPLE, path) and set("nrt") & set(_JSON.findall(path)):
+                raise NotACall("a backslash in a path has two readings")
+        simple = {**SIMPLE, "b": "\\b", "f": "\\f", "/": "\\/"}  # beside \d, a \b is no backspace
+    if _BARE_APOSTROPHE.search(written):
+        simple = {**simple, "'": "\\'"}  # in print('it\'s') the escape is the code's own
     return _JSON.sub(lambda m: utf16_escapes(m[0]) if len(m[1]) > 1 else simple.get(m[1], m[0]), written)
 
 
 def unescape_python(written: str) -> str:
+    if _WINDOWS_PATH.fullmatch(written) and _has_unknown(_PYTHON, [*_PYTHON_SIMPLE, *"01234567"], written):
+        return written
     return _PYTHON.sub(_python_escape, written)
 
 

@@ -104,6 +104,7 @@ class Scanner:
     def _settle(self, reason: str | None) -> tuple[Call, ...]:
         walk = self._walk
         self._scanning = False
+        walk.drop_drafts()
         good = []
         for block in walk.blocks:
             if block.unclosed and reason != "stop":

@@ -30,7 +30,7 @@ def skip_inline_code(cursor: Cursor, ticks: int) -> Parse[bool]:
     return False
 
 
-def skip_fence(cursor: Cursor, opener: str, column: int, language: str) -> Parse[None]:
+def skip_fence(cursor: Cursor, opener: str, column: int) -> Parse[None]:
     depth = 1
     while depth and (yield from cursor.skip_to(_ONE[opener[0]])):
         at = indent(cursor)
@@ -38,9 +38,9 @@ def skip_fence(cursor: Cursor, opener: str, column: int, language: str) -> Parse
         if at is None or at > column + 3 or len(run) < len(opener):
             continue
         yield from cursor.run(BLANKS)
-        if (yield from cursor.peek()) in ("", "\n", "<"):
+        if (yield from cursor.peek()) in ("", "\n", "<", "["):
             depth -= 1
-        elif language in ("md", "markdown"):
+        else:
             depth += 1  # models nest fences without lengthening the outer one
 
 

@@ -29,6 +29,7 @@ MAX_NOTES = 20
 _SHELLS = {"sh", "bash", "shell", "zsh", "fish", "console", "powershell", "bat", "cmd"}
 _JSON_LANGUAGES = {"", "json", "jsonc", "json5", "jsonl", "text", "txt", "plaintext", "tool", "function"}
 _JSON_START = regex.compile(plain_json.FORM.start)
+_TICKS = regex.compile("`+")
 _AFTER_BROKEN = any_of([CLOSER.pattern, REASONING_END.pattern, r"\[TOOL_CALLS\]"])  # Mistral has no closer
 
 
@@ -74,6 +75,17 @@ class Walk:
                 if not (match := (yield from self._skip_prose())):
                     return
             yield from self._visit(landmarks[match], match)
+
+    def drop_drafts(self) -> None:
+        """A closing reasoning tag counts even behind a backtick, fence or string that was left open."""
+        if not self.blocks:
+            return
+        tail = self._cursor.unreleased()[self.blocks[-1].end :]
+        closer = REASONING_END.search(tail)
+        if closer and not REASONING.pattern.search(tail, 0, closer.start()):
+            is_in_closed_code = len(_TICKS.findall(tail, closer.end())) % 2
+            if not is_in_closed_code:
+                self._drop_blocks(0, "a closing reasoning tag follows it")
 
     def _visit(self, landmark: Landmark, match: Match) -> Parse[None]:
         cursor = self._cursor
@@ -257,7 +269,7 @@ class Walk:
             if on_its_own_line or (
                 not (yield from skipping.skip_inline_code(cursor, len(run))) and column is not None
             ):
-                yield from skipping.skip_fence(cursor, run, column or 0, language)
+                yield from skipping.skip_fence(cursor, run, column or 0)
             return
         self._stay_text()
         if mark == "`" and not (yield from skipping.skip_inline_code(cursor, len(run))):
@@ -266,9 +278,9 @@ class Walk:
     def _fenced_calls(self, start: int, opener: str, language: str) -> Parse[bool]:
         """True if the fence, now read to its end, held nothing but calls."""
         cursor = self._cursor
-        wrapper = FENCE_WRAPPERS.get(language)
+        wrapper = FENCE_WRAPPERS.get(language) if self._leading else None
         any_form = self._leading and language not in _SHELLS
-        if not (wrapper or any_form or language in _JSON_LANGUAGES):
+        if not (any_form or language in _JSON_LANGUAGES or language in FENCE_WRAPPERS):
             self.notes.append("code is not searched for calls")
             return False
         yield from cursor.spaces()
@@ -291,7 +303,7 @@ class Walk:
         if closed:
             inside[-1].end = cursor.offset
         for block in inside:
-            block.must_end_reply, block.wrapper = wrapper is None, None
+            block.must_end_reply, block.wrapper = True, None
         return True
 
     def _starts_fenced_call(self, wrapper: str | None, any_form: bool) -> Parse[bool]:

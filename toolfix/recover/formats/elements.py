@@ -29,6 +29,7 @@ class Elements:
         self._decode = decode
         self._tags = any_of([f"(?P<closer>{closer})", f"(?P<call>{call})", opener])
         self._next_opener = regex.compile(GAP + opener)
+        self._next_closer = regex.compile(GAP + closer)
         self._next_end = regex.compile(f"{GAP}(?:{end}|{_OUTER_CLOSER.pattern})")
 
     def read(self, reading: Reading, name: str) -> Parse[Json]:
@@ -62,7 +63,7 @@ class Elements:
             if tag["call"]:
                 quoted_calls += bool((yield from cursor.sees(self._next_opener)))
             elif not tag["closer"]:
-                if starts_line and not quoted_calls and tag["key"].strip() in awaited:
+                if not quoted_calls and tag["key"].strip() in awaited:
                     raise NotACall("a value is not closed before the next one opens")
             elif quoted_calls:
                 quoted_calls -= bool((yield from cursor.sees(self._next_end)))
@@ -72,5 +73,7 @@ class Elements:
                 or cursor.ran_out
             ):
                 return "".join(pieces)
+            elif starts_line and (yield from cursor.sees(self._next_closer)):
+                raise NotACall("a value is closed twice")
             pieces.append(tag[0])
         raise NotACall("a value is unfinished")

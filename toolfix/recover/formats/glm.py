@@ -2,7 +2,8 @@
 
 import regex
 
-from toolfix.recover.call import Call
+from toolfix.recover import schemas
+from toolfix.recover.call import Call, NotACall
 from toolfix.recover.cursor import GAP, NAME, Parse
 from toolfix.recover.formats.elements import Elements
 from toolfix.recover.formats.format import Form, Format, Place, Reading
@@ -18,7 +19,10 @@ _ARGUMENTS = Elements(
 
 def read(reading: Reading) -> Parse[list[Call]]:
     name = (yield from reading.expect(_HEAD))[1]
-    return [Call(name, (yield from _ARGUMENTS.read(reading, name)))]
+    arguments = yield from _ARGUMENTS.read(reading, name)
+    if not arguments and schemas.required(reading.tools.require(name).schema):
+        raise NotACall("it has no arguments")
+    return [Call(name, arguments)]
 
 
 FORMAT = Format(

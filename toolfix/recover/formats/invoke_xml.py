@@ -34,7 +34,7 @@ def invoke_form(prefix: str) -> Form:
     key = r"[\"']?(?P<key>[^<>\"'\n]{1,128}?)[\"']?"
     elements = Elements(
         call=head.pattern,
-        opener=rf'<{prefix}parameter name={key}(?: string="(?P<string>true|false)")? ?>',
+        opener=rf'<{prefix}parameter name={key}(?: string="(?P<string>true|false)"| type="\w{{1,16}}")? ?>',
         closer=f"</{prefix}parameter>",
         end=end.pattern,
         decode=_decode,
