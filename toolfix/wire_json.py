@@ -1,9 +1,14 @@
 """JSON as Ollama and its clients exchange it."""
 
 import json
+import secrets
 from typing import Any, NoReturn
 
 type Json = dict[str, Any]
+
+SLOT: Json = {secrets.token_hex(): 0}  # stands in for a large value that is encoded or decoded already
+# The json module's C code keeps other threads waiting. Beyond this size, a hook in Python lets them in.
+_HUGE = 1024 * 1024
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -11,6 +16,7 @@ def _refuse_constant(name: str) -> NoReturn:
 
 
 _DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
+_PAUSING_DECODER = json.JSONDecoder(parse_constant=_refuse_constant, object_hook=lambda members: members)
 # ASCII only: ollama-python splits lines at a raw U+0085, U+2028 or U+2029.
 _ENCODER = json.JSONEncoder(separators=(",", ":"))
 
@@ -18,7 +24,7 @@ _ENCODER = json.JSONEncoder(separators=(",", ":"))
 def load_object(data: bytes) -> Json:
     """Raises ValueError for anything but a JSON object."""
     try:
-        value = _DECODER.decode(data.decode(errors="replace"))
+        value = (_PAUSING_DECODER if len(data) > _HUGE else _DECODER).decode(data.decode(errors="replace"))
     except RecursionError:
         raise ValueError("nested too deeply") from None
     if not isinstance(value, dict):
@@ -28,6 +34,15 @@ def load_object(data: bytes) -> Json:
 
 def dump(value: object) -> bytes:
     return _ENCODER.encode(value).encode()
+
+
+def dump_request(body: Json) -> bytes:
+    """As `dump`, a message at a time, so that other threads get their turn during a huge history."""
+    members = []
+    for name, value in body.items():
+        encoded = b"[%s]" % b",".join(map(dump, value)) if isinstance(value, list) else dump(value)
+        members.append(b"%s:%s" % (dump(name), encoded))
+    return b"{%s}" % b",".join(members)
 
 
 def readable(value: object) -> str:

@@ -1,5 +1,6 @@
 """What large requests, large replies and text made to be slow cost. Run it on an idle machine."""
 
+import asyncio
 import json
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -8,6 +9,7 @@ from multiprocessing import get_context
 from statistics import median
 from timeit import repeat
 
+from aiohttp import web
 from rich.console import Console
 from rich.table import Table
 
@@ -88,10 +90,22 @@ def watch_stream(url):
         return max(later - earlier for earlier, later in pairwise(time.monotonic() for _ in reply.iter_raw()))
 
 
+async def reply_unread(request):
+    """Parsing the request would add the double's own time to the proxy's."""
+    start = await request.content.read(40)
+    await request.release()
+    is_watched = b"thinker" in start
+    response = web.StreamResponse()
+    await response.prepare(request)
+    for record in render(CHAT, Reply(SENTENCE * 20 if is_watched else "Hi"), request_for(CHAT))[2]:
+        await response.write(record)
+        await asyncio.sleep(0.02 * is_watched)
+    return response
+
+
 def through_the_proxy(pool):
     with scripted_ollama() as ollama, bare_mitmproxy(ollama.url) as bare:
-        paced = Reply(SENTENCE * 20, pause=0.02)
-        ollama.respond = lambda seen: paced if b"thinker" in seen.raw[:40] else Reply("Hi")
+        ollama.other_routes[CHAT] = reply_unread
         body = json.dumps(request_for(CHAT, mcp_tools(100, width=11), messages=history(10))).encode()
         for mode in ("auto", "lazy"):
             with mitmdump(ollama.url, toolfix_format=mode) as proxy:

@@ -8,13 +8,13 @@ from cachetools import LRUCache, cached
 
 from toolfix.constrain import history, prompt
 from toolfix.constrain.model import Model
-from toolfix.constrain.schema import CallSchemas, call_schemas, turn_schema
+from toolfix.constrain.schema import call_schemas, turn_schema
 from toolfix.dialects.dialect import Dialect
-from toolfix.dialects.neutral import Message, Request
+from toolfix.dialects.neutral import Message, Request, ToolChoice
 from toolfix.dialects.tool_fields import with_callable_tools
 from toolfix.recover.call import Call
 from toolfix.recover.tools import Tool
-from toolfix.wire_json import Json, dump
+from toolfix.wire_json import SLOT, Json, dump, dump_request
 
 type FormatMode = Literal["auto", "lazy", "json", "off"]
 
@@ -40,14 +40,22 @@ class Correction:
     calls: tuple[Call, ...] = ()  # to offered tools, with arguments that fail their schema
 
 
+@dataclass(frozen=True, slots=True)
+class _Prepared:
+    described_tools: str
+    schema: Json
+    encoded_schema: bytes
+
+
 # Agents send the same tools with every turn.
 @cached(
-    LRUCache(_CACHED_CHARACTERS, getsizeof=lambda prepared: len(prepared[0]) + prepared[1].grammar_size),
-    key=lambda tools: dump([(tool.name, tool.description, tool.schema) for tool in tools]),
+    LRUCache(_CACHED_CHARACTERS, getsizeof=lambda kept: len(kept.described_tools) + len(kept.encoded_schema)),
+    key=lambda tools, choice: (*tools, choice),
     lock=Lock(),
 )
-def _prepared(tools: list[Tool]) -> tuple[str, CallSchemas]:
-    return prompt.describe_tools(tools), call_schemas(tools)
+def _prepare(tools: list[Tool], choice: ToolChoice) -> _Prepared:
+    schema = turn_schema(call_schemas(tools), may_answer=choice.mode != "required", parallel=choice.parallel)
+    return _Prepared(prompt.describe_tools(tools), schema, dump(schema))
 
 
 def first_turn(dialect: Dialect, request: Request, body: bytes, model: Model, mode: FormatMode) -> Turn:
@@ -81,12 +89,13 @@ def constrained_turn(
     instructions, schema = "", None
     wraps_answers = bool(request.callable_tools) and not request.has_format
     if request.callable_tools and messages:
-        described, calls = _prepared(request.callable_tools)
+        prepared = _prepare(request.callable_tools, request.choice)
         wary = correction is not None and not correction.calls
-        instructions = prompt.instructions(described, request.choice, wraps_answers=wraps_answers, wary=wary)
+        instructions = prompt.instructions(
+            prepared.described_tools, request.choice, wraps_answers=wraps_answers, wary=wary
+        )
         if not request.has_format:
-            may_answer = request.choice.mode != "required"
-            schema = turn_schema(calls, may_answer=may_answer, parallel=request.choice.parallel)
+            schema = prepared.schema
     if messages:
         messages = history.rewrite(messages, instructions, model.system, wraps_answers=wraps_answers)
     if correction:
@@ -97,5 +106,7 @@ def constrained_turn(
         note = prompt.correction(correction.complaint, request.choice, names_real_tool=bool(correction.calls))
         messages.append(Message("user", note))
     change = "constrained turn" if schema else "prompt alone" if instructions else "tools removed"
-    body = dump(dialect.write_turn(request, messages, schema, model.thinks))
+    body = dump_request(dialect.write_turn(request, messages, SLOT if schema else None, model.thinks))
+    if schema:
+        body = body.replace(dump(SLOT), prepared.encoded_schema, 1)
     return Turn(dialect.turn_dialect, body, change, instructions, schema)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import Request
-from toolfix.wire_json import dump, fields, load_object
+from toolfix.exchange.known_tools import load_request
+from toolfix.wire_json import dump, fields
 
 # No field of any API, so Ollama should not see it.
 _PRIVATE_FIELD = "__header_schema"
@@ -18,7 +19,7 @@ class Intake:
 
 def read_body(dialect: Dialect, body: bytes) -> Intake:
     try:
-        data = load_object(body)
+        data = load_request(body)
         kept = {name: value for name, value in data.items() if name.lower() != _PRIVATE_FIELD}
         if len(kept) < len(data):
             body = dump(kept)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from toolfix.recover.call import Call, UnknownTool
@@ -17,7 +17,7 @@ from toolfix.wire_json import Json, dump, fields, typed
 class Tool:
     name: str
     description: str
-    schema: Json
+    schema: Json = field(hash=False)
 
     @classmethod
     def from_definition(cls, definition: object) -> "Tool":
