@@ -7,7 +7,7 @@ from typing import Any
 
 from toolfix.wire_json import SLOT, Json, dump, load_object
 
-_SIZES = range(16 * 1024, 1024 * 1024)  # of a body worth remembering, in bytes
+_SIZES = range(16 * 1024, 4 * 1024 * 1024)  # of a body worth remembering, in bytes
 _KEY = re.compile(rb'"tools"\s*:\s*(?=\[)')
 _known: deque[tuple[bytes, list[Any]]] = deque(maxlen=4)
 
