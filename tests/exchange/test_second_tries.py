@@ -67,6 +67,12 @@ def test_no_second_try(route, stream, reply):
     assert len(run(route, body, reply).sent) == 1
 
 
+@pytest.mark.parametrize("lead", ["Checking (as asked: ", "Is it cold there? ", "I can't know that: "])
+def test_only_an_example_spares_a_broken_call_its_second_try(route, lead):
+    got = run(route, request_for(route), lead + BROKEN, call_envelope(OSLO))
+    assert (got.text.strip(), got.calls) == (lead.strip(), [OSLO])
+
+
 def test_an_unfinished_call_may_be_a_cut_where_the_reason_is_unknown():
     got = run(RESPONSES, request_for(RESPONSES), TAGGED[:30])
     assert (got.text, got.calls) == (TAGGED[:30], [])

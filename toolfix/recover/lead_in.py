@@ -2,6 +2,8 @@
 
 import re
 
+AN_EXAMPLE = "it is presented as an example"
+
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?。！？][\"')*_]*\s+|(?<=[^:\s])[ \t\r]*\n[ \t\r]*\n")
 _QUESTION_MARK = re.compile(r"[?？؟]\W*(?:y(?:es)? ?/ ?no?\W*)?$")
 # An assignment, an item, a key that is no quoted word of a sentence, a block quote or a comment.
@@ -83,7 +85,7 @@ def objection(prose: str) -> str | None:
         or _EXAMPLE_OR_TOPIC.search(_LOOKING.split(sentence)[0])
         or any(map(_EXAMPLE_ANNOUNCED.search, standing))
     ):
-        return "it is presented as an example"
+        return AN_EXAMPLE
     main = _PURPOSE.sub("", sentence)
     refusals = list(_REFUSAL.finditer(main))
     if (

@@ -228,7 +228,7 @@ class Walk:
         self._undecided = False
         if block.failure and not block.cut:
             yield from self._skip_broken(block)
-        if block.failure and not self._leading and lead_in.objection(self._prose):
+        if block.failure and not self._leading and lead_in.objection(self._prose) == lead_in.AN_EXAMPLE:
             block.failure = None  # it only shows the markup, so a second try has nothing to mend
         return True
 
