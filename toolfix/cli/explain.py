@@ -51,7 +51,7 @@ def _read_tools(name: str) -> Toolset:
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise UserError(f"{name} is not a JSON list of tools: {error}") from None
     if not tools.by_name:
-        raise UserError(f"{name} holds no tools")
+        raise UserError(f'{name} holds no tools of the type "function"')
     return tools
 
 
