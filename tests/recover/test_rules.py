@@ -74,6 +74,8 @@ def test_untagged_json_ends_the_reply(before):
         (f"One. {TAGGED} Two. {TAGGED}", [OSLO] * 2, "One.  Two."),
         (f'<tool_call>{{"name": oops}}</tool_call>{TAGGED}', [OSLO], '<tool_call>{"name": oops}</tool_call>'),
         (f"Use the <tool_call> tag. {TAGGED}", [OSLO], "Use the <tool_call> tag."),
+        (f"I'll add a <pre> tag.\n{TAGGED}", [OSLO], "I'll add a <pre> tag."),
+        (f"<code>a</code> {TAGGED} <code>b</code>", [OSLO], "<code>a</code>  <code>b</code>"),
         (f"<think>hm</think>\n```xml\n{TAGGED}\n```", [OSLO], "<think>hm</think>"),
         (f"Checking. functools[{LEAK}]", [OSLO], "Checking."),
         (call_envelope(OSLO, TIME), [OSLO, TIME], ""),
@@ -123,6 +125,11 @@ WRITE = "<function=write_file>\n<parameter=path>\na\n</parameter>\n<parameter=co
 @pytest.mark.parametrize(
     "text",
     [
+        f"Qwen writes <code>{TAGGED}</code> for that.",
+        f'<PRE class="x">\n{TAGGED}\n</PRE>',
+        f"<pre><code>\n{TAGGED}\n{TAGGED}\n</code></pre>",
+        "<code>[TOOL_CALLS]get_time[ARGS]{}</code>",
+        f"For example: <code>a</code> and <code>{LEAK}",
         f"For example:\n{LEAK}\n{LEAK}",
         f"For example:\n{LEAK}\nor\n{LEAK}",
         f"You can send this, e.g. from curl:\n```json\n{LEAK}\n```",

@@ -13,6 +13,7 @@ class Landmark(Enum):
     CALL = auto()
     CODE = auto()
     DATA = auto()
+    HTML_CODE = auto()
     REASONING = auto()
     REASONING_END = auto()
     VALUE_END = auto()
@@ -31,6 +32,7 @@ def _landmarks(*places: Place) -> Choice[Landmark]:
         Landmark.CALL: [pattern for pattern, _ in (*_WRAPPERS, *_forms(*places))],
         Landmark.CODE: ["`", "~~~"],
         Landmark.DATA: [rf'\[{GAP}"'],
+        Landmark.HTML_CODE: ["</?(?:code|pre|CODE|PRE)[ >]"],
         Landmark.REASONING: [opener for opener, _ in _REASONING],
         Landmark.REASONING_END: [closer for _, closer in _REASONING],
         Landmark.VALUE_END: [closer for f in FORMATS for closer in f.value_closers],

@@ -53,6 +53,7 @@ class Walk:
         self._spoiled = 0  # blocks before this index are already known to be cut short
         self._fenced = False
         self._open_tick: int | None = None  # the blocks that precede an unclosed backtick
+        self._open_html: int | None = None  # and those that precede an open <code> or <pre>
 
     @property
     def holding(self) -> bool:
@@ -99,6 +100,9 @@ class Walk:
                 self._stay_text()
                 cursor.advance()
                 yield from skipping.skip_data(cursor, 1)
+            case Landmark.HTML_CODE:
+                cursor.advance(len(match[0]))
+                self._html_code(closes=match[0].startswith("</"))
             case Landmark.REASONING:
                 yield from self._reasoning()
             case Landmark.REASONING_END:
@@ -132,7 +136,7 @@ class Walk:
 
     def _after_reasoning(self, *, leading: bool) -> None:
         self._leading, self._reasoned, self._undecided = leading, True, False
-        self._prose, self._open_tick = "", None
+        self._prose, self._open_tick, self._open_html = "", None, None
 
     def _hold_from_here(self) -> None:
         if not self.holding:
@@ -274,6 +278,13 @@ class Walk:
         self._stay_text()
         if mark == "`" and not (yield from skipping.skip_inline_code(cursor, len(run))):
             self._open_tick = len(self.blocks)
+
+    def _html_code(self, *, closes: bool) -> None:
+        """Only the closing tag proves it code: prose may just mention the opening one."""
+        self._stay_text()
+        if closes and self._open_html is not None:
+            self._drop_blocks(self._open_html, "it is in an HTML code element")
+        self._open_html = None if closes else len(self.blocks)
 
     def _fenced_calls(self, start: int, opener: str, language: str) -> Parse[bool]:
         """True if the fence, now read to its end, held nothing but calls."""
