@@ -82,11 +82,15 @@ def test_mistakes_get_their_fix(ollama, proxy):
         assert (code, fix in printed) == (1, True), printed
 
 
-def test_check(ollama):
+@pytest.mark.parametrize("loaded_as", ["thinker", "plain"])
+def test_check(ollama, loaded_as):
     async def running(request):
-        return web.json_response({"models": [{"name": "thinker:latest", "context_length": 4096}]})
+        runners = [{"name": "tagged", "context_length": 512}, {"name": loaded_as, "context_length": 4096}]
+        return web.json_response({"models": runners})
 
     ollama.other_routes["/api/ps"] = running
+    for name, weights in (("tagged", "other"), ("thinker", "shared"), ("plain", "shared")):
+        ollama.models[name]["modelfile"] = f"# FROM {name}:latest\nFROM /blobs/{weights}\n"
     ollama.models["thinker"]["model_info"] = {"qwen3.context_length": 40960}
     ollama.respond = lambda seen: Reply(TAGGED)
     code, printed = toolfix("check", "thinker", "--upstream", ollama.url)

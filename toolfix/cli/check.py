@@ -17,6 +17,7 @@ from toolfix.cli.errors import UserError
 from toolfix.cli.probes import PROBES, Probe
 from toolfix.constrain.model import Model
 from toolfix.dialects.chat import read_calls
+from toolfix.dialects.common import optional_count
 from toolfix.exchange.context import ADVICE
 from toolfix.printable import printable
 from toolfix.proxy.upstream import new_session
@@ -88,15 +89,22 @@ async def _ask(session: aiohttp.ClientSession, base: URL, model: str, probe: Pro
     return Outcome(probe.problem(text, calls))
 
 
-def _context_lengths(model: str, shown: Json, running: Json) -> tuple[int | None, int | None]:
-    names = (model.lower(), f"{model.lower()}:latest")
-    loaded = (
-        m.get("context_length") for m in running.get("models") or () if m.get("name", "").lower() in names
-    )
-    most = (
-        length for key, length in (shown.get("model_info") or {}).items() if key.endswith(".context_length")
-    )
-    return next(loaded, None), next(most, None)
+def _weights(shown: Json) -> list[str]:
+    return [line for line in (shown.get("modelfile") or "").splitlines() if line.startswith("FROM ")]
+
+
+async def _loaded_context(session: aiohttp.ClientSession, upstream: URL, shown: Json) -> int | None:
+    # Models that share weights share a runner, which is listed under the name that loaded it.
+    for running in (await _call(session, upstream / "api/ps")).get("models") or ():
+        candidate = await _call(session, upstream / "api/show", {"model": running.get("name")})
+        if _weights(candidate) == _weights(shown):
+            return optional_count(running.get("context_length"))
+    return None
+
+
+def _largest_context(shown: Json) -> int | None:
+    facts = shown.get("model_info") or {}
+    return next((length for key, length in facts.items() if key.endswith(".context_length")), None)
 
 
 def _print_report(
@@ -134,5 +142,5 @@ async def check(model: str, upstream: URL, settings: list[str]) -> None:
         runs = [(way, probe) for way in ways for probe in PROBES]
         for way, probe in track(runs, "Probing", console=Console(stderr=True), transient=True):
             results[way].append(await _ask(session, ways[way], model, probe))
-        running = await _call(session, upstream / "api/ps")
-    _print_report(model, results, *_context_lengths(model, shown, running))
+        loaded = await _loaded_context(session, upstream, shown)
+    _print_report(model, results, loaded, _largest_context(shown))
