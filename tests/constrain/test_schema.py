@@ -6,7 +6,7 @@ from jsonschema import Draft202012Validator
 from tests.constrain.awkward_tools import AWKWARD_TOOLS, mcp_tools
 from tests.support.cases import CASES, TOOLS, answer_envelope, call_envelope
 from toolfix.constrain.schema import MAX_CALLS, call_schemas, turn_schema
-from toolfix.recover.tools import Tool
+from toolfix.core.tool import Tool
 
 SAFE_KEYWORDS = {
     "type",

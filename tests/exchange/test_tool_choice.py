@@ -7,7 +7,8 @@ from tests.support.client import request_for
 from tests.support.offline import run, start
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, Reply
 from toolfix.constrain.model import Model
-from toolfix.dialects.neutral import BadRequest, ToolChoice
+from toolfix.core.tool import ToolChoice
+from toolfix.dialects.neutral import BadRequest
 
 RIGA = ("get_weather", {"city": "Riga"})
 ACCOUNT = ("lookup_account", {"email": "a@example.com"})

@@ -14,7 +14,7 @@ from tests.support.proxy import BIN, mitmdump
 from tests.support.real_ollama import real_ollama
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES
 from toolfix.constrain.schema import call_schemas, turn_schema
-from toolfix.recover.tools import Tool
+from toolfix.core.tool import Tool
 
 TWO_TOOLS = [TOOLS["account"], TOOLS["weather"]]
 LOOK_UP = "Look up the account of ada@example.com."

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from toolfix import Call
+from toolfix.core.tool import Tool
 from toolfix.recover.call import Untyped
-from toolfix.recover.tools import Tool, Toolset
+from toolfix.recover.tools import Toolset
 
 DEFINITIONS = {
     "count": {"type": "integer"},

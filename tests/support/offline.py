@@ -5,10 +5,10 @@ import json
 from tests.support.client import read_reply
 from tests.support.wire import Reply, render
 from toolfix.constrain.model import Model
+from toolfix.core.settings import Settings
 from toolfix.dialects import DIALECTS
 from toolfix.exchange.exchange import Exchange
 from toolfix.exchange.intake import read_body
-from toolfix.exchange.settings import Settings
 
 DIALECT = {dialect.path: dialect for dialect in DIALECTS}
 

@@ -12,15 +12,15 @@ from mitmproxy.io import FlowReader
 
 from toolfix import account
 from toolfix.cli.errors import UserError
+from toolfix.core.settings import RecoverMode, Settings
+from toolfix.core.tool import function_tools
 from toolfix.dialects import dialect_of
 from toolfix.dialects.neutral import BadRequest
 from toolfix.exchange.exchange import Exchange
 from toolfix.exchange.intake import read_body
-from toolfix.exchange.settings import Settings
 from toolfix.printable import printable
 from toolfix.recover.scanner import Scanner
-from toolfix.recover.tools import Toolset, function_tools
-from toolfix.recover.walk import Mode
+from toolfix.recover.tools import Toolset
 from toolfix.wire_json import Json, fields
 
 
@@ -55,7 +55,7 @@ def _read_tools(name: str) -> Toolset:
     return tools
 
 
-def explain_text(name: str, tools_name: str, reason: str, mode: Mode) -> str:
+def explain_text(name: str, tools_name: str, reason: str, mode: RecoverMode) -> str:
     scanner = Scanner(_read_tools(tools_name), mode=mode)
     early = scanner.feed(_read_text(name))
     late = scanner.finish(None if reason == "unknown" else reason)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from toolfix.recover.call import Call
+from toolfix.core.call import Call
 from toolfix.wire_json import Json
 
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 from itertools import groupby
 
 from toolfix.constrain import prompt
-from toolfix.dialects.neutral import Message
+from toolfix.core import envelope
+from toolfix.core.message import Message
 
 _SYSTEM_ROLES = ("system", "developer")
 
@@ -38,10 +39,10 @@ def rewrite(
 
 def _assistant(message: Message, may_call: bool, wraps_answers: bool) -> Message:
     if message.calls:
-        calls = prompt.call_envelope(message.calls) if may_call else prompt.plain_calls(message.calls)
+        calls = envelope.of_calls(message.calls) if may_call else prompt.plain_calls(message.calls)
         text = f"{message.text}\n{calls}" if message.text.strip() else calls
     elif wraps_answers:
-        text = prompt.answer_envelope(message.text)
+        text = envelope.of_answer(message.text)
     else:
         return message
     return replace(message, text=text, calls=(), source=None)

@@ -2,21 +2,21 @@
 
 from dataclasses import dataclass
 from threading import Lock
-from typing import Literal
 
 from cachetools import LRUCache, cached
 
 from toolfix.constrain import history, prompt
 from toolfix.constrain.model import Model
 from toolfix.constrain.schema import call_schemas, turn_schema
+from toolfix.core import envelope
+from toolfix.core.call import Call
+from toolfix.core.message import Message
+from toolfix.core.settings import FormatMode
+from toolfix.core.tool import Tool, ToolChoice
 from toolfix.dialects.dialect import Dialect
-from toolfix.dialects.neutral import Message, Request, ToolChoice
+from toolfix.dialects.neutral import Request
 from toolfix.dialects.tool_fields import with_callable_tools
-from toolfix.recover.call import Call
-from toolfix.recover.tools import Tool
 from toolfix.wire_json import SLOT, Json, dump, dump_request
-
-type FormatMode = Literal["auto", "lazy", "json", "off"]
 
 _MAX_QUOTED = 2000  # characters of a failed attempt that the model is shown again
 _CACHED_CHARACTERS = 8 * 1024 * 1024
@@ -100,7 +100,7 @@ def constrained_turn(
         messages = history.rewrite(messages, instructions, model.system, wraps_answers=wraps_answers)
     if correction:
         if (
-            written := prompt.call_envelope(correction.calls) if correction.calls else correction.written
+            written := envelope.of_calls(correction.calls) if correction.calls else correction.written
         ).strip():
             messages.append(Message("assistant", written[:_MAX_QUOTED]))
         note = prompt.correction(correction.complaint, request.choice, names_real_tool=bool(correction.calls))

@@ -1,14 +1,13 @@
 """Every word that toolfix says to a model. Changes here are measured with tests/bench/accuracy.py."""
 
-from toolfix.dialects.neutral import ToolChoice
-from toolfix.recover.call import Call
-from toolfix.recover.tools import Tool
+from toolfix.core import envelope
+from toolfix.core.call import Call
+from toolfix.core.tool import Tool, ToolChoice
 from toolfix.wire_json import readable
 
-_ANSWER = '{"action": "answer", "text": "your reply to the user"}'
-_ONE = '{"name": "function_name", "arguments": {"argument": "value"}}'
-_CALL = f'{{"action": "call", "tool_calls": [{_ONE}]}}'
-_CALLS = f'{{"action": "call", "tool_calls": [{_ONE}, ...]}}'
+_ANSWER = envelope.of_answer("your reply to the user")
+_CALL = envelope.of_calls([Call("function_name", {"argument": "value"})])
+_CALLS = _CALL.replace("}]", "}, ...]")
 
 AFTER_RESULTS = (
     "If a step of my request is still to be done, call the function for it. "
@@ -44,15 +43,6 @@ def instructions(described_tools: str, choice: ToolChoice, *, wraps_answers: boo
             f"If one fits, do not answer yourself. Call it, with {count}:\n{call}"
         )
     return f"You can call these functions:\n{described_tools}\n\n{form}"
-
-
-def answer_envelope(text: str) -> str:
-    return readable({"action": "answer", "text": text})
-
-
-def call_envelope(calls: tuple[Call, ...]) -> str:
-    listed = [{"name": call.name, "arguments": call.arguments} for call in calls]
-    return readable({"action": "call", "tool_calls": listed})
 
 
 def plain_calls(calls: tuple[Call, ...]) -> str:

@@ -7,8 +7,9 @@ tool's schema is rebuilt from a safe subset. What that leaves out is checked aft
 import re
 from dataclasses import dataclass
 
-from toolfix.recover import schemas
-from toolfix.recover.tools import Tool
+from toolfix.core import schemas
+from toolfix.core.envelope import ACTION, ANSWER, CALL, CALLS, TEXT
+from toolfix.core.tool import Tool
 from toolfix.wire_json import Json, dump
 
 MAX_CALLS = 8  # unbounded, a small model repeats itself to the token limit
@@ -137,9 +138,9 @@ def turn_schema(calls: CallSchemas, *, may_answer: bool, parallel: bool) -> Json
     # References keep the rules' names short, and with them the grammar.
     one_call = {"anyOf": [{"$ref": f"#/$defs/{name}"} for name in calls.definitions]}
     listed = {"type": "array", "items": one_call, "minItems": 1, "maxItems": MAX_CALLS if parallel else 1}
-    schema = _object({"action": {"const": "call"}, "tool_calls": listed}, ["action", "tool_calls"])
+    schema = _object({ACTION: {"const": CALL}, CALLS: listed}, [ACTION, CALLS])
     if may_answer:
-        answer = _object({"action": {"const": "answer"}, "text": {"type": "string"}}, ["action", "text"])
+        answer = _object({ACTION: {"const": ANSWER}, TEXT: {"type": "string"}}, [ACTION, TEXT])
         schema = {"anyOf": [answer, schema]}
     schema["$defs"] = calls.definitions
     if calls.grammar_size > _GRAMMAR_FLOOR:

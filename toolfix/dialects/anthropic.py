@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
+from toolfix.core.message import Message
 from toolfix.dialects import anthropic_reply, chat, common, tool_fields
 from toolfix.dialects.dialect import Dialect, Writer
-from toolfix.dialects.neutral import Ending, Message, Part, Record, Request
+from toolfix.dialects.neutral import Ending, Part, Record, Request
 from toolfix.wire_json import Json, fields, typed
 
 _OPTIONS = {

@@ -1,10 +1,10 @@
 """The replies of /v1/messages: content blocks, whole or as events."""
 
+from toolfix.core.call import Call
 from toolfix.dialects import common
 from toolfix.dialects.dialect import Writer
 from toolfix.dialects.framing import named_event
 from toolfix.dialects.neutral import Ending, Part, Record, Request
-from toolfix.recover.call import Call
 from toolfix.wire_json import Json, readable
 
 _USAGE = {"input": "input_tokens", "output": "output_tokens"}

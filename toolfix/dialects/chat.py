@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+from toolfix.core.call import Call
+from toolfix.core.message import Message
 from toolfix.dialects import common, tool_fields
 from toolfix.dialects.dialect import Dialect, Writer
 from toolfix.dialects.framing import LINE
-from toolfix.dialects.neutral import Ending, Message, Part, Record, Request
-from toolfix.recover.call import Call
+from toolfix.dialects.neutral import Ending, Part, Record, Request
 from toolfix.wire_json import Json, dump, fields, load_object, typed
 
 _TIMINGS = ("total_duration", "load_duration", "prompt_eval_duration", "eval_duration")

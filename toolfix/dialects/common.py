@@ -4,8 +4,8 @@ import random
 import string
 from dataclasses import replace
 
+from toolfix.core.call import Call
 from toolfix.dialects.neutral import Usage
-from toolfix.recover.call import Call
 from toolfix.wire_json import Json, dump, fields, load_object, typed
 
 

@@ -4,8 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import ClassVar
 
+from toolfix.core.message import Message
 from toolfix.dialects.framing import EVENT, load_event
-from toolfix.dialects.neutral import Ending, Message, Part, Record, Request
+from toolfix.dialects.neutral import Ending, Part, Record, Request
 from toolfix.wire_json import Json
 
 

@@ -1,22 +1,14 @@
 """What every API's requests and replies are read into."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
 
-from toolfix.recover.call import Call
-from toolfix.recover.tools import Tool
+from toolfix.core.call import Call
+from toolfix.core.tool import Tool, ToolChoice
 from toolfix.wire_json import Json
 
 
 class BadRequest(Exception):
     """A request that Ollama would accept but that cannot be honoured."""
-
-
-@dataclass(frozen=True, slots=True)
-class ToolChoice:
-    mode: Literal["auto", "none", "required"] = "auto"
-    names: tuple[str, ...] = ()  # if given, only these tools may be called
-    parallel: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,18 +29,6 @@ class Request:
         if self.choice.mode == "none":
             return []
         return [tool for tool in self.tools if not self.choice.names or tool.name in self.choice.names]
-
-
-@dataclass(frozen=True, slots=True)
-class Message:
-    role: str
-    text: str = ""
-    images: tuple[Any, ...] = ()  # in the form that the dialect writes them
-    thinking: str = ""
-    calls: tuple[Call, ...] = ()
-    call_ids: tuple[str, ...] = ()  # of its calls; for a result, of the call that it answers
-    tool_name: str = ""
-    source: Json | None = None  # written back as it is, if the message is not rewritten
 
 
 @dataclass(slots=True)

@@ -3,11 +3,12 @@
 import time
 from collections.abc import Callable
 
+from toolfix.core.call import Call
+from toolfix.core.message import Message
 from toolfix.dialects import chat, common, tool_fields
 from toolfix.dialects.dialect import Dialect, Writer
 from toolfix.dialects.framing import event_data
-from toolfix.dialects.neutral import Ending, Message, Part, Record, Request, Usage
-from toolfix.recover.call import Call
+from toolfix.dialects.neutral import Ending, Part, Record, Request, Usage
 from toolfix.wire_json import Json, dump, fields, load_object, readable, typed
 
 _USAGE = {"input": "prompt_tokens", "output": "completion_tokens"}

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from toolfix.core.message import Message
 from toolfix.dialects import common, responses_reply, tool_fields
 from toolfix.dialects.dialect import Dialect, Writer
-from toolfix.dialects.neutral import Ending, Message, Part, Record, Request
+from toolfix.dialects.neutral import Ending, Part, Record, Request
 from toolfix.wire_json import Json, fields, typed
 
 

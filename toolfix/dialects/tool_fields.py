@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from toolfix.dialects.neutral import BadRequest, Request, ToolChoice
-from toolfix.recover.tools import Tool, function_tools, is_function
+from toolfix.core.tool import Tool, ToolChoice, function_tools, is_function
+from toolfix.dialects.neutral import BadRequest, Request
 from toolfix.wire_json import Json, fields, typed
 
 TOOL_FIELDS = ("tools", "tool_choice", "parallel_tool_calls")

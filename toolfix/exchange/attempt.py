@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from toolfix.constrain.plan import Turn
+from toolfix.core.settings import Settings
 from toolfix.dialects.neutral import Ending, Part, Record, Request
 from toolfix.exchange import faults
 from toolfix.exchange.faults import Fault
 from toolfix.exchange.gate import CallGate
 from toolfix.exchange.report import AttemptReport, Event, Report
-from toolfix.exchange.settings import Settings
 from toolfix.recover.call import UnknownTool
 from toolfix.recover.scanner import Recovered, Scanner
 from toolfix.recover.tools import Toolset

@@ -1,8 +1,8 @@
 """Notices a prompt that Ollama cut to fit the model's context, which it does without a word."""
 
+from toolfix.core.schemas import properties
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import Request
-from toolfix.recover.schemas import properties
 
 _CHARACTERS_PER_TOKEN = 4
 _SMALLEST_CONTEXT = 2048

@@ -11,6 +11,7 @@ from dataclasses import replace
 from toolfix.constrain import plan
 from toolfix.constrain.model import Model
 from toolfix.constrain.plan import Correction, Turn
+from toolfix.core.settings import Settings
 from toolfix.dialects.common import error_text
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.framing import RECORD_LIMIT, Framer
@@ -19,7 +20,6 @@ from toolfix.dialects.whole import WholeWriter
 from toolfix.exchange import context, faults
 from toolfix.exchange.attempt import Attempt
 from toolfix.exchange.report import Event, Report, Transcript
-from toolfix.exchange.settings import Settings
 from toolfix.wire_json import dump, load_object
 
 JSON_TYPE = "application/json; charset=utf-8"

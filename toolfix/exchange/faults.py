@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from toolfix.recover.call import Call, NotACall, UnknownTool
+from toolfix.core.call import Call
+from toolfix.recover.call import NotACall, UnknownTool
 from toolfix.recover.tools import Toolset
 
 

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from toolfix.core.call import Call
 from toolfix.dialects.neutral import Part, Request
-from toolfix.recover.call import Call, UnknownTool
+from toolfix.recover.call import UnknownTool
 from toolfix.recover.tools import Toolset
 
 MAX_WAITING = 64

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from toolfix.core.call import NATIVE
 from toolfix.dialects.neutral import Part
-from toolfix.recover.call import NATIVE
 from toolfix.wire_json import Json
 
 MAX_TEXT = 32 * 1024

@@ -8,10 +8,10 @@ from mitmproxy.addonmanager import Loader
 from mitmproxy.net.http import url
 
 from toolfix.constrain.model import advertise_tools
+from toolfix.core.settings import Settings
 from toolfix.dialects import dialect_of
 from toolfix.dialects.chat import CHAT
 from toolfix.dialects.openai import COMPLETIONS
-from toolfix.exchange.settings import Settings
 from toolfix.proxy import options, own_routes, upstream
 from toolfix.proxy.chats import Chats
 from toolfix.proxy.inspection import ToolfixView

@@ -8,12 +8,12 @@ import zstandard
 from aiohttp import web
 from mitmproxy import http
 
+from toolfix.core.settings import Settings
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import BadRequest
 from toolfix.exchange.exchange import Exchange
 from toolfix.exchange.intake import read_body
 from toolfix.exchange.report import Event
-from toolfix.exchange.settings import Settings
 from toolfix.printable import printable
 from toolfix.proxy import inspection
 from toolfix.proxy.conversation import Conversation

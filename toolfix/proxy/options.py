@@ -10,15 +10,16 @@ from mitmproxy.addonmanager import Loader
 from mitmproxy.exceptions import OptionsError
 from mitmproxy.utils import human
 
-from toolfix.constrain.plan import FormatMode
-from toolfix.exchange.settings import Settings
-from toolfix.recover.walk import Mode
+from toolfix.core.settings import FormatMode, RecoverMode, Settings
 
 type Host = tuple[str, int | None]
 
 _DEFAULTS = Settings()
 _A_YEAR = 365 * 24 * 3600
-_CHOICES = {"toolfix_format": get_args(FormatMode.__value__), "toolfix_recover": get_args(Mode.__value__)}
+_CHOICES = {
+    "toolfix_format": get_args(FormatMode.__value__),
+    "toolfix_recover": get_args(RecoverMode.__value__),
+}
 
 logger = logging.getLogger("toolfix")
 

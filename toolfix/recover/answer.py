@@ -4,16 +4,17 @@ import sys
 
 import regex
 
+from toolfix.core.envelope import ACTION, ANSWER, CALLS, TEXT
 from toolfix.recover.call import NotACall
 from toolfix.recover.cursor import GAP, Cursor, Parse
 from toolfix.recover.escapes import SIMPLE, utf16_escapes
 from toolfix.recover.literals import JsonReader
 from toolfix.recover.skipping import skip_data
 
-_ACTION = rf'"action"{GAP}:{GAP}"answer"'
-_NO_CALLS = rf'"tool_calls"{GAP}:{GAP}(?:\[{GAP}\]|null)'
-OPENING = regex.compile(rf'\{{{GAP}{_ACTION}{GAP},{GAP}(?:{_NO_CALLS}{GAP},{GAP})?"text"{GAP}:{GAP}"')
-TEXT_FIRST = regex.compile(rf'\{{{GAP}"text"')
+_ACTION = rf'"{ACTION}"{GAP}:{GAP}"{ANSWER}"'
+_NO_CALLS = rf'"{CALLS}"{GAP}:{GAP}(?:\[{GAP}\]|null)'
+OPENING = regex.compile(rf'\{{{GAP}{_ACTION}{GAP},{GAP}(?:{_NO_CALLS}{GAP},{GAP})?"{TEXT}"{GAP}:{GAP}"')
+TEXT_FIRST = regex.compile(rf'\{{{GAP}"{TEXT}"')
 _CLOSING = regex.compile(rf'"{GAP}(?:,{GAP}(?:{_NO_CALLS}{GAP})?)?\}}')
 _INNER_CLOSING = regex.compile(rf"{_CLOSING.pattern}[\s`]{{0,64}}[^\s`]")
 _SPECIAL = regex.compile(r'["\\]')
@@ -58,5 +59,5 @@ def read_text_first(cursor: Cursor) -> Parse[str | None]:
     except NotACall:
         yield from skip_data(cursor, reader.depth)
         return None
-    text = members["text"]
-    return text if isinstance(text, str) and members == {"text": text, "action": "answer"} else None
+    text = members[TEXT]
+    return text if isinstance(text, str) and members == {TEXT: text, ACTION: ANSWER} else None

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import regex
 
-from toolfix.recover.call import Call, NotACall, UnknownTool
+from toolfix.core import envelope
+from toolfix.core.call import Call
+from toolfix.recover.call import NotACall, UnknownTool
 from toolfix.recover.cursor import GAP, NAME, Cursor, Parse
-from toolfix.recover.formats import plain_json
 from toolfix.recover.formats.format import Form, Place, Reading
 from toolfix.recover.literals import UNCLOSED
 from toolfix.recover.markers import CLOSER, FORMS, WRAPPERS
@@ -23,7 +24,7 @@ _MORE_TEXT = regex.compile(rf"{GAP}(?:[^\s`]|```\w)")
 _NEXT_WRAPPER = regex.compile(f"{GAP}(?:{WRAPPERS.pattern.pattern})")
 _CALL_LIKE = regex.compile(rf"\{{|\[{GAP}[{{\]]|<(?:function|invoke|arg_key)|({NAME})[^\w.:/-]")
 _IN_SENTENCE = regex.compile(r"[\w,] |.[(\"']")
-_ENVELOPE = regex.compile(rf'\{{{GAP}"action"{GAP}:{GAP}"call"')
+_ENVELOPE = regex.compile(rf'\{{{GAP}"{envelope.ACTION}"{GAP}:{GAP}"{envelope.CALL}"')
 
 
 @dataclass(slots=True)
@@ -100,9 +101,7 @@ class BlockReader:
         block.exact = reading.exact and not reading.repairs and not block.tagged
         repairs = tuple(sorted(reading.repairs))
         block.calls = [
-            replace(
-                call, format=call.format if call.format == plain_json.ENVELOPE else label, repairs=repairs
-            )
+            replace(call, format=call.format if call.format == envelope.FORMAT else label, repairs=repairs)
             for call in calls
         ]
         yield from self.read_closers(block)

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from inspect import GEN_SUSPENDED, getgeneratorstate
 from typing import get_args
 
+from toolfix.core.call import Call
+from toolfix.core.settings import DEFAULTS, RecoverMode
+from toolfix.core.tool import function_tools
 from toolfix.recover.blocks import Block
-from toolfix.recover.call import Call, NotACall
+from toolfix.recover.call import NotACall
 from toolfix.recover.cursor import Cursor
-from toolfix.recover.tools import Toolset, function_tools
-from toolfix.recover.walk import Mode, Walk
+from toolfix.recover.tools import Toolset
+from toolfix.recover.walk import Walk
 
-HOLD_LIMIT = 1024 * 1024
 _MAX_SLICE = 4096
 
 
@@ -29,11 +31,11 @@ class Scanner:
         self,
         tools: Iterable[object] | Toolset,
         *,
-        mode: Mode = "all",
-        hold_limit: int = HOLD_LIMIT,
+        mode: RecoverMode = DEFAULTS.recover,
+        hold_limit: int = DEFAULTS.hold_limit,
         expects_envelope: bool = False,
     ) -> None:
-        if mode not in get_args(Mode.__value__):
+        if mode not in get_args(RecoverMode.__value__):
             raise ValueError(f"mode must be all, marked or strict, not {mode!r}")
         if hold_limit < 1:
             raise ValueError("hold_limit must be at least 1")
@@ -133,8 +135,8 @@ def recover_calls(
     tools: Iterable[object],
     *,
     reason: str | None = "stop",
-    mode: Mode = "all",
-    hold_limit: int = HOLD_LIMIT,
+    mode: RecoverMode = DEFAULTS.recover,
+    hold_limit: int = DEFAULTS.hold_limit,
 ) -> Recovered:
     """Recovers the calls in a whole reply."""
     scanner = Scanner(tools, mode=mode, hold_limit=hold_limit)

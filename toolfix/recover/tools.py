@@ -3,47 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 
-from toolfix.recover.call import Call, UnknownTool
-from toolfix.recover.schemas import alternatives, properties
+from toolfix.core.call import Call
+from toolfix.core.tool import Tool
+from toolfix.recover.call import UnknownTool
 from toolfix.recover.validation import UnusableSchema, schema_error
 from toolfix.recover.values import Retyper
-from toolfix.wire_json import Json, dump, fields, typed
-
-
-@dataclass(frozen=True, slots=True)
-class Tool:
-    name: str
-    description: str
-    schema: Json = field(hash=False)
-
-    @classmethod
-    def from_definition(cls, definition: object) -> "Tool":
-        """Reads `{name, description, parameters or input_schema}`, bare or under `function`."""
-        outer = fields(definition)
-        inner = fields(outer["function"]) if "function" in outer else outer
-        if not (name := typed(inner, "name", "")):
-            raise ValueError("a tool has no name")
-        schema: Json = typed(inner, "parameters" if "parameters" in inner else "input_schema", {})
-        return cls(name, typed(inner, "description", ""), schema)
-
-    @property
-    def parameters(self) -> Json:
-        options = alternatives(self.schema, self.schema)
-        return {name: part for option in options for name, part in properties(option).items()}
-
-
-def is_function(definition: object) -> bool:
-    """False for null, and for what has no JSON arguments: web search, a namespace, a free-form tool."""
-    members = fields(definition)
-    kind = typed(members, "type", "").lower()
-    return definition is not None and (kind in ("", "function") or "input_schema" in members)
-
-
-def function_tools(definitions: Iterable[object]) -> list[Tool]:
-    return [Tool.from_definition(definition) for definition in definitions if is_function(definition)]
+from toolfix.wire_json import dump
 
 
 def _loosely(name: str) -> str:

@@ -5,7 +5,7 @@ import regex
 from jsonschema import Draft202012Validator, ValidationError, validators
 from referencing import Registry
 
-from toolfix.recover.schemas import required
+from toolfix.core.schemas import required
 from toolfix.wire_json import Json
 
 PATTERN_SECONDS = 0.05

@@ -4,9 +4,9 @@ from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+from toolfix.core.schemas import alternatives, constants, properties, type_of, types
 from toolfix.recover.call import Fraction, NotACall, Untyped
 from toolfix.recover.literals import MAX_DEPTH, parse_text
-from toolfix.recover.schemas import alternatives, constants, properties, type_of, types
 from toolfix.wire_json import Json
 
 

@@ -1,10 +1,11 @@
 """Walks through a reply, telling prose, code and reasoning from the blocks that may be calls."""
 
 from collections import deque
-from typing import Literal
 
 import regex
 
+from toolfix.core import envelope
+from toolfix.core.settings import RecoverMode
 from toolfix.recover import answer, lead_in, skipping
 from toolfix.recover.blocks import Block, BlockReader
 from toolfix.recover.call import NotACall, UnknownTool
@@ -23,8 +24,6 @@ from toolfix.recover.markers import (
 )
 from toolfix.recover.tools import Toolset
 
-type Mode = Literal["all", "marked", "strict"]
-
 MAX_NOTES = 20
 _SHELLS = {"sh", "bash", "shell", "zsh", "fish", "console", "powershell", "bat", "cmd"}
 _JSON_LANGUAGES = {"", "json", "jsonc", "json5", "jsonl", "text", "txt", "plaintext", "tool", "function"}
@@ -34,7 +33,7 @@ _AFTER_BROKEN = any_of([CLOSER.pattern, REASONING_END.pattern, r"\[TOOL_CALLS\]"
 
 
 class Walk:
-    def __init__(self, cursor: Cursor, tools: Toolset, mode: Mode, *, expects_envelope: bool) -> None:
+    def __init__(self, cursor: Cursor, tools: Toolset, mode: RecoverMode, *, expects_envelope: bool) -> None:
         self.blocks: list[Block] = []
         self.notes: deque[str] = deque(maxlen=MAX_NOTES)  # why text that resembled a call stays text
         self.released: list[str] = []
@@ -241,7 +240,7 @@ class Walk:
             self._drop_blocks(0, "the mode strict takes only one call")
             return False
         if block.form is plain_json.FORM and block.wrapper is None:
-            is_envelope = block.calls[0].format == plain_json.ENVELOPE if block.calls else block.tagged
+            is_envelope = block.calls[0].format == envelope.FORMAT if block.calls else block.tagged
             return is_envelope or (block.exact and not (self._reasoned or block.tagged or self._fenced))
         return False
 

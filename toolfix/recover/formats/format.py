@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from toolfix.recover.call import Call, NotACall
+from toolfix.core.call import Call
+from toolfix.recover.call import NotACall
 from toolfix.recover.cursor import Cursor, Match, Parse, Pattern
 from toolfix.recover.literals import JsonReader
 from toolfix.recover.tools import Toolset

@@ -5,7 +5,8 @@ from typing import Any
 
 import regex
 
-from toolfix.recover.call import Call, NotACall
+from toolfix.core.call import Call
+from toolfix.recover.call import NotACall
 from toolfix.recover.cursor import NAME, Parse
 from toolfix.recover.formats.format import Form, Format, Place, Reading
 from toolfix.recover.literals import JsonReader

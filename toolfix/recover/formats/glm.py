@@ -2,8 +2,9 @@
 
 import regex
 
-from toolfix.recover import schemas
-from toolfix.recover.call import Call, NotACall
+from toolfix.core import schemas
+from toolfix.core.call import Call
+from toolfix.recover.call import NotACall
 from toolfix.recover.cursor import GAP, NAME, Parse
 from toolfix.recover.formats.elements import Elements
 from toolfix.recover.formats.format import Form, Format, Place, Reading

@@ -2,7 +2,7 @@
 
 import regex
 
-from toolfix.recover.call import Call
+from toolfix.core.call import Call
 from toolfix.recover.cursor import NAME, Parse
 from toolfix.recover.formats.format import Form, Format, Place, Reading
 

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 import regex
 
-from toolfix.recover.call import Call, NotACall, Untyped
+from toolfix.core.call import Call
+from toolfix.recover.call import NotACall, Untyped
 from toolfix.recover.cursor import GAP, NAME, Match, Parse
 from toolfix.recover.formats.elements import Elements
 from toolfix.recover.formats.format import Form, Format, Reading

@@ -1,6 +1,6 @@
 """Llama 3 and 4: `<|python_tag|>` before JSON or Python, and `<function=NAME>{...}</function>`."""
 
-from toolfix.recover.call import Call
+from toolfix.core.call import Call
 from toolfix.recover.cursor import GAP, Parse
 from toolfix.recover.formats.format import Form, Format, Reading
 from toolfix.recover.formats.qwen_xml import FUNCTION

@@ -4,7 +4,8 @@ from typing import Any
 
 import regex
 
-from toolfix.recover.call import Call, NotACall, Untyped
+from toolfix.core.call import Call
+from toolfix.recover.call import NotACall, Untyped
 from toolfix.recover.cursor import NAME, Parse
 from toolfix.recover.formats.format import Form, Format, Reading
 from toolfix.recover.literals import MAX_DEPTH, add_member

@@ -4,17 +4,18 @@ from typing import Any
 
 import regex
 
-from toolfix.recover.call import Call, NotACall
+from toolfix.core import envelope
+from toolfix.core.call import Call
+from toolfix.core.tool import Tool
+from toolfix.recover.call import NotACall
 from toolfix.recover.cursor import GAP, Parse
 from toolfix.recover.formats.format import Form, Format, Place, Reading
 from toolfix.recover.literals import JsonReader, parse_text
-from toolfix.recover.tools import Tool
 from toolfix.wire_json import Json
 
-ENVELOPE = "envelope"
 _ARGUMENT_KEYS = {"arguments", "parameters"}
 _LABEL_KEYS = {"type", "id", "index"}
-_KEYS = {"name", "function", "tool_calls", "action"} | _ARGUMENT_KEYS | _LABEL_KEYS
+_KEYS = {"name", "function", envelope.CALLS, envelope.ACTION} | _ARGUMENT_KEYS | _LABEL_KEYS
 _SCHEMA_KEYS = {"type", "properties", "required", "additionalProperties"}
 _FENCE = regex.compile(r"```(?:json)?\s")
 _FENCE_END = regex.compile(GAP + "```")
@@ -46,11 +47,14 @@ def read(reading: Reading) -> Parse[list[Call]]:
     value = yield from reading.json.value()
     yield from reading.json.surplus_brace()
     label = FORMAT.name
-    if isinstance(value, dict) and "tool_calls" in value:
-        if value.keys() - {"action", "tool_calls"} or value.get("action", "call") != "call":
+    if isinstance(value, dict) and envelope.CALLS in value:
+        if (
+            value.keys() - {envelope.ACTION, envelope.CALLS}
+            or value.get(envelope.ACTION, envelope.CALL) != envelope.CALL
+        ):
             raise NotACall("it has keys that no call has")
-        label = ENVELOPE if "action" in value else label
-        value = value["tool_calls"]
+        label = envelope.FORMAT if envelope.ACTION in value else label
+        value = value[envelope.CALLS]
     elif isinstance(value, dict) and value.keys() == {"name", "arguments"}:
         return [_call(value, reading, label, exact=True)]
     if not (items := value if isinstance(value, list) else [value]):

@@ -2,7 +2,8 @@
 
 import regex
 
-from toolfix.recover.call import Call, NotACall
+from toolfix.core.call import Call
+from toolfix.recover.call import NotACall
 from toolfix.recover.cursor import GAP, NAME, Parse
 from toolfix.recover.formats.format import Form, Format, Place, Reading
 from toolfix.recover.literals import UNCLOSED, PythonReader, add_member

@@ -2,7 +2,8 @@
 
 import regex
 
-from toolfix.recover.call import Call, Untyped
+from toolfix.core.call import Call
+from toolfix.recover.call import Untyped
 from toolfix.recover.cursor import GAP, NAME, Match, Parse
 from toolfix.recover.formats.elements import Elements
 from toolfix.recover.formats.format import Form, Format, Reading

@@ -1,8 +1,10 @@
-from dataclasses import dataclass
+"""Every option's default."""
 
-from toolfix.constrain.plan import FormatMode
-from toolfix.recover.scanner import HOLD_LIMIT
-from toolfix.recover.walk import Mode
+from dataclasses import dataclass
+from typing import Literal
+
+type FormatMode = Literal["auto", "lazy", "json", "off"]
+type RecoverMode = Literal["all", "marked", "strict"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -10,9 +12,12 @@ class Settings:
     """The options as they stood when a request arrived."""
 
     format: FormatMode = "auto"
-    recover: Mode = "all"
-    hold_limit: int = HOLD_LIMIT
+    recover: RecoverMode = "all"
+    hold_limit: int = 1024 * 1024
     body_limit: int = 64 * 1024 * 1024
     retries: int = 1
     retry_timeout: int = 600
     keepalive: int = 15
+
+
+DEFAULTS = Settings()

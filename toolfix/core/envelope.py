@@ -1,0 +1,22 @@
+"""The envelope: the two JSON objects that a model may reply with in a constrained turn."""
+
+from collections.abc import Iterable
+
+from toolfix.core.call import Call
+from toolfix.wire_json import readable
+
+ACTION = "action"
+ANSWER, TEXT = "answer", "text"
+CALL, CALLS = "call", "tool_calls"
+
+# The format of a call that came in an envelope.
+FORMAT = "envelope"
+
+
+def of_answer(text: str) -> str:
+    return readable({ACTION: ANSWER, TEXT: text})
+
+
+def of_calls(calls: Iterable[Call]) -> str:
+    listed = [{"name": call.name, "arguments": call.arguments} for call in calls]
+    return readable({ACTION: CALL, CALLS: listed})
