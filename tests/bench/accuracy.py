@@ -91,7 +91,7 @@ def main():
     parser.add_argument("--log", type=argparse.FileType("w"), help="write each reply here, as JSON lines")
     args = parser.parse_args()
     asked = list(questions(args.split))
-    with real_ollama() as ollama, recorder(ollama) as upstream:
+    with real_ollama("tagged-1.7B") as ollama, recorder(ollama) as upstream:
         report(run(args.arms, asked, upstream, args.log), asked)
 
 

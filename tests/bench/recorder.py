@@ -9,41 +9,59 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 
 from tests.support.paths import CACHE
+from tests.support.real_ollama import family_of
+from tests.support.wire import CHAT
 
-RENDER_ONLY = {"_debug_render_only": True}
+KEPT = CACHE / "generations"
+
+
+def key(request):
+    """Without tools, the models of a family render the same prompt, so they share the generation."""
+    if "tools" not in request:
+        request = request | {"model": family_of(request["model"])}
+    return hashlib.sha256(json.dumps(dict(sorted(request.items()))).encode()).hexdigest()
 
 
 class Handler(BaseHTTPRequestHandler):
-    def key(self, request):
-        """The two models share their weights, so without tools the same rendered prompt is one generation."""
-        if self.path == "/api/chat" and "tools" not in request:
-            asked = httpx.post(self.server.ollama + self.path, json=request | RENDER_ONLY, timeout=None)
-            request = request | {"model": "", "messages": asked.json()["_debug_info"]["rendered_template"]}
-        return hashlib.sha256((self.path + json.dumps(request)).encode()).hexdigest()
+    def forward(self, body=None):
+        reply = httpx.request(self.command, self.server.ollama + self.path, json=body, timeout=None)
+        return reply.status_code, reply.text
 
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        kept = CACHE / "generations" / self.key(json.loads(body))
+    def generate(self, request):
+        kept = KEPT / key(request)
         if not kept.exists():
-            reply = httpx.post(self.server.ollama + self.path, content=body, timeout=None)
-            kept.parent.mkdir(parents=True, exist_ok=True)
-            kept.write_text(json.dumps([reply.status_code, reply.text]))
+            request["options"] |= self.server.options
+            kept.write_text(json.dumps(self.forward(request)))
         status, text = json.loads(kept.read_text())
-        self.server.generations += self.path == "/api/chat" and status == 200
+        if status == 200:
+            self.server.generations += 1
+            self.server.prompt_tokens += json.loads(text).get("prompt_eval_count", 0)
+        return status, text
+
+    def answer(self, status, text):
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(text.encode())))
         self.end_headers()
         self.wfile.write(text.encode())
 
+    def do_GET(self):
+        self.answer(*self.forward())
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.answer(*(self.generate if self.path == CHAT else self.forward)(request))
+
     def log_message(self, *_):
         pass
 
 
 @contextmanager
-def recorder(ollama_url):
+def recorder(ollama_url, threads=None):
+    KEPT.mkdir(parents=True, exist_ok=True)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.ollama, server.generations = ollama_url, 0
+        server.ollama, server.generations, server.prompt_tokens = ollama_url, 0, 0
+        server.options = {"num_thread": threads} if threads else {}
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server

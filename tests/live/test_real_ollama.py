@@ -46,7 +46,7 @@ PROMPTS = [
 
 @pytest.fixture(scope="module")
 def ollama():
-    with real_ollama() as url:
+    with real_ollama("tagged-1.7B") as url:
         yield url
 
 

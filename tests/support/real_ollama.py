@@ -1,16 +1,26 @@
-"""A real Ollama with SmolLM2-1.7B as `plain-1.7B` (no tool support) and `tagged-1.7B` (native calls)."""
+"""A real Ollama with real models. The first use downloads and builds them."""
 
 import os
 import subprocess
+import tempfile
 from contextlib import contextmanager
 
+import httpx
+
 from tests.support.paths import CACHE, ROOT
-from tests.support.proxy import free_port, serving
+from tests.support.proxy import free_port, serving, wait_for
 
 FOLDER = CACHE / "ollama"
 OLLAMA = FOLDER / "ollama/bin/ollama"
-WEIGHTS = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-FILES = [
+LLAMA_SERVER = CACHE / "llama.cpp/bin/llama-server"
+# Models in one row have the same weights. `plain` has no tool support, and `leaky` writes calls as text.
+FAMILIES = {
+    "granite-350m": ("granite-350m", "leaky-granite-350m"),
+    "smollm3-3B": ("smollm3-3B", "leaky-smollm3-3B"),
+    "1.7B": ("tagged-1.7B", "plain-1.7B"),
+}
+SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+SMOLLM2_FILES = [
     "config.json",
     "model.safetensors",
     "tokenizer.json",
@@ -19,36 +29,86 @@ FILES = [
 ]
 
 
-def _create_models(env):
+def family_of(model):
+    return next((family for family, models in FAMILIES.items() if model in models), model)
+
+
+def _install(program, package):
+    if not program.exists():
+        create = ["micromamba", "create", "-y", "-q", "-p", program.parents[1], "-c", "conda-forge"]
+        subprocess.run([*create, package], check=True)
+
+
+def create_model(url, name, modelfile, *flags):
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.write(modelfile)
+        file.flush()
+        env = {**os.environ, "HOME": str(FOLDER), "OLLAMA_HOST": url}
+        subprocess.run(
+            [OLLAMA, "create", *flags, name, "-f", file.name], env=env, check=True, capture_output=True
+        )
+
+
+def _create_smollm2(url):
     weights = FOLDER / "hf/1.7B"
-    download = ["uvx", "--from", "huggingface_hub", "hf", "download", WEIGHTS, *FILES, "--local-dir", weights]
-    subprocess.run(download, check=True)
+    download = ["uvx", "--from", "huggingface_hub", "hf", "download", SMOLLM2, *SMOLLM2_FILES]
+    subprocess.run([*download, "--local-dir", weights], check=True)
     for name, source, flags in (("plain", weights, ["-q", "q8_0"]), ("tagged", "plain-1.7B", [])):
         template = (ROOT / f"tests/data/{name}.tmpl").read_text()
-        modelfile = FOLDER / "Modelfile"
-        modelfile.write_text(f'FROM {source}\nPARAMETER stop <|im_end|>\nTEMPLATE """{template}"""\n')
-        create = [OLLAMA, "create", *flags, f"{name}-1.7B", "-f", modelfile]
-        subprocess.run(create, env=env, check=True, capture_output=True)
+        modelfile = f'FROM {source}\nPARAMETER stop <|im_end|>\nTEMPLATE """{template}"""\n'
+        create_model(url, f"{name}-1.7B", modelfile, *flags)
+
+
+def converted(family):
+    """The folder with the family's model.gguf and its Modelfiles."""
+    folder = FOLDER / "hf" / family
+    if not (folder / "Modelfile.leaky").exists():
+        subprocess.run(["uv", "run", ROOT / "tests/support/convert_model.py", family, folder], check=True)
+    return folder
+
+
+def _create_family(url, family):
+    if family == "1.7B":
+        _create_smollm2(url)
+        return
+    for name, modelfile in zip(FAMILIES[family], ("Modelfile", "Modelfile.leaky"), strict=True):
+        create_model(url, name, (converted(family) / modelfile).read_text())
 
 
 @contextmanager
-def real_ollama():
-    """Yields its URL. TOOLFIX_TEST_OLLAMA names one that already runs and has the two models."""
-    if url := os.environ.get("TOOLFIX_TEST_OLLAMA"):
-        yield url
-        return
-    if not OLLAMA.exists():
-        install = ["micromamba", "create", "-y", "-q", "-p", FOLDER / "ollama", "-c", "conda-forge"]
-        subprocess.run([*install, "ollama=0.24.0=cpu*"], check=True)
+def ollama_server(**env):
+    _install(OLLAMA, "ollama=0.24.0=cpu*")
     port = free_port()
-    env = {
-        **os.environ,
+    defaults = {
         "HOME": str(FOLDER),
         "OLLAMA_HOST": f"127.0.0.1:{port}",
         "OLLAMA_MODELS": str(FOLDER / "models"),
         "OLLAMA_NO_CLOUD": "1",
+        "OLLAMA_NOPRUNE": "1",  # another test's Ollama may be creating a model in the same folder
     }
-    with serving([OLLAMA, "serve"], port, env) as server:
-        if subprocess.run([OLLAMA, "show", "tagged-1.7B"], env=env, capture_output=True).returncode:
-            _create_models(env)
+    with serving([OLLAMA, "serve"], port, defaults | env) as server:
+        yield server
+
+
+@contextmanager
+def real_ollama(*models, **env):
+    """Yields the URL of an Ollama that has these models. TOOLFIX_TEST_OLLAMA names one that already runs."""
+    if url := os.environ.get("TOOLFIX_TEST_OLLAMA"):
+        yield url
+        return
+    with ollama_server(**env) as server:
+        for model in models:
+            if httpx.post(f"{server.url}/api/show", json={"model": model}, timeout=60).is_error:
+                _create_family(server.url, family_of(model))
+        yield server.url
+
+
+@contextmanager
+def llama_server(family):
+    """Yields the URL of llama.cpp's own server, which newer Ollama runs for models with a Jinja template."""
+    _install(LLAMA_SERVER, "llama.cpp=*=cpu*")
+    port = free_port()
+    command = [LLAMA_SERVER, "-m", converted(family) / "model.gguf", "--jinja", "-c", "4096", "-np", "1"]
+    with serving([*command, "--host", "127.0.0.1", "--port", str(port)], port) as server:
+        wait_for(lambda: httpx.get(f"{server.url}/health").is_success)
         yield server.url

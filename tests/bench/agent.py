@@ -1,0 +1,116 @@
+"""Tasks that an agent finishes on a real model, direct and through toolfix. A stopped run resumes."""
+
+import argparse
+import json
+from collections import defaultdict
+from contextlib import ExitStack
+from itertools import product
+
+import httpx
+from rich.console import Console
+from rich.progress import track
+from rich.table import Table
+
+from tests.bench.recorder import recorder
+from tests.bench.tasks import SPLITS
+from tests.bench.workspace import KITS, PROMPTS, Workspace, definition
+from tests.support.proxy import mitmdump
+from tests.support.real_ollama import FAMILIES, family_of, real_ollama
+
+MODELS = [model for family in FAMILIES.values() for model in family]
+ARMS = ["direct", "lazy", "auto", "always"]
+OPTIONS = {"temperature": 0, "seed": 7, "num_predict": 200}
+MAX_TURNS = 8
+
+
+def attempt(url, model, task):
+    """Runs the agent's loop. Returns whether the task was finished, and the messages."""
+    workspace = Workspace()
+    messages = [{"role": "system", "content": PROMPTS[task.kit]}, {"role": "user", "content": task.request}]
+    request = {
+        "model": model,
+        "tools": list(map(definition, KITS[task.kit])),
+        "stream": False,
+        "options": OPTIONS,
+    }
+    for _ in range(MAX_TURNS):
+        reply = httpx.post(f"{url}/api/chat", json=request | {"messages": messages}, timeout=None)
+        if reply.is_error:
+            return False, [*messages, reply.json()]
+        message = reply.json()["message"]
+        # Without their random ids, equal turns are equal requests and share a generation.
+        calls = [
+            {key: call["function"][key] for key in ("name", "arguments")}
+            for call in message.get("tool_calls", [])
+        ]
+        messages.append({"role": "assistant", "content": message["content"]})
+        if not calls:
+            return task.is_finished(workspace, message["content"]), messages
+        messages[-1]["tool_calls"] = [{"function": call} for call in calls]
+        messages += [{"role": "tool", "tool_name": c["name"], "content": workspace.run(**c)} for c in calls]
+    return False, messages
+
+
+def run(models, arms, tasks, upstream, log):
+    # Ollama keeps one prompt in its cache, so the runs that start with the same prompt follow one another.
+    def order(run):
+        task, model, arm = run
+        return family_of(model), arm == "always" or model.startswith("plain"), tasks.index(task)
+
+    results = defaultdict(list)
+    with ExitStack() as stack:
+        urls = {"direct": upstream.url}
+        for arm in set(arms) - urls.keys():
+            urls[arm] = stack.enter_context(mitmdump(upstream.url, toolfix_format=arm)).url
+        for task, model, arm in track(sorted(product(tasks, models, arms), key=order), "Working"):
+            upstream.generations = upstream.prompt_tokens = 0
+            finished, messages = attempt(urls[arm], model, task)
+            row = {
+                "finished": finished,
+                "generations": upstream.generations,
+                "tokens": upstream.prompt_tokens,
+            }
+            results[model, arm].append(row)
+            if log:
+                print(
+                    json.dumps({"model": model, "arm": arm, **row, "messages": messages[1:]}),
+                    file=log,
+                    flush=True,
+                )
+    return results
+
+
+def report(results, models, arms, tasks):
+    questions = sum(not task.solution for task in tasks)
+    totals = f"tasks, of {len(tasks) - questions}", f"questions, of {questions}"
+    table = Table("model", "arm", *totals, "gained", "lost", "generations", "prompt tokens")
+    for model, arm in product(models, arms):
+        rows = results[model, arm]
+        done, direct = (
+            {task for task, row in zip(tasks, found, strict=False) if row["finished"]}
+            for found in (rows, results[model, "direct"])
+        )
+        answered = sum(not task.solution for task in done)
+        costs = (sum(row[name] for row in rows) for name in ("generations", "tokens"))
+        figures = len(done) - answered, answered, len(done - direct), len(direct - done), *costs
+        table.add_row(model, arm, *(f"{figure:,}" for figure in figures))
+    Console(width=150).print(table)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--split", choices=SPLITS, default="report")
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
+    parser.add_argument("--arms", nargs="+", choices=ARMS, default=ARMS)
+    parser.add_argument("--threads", type=int, help="for the model; on a busy machine, fewer are faster")
+    parser.add_argument(
+        "--log", type=argparse.FileType("w"), help="write each transcript here, as JSON lines"
+    )
+    args = parser.parse_args()
+    tasks = SPLITS[args.split]
+    with real_ollama(*args.models) as ollama, recorder(ollama, args.threads) as upstream:
+        report(run(args.models, args.arms, tasks, upstream, args.log), args.models, args.arms, tasks)
+
+
+if __name__ == "__main__":
+    main()
