@@ -94,3 +94,29 @@ def test_a_call_that_cannot_be_mended_stays_as_written(schema, written):
 def test_an_unusable_schema_changes_nothing(schema):
     call = mend(schema, "a" * 60 + "!")
     assert (call.arguments, call.repairs) == ({"x": "a" * 60 + "!"}, ())
+
+
+@pytest.mark.parametrize(
+    ("schema", "written", "meant"),
+    [
+        ({"type": "str"}, 3, "3"),
+        ({"type": "Int"}, "3", 3),
+        ({"type": ["FLOAT", "None"]}, "2.5", 2.5),
+        ({"type": "dict"}, "{}", {}),
+        ({"type": "list", "items": "bool"}, '["true"]', [True]),
+        ({"type": "any"}, [1], [1]),
+        ({"type": ["integer", "Path"]}, "3", "3"),
+        ("integer", Untyped("3"), 3),
+        (True, "3", "3"),
+        ({"properties": {"type": "int", "required": "bool"}}, {"type": "1"}, {"type": 1}),
+    ],
+)
+def test_a_sloppy_schema_means_what_its_author_meant(schema, written, meant):
+    call = mend(schema, written)
+    assert (json.dumps(call.arguments["x"]), call.error) == (json.dumps(meant), None)
+
+
+def test_a_property_can_call_itself_required():
+    schema = {"properties": {"a": {"type": "str", "required": True}, "b": {"required": False}}}
+    assert mend(schema, {"a": "1"}).error is None
+    assert "'a' is a required" in mend(schema, {"b": "1"}).error

@@ -8,6 +8,18 @@ from toolfix.wire_json import Json
 TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
 MAX_STEPS = 256  # references and branches followed for one value
 
+# Schemas that are generated from Python signatures often keep Python's names.
+_TYPE_NAMES = {name: name for name in TYPES} | {
+    "str": "string",
+    "int": "integer",
+    "float": "number",
+    "bool": "boolean",
+    "none": "null",
+    "list": "array",
+    "tuple": "array",
+    "dict": "object",
+}
+
 
 def type_of(value: object) -> str:
     if isinstance(value, bool):
@@ -25,13 +37,27 @@ def type_of(value: object) -> str:
 
 
 def properties(schema: Json) -> Json:
+    """Each property's schema. A bare type name stands for that type, and `true` for any value."""
     found = schema.get("properties")
-    return found if isinstance(found, dict) else {}
+    return {name: _spelled_out(part) for name, part in found.items()} if isinstance(found, dict) else {}
+
+
+def _spelled_out(part: object) -> object:
+    if isinstance(part, str | list):
+        return {"type": part}
+    return part if isinstance(part, dict) or part is False else {}
 
 
 def required(schema: Json) -> list[str]:
+    """The names in `required`, and the properties that say `required: true` themselves."""
     found = schema.get("required")
-    return [name for name in found if isinstance(name, str)] if isinstance(found, list) else []
+    listed = [name for name in found if isinstance(name, str)] if isinstance(found, list) else []
+    marked = [
+        name
+        for name, part in properties(schema).items()
+        if isinstance(part, dict) and part.get("required") is True
+    ]
+    return list(dict.fromkeys(listed + marked))
 
 
 def constants(schema: Json) -> list[Any]:
@@ -39,13 +65,20 @@ def constants(schema: Json) -> list[Any]:
     return found if isinstance(found, list) else []
 
 
+def named_types(schema: Json) -> list[str]:
+    """The types under `type`. None means any: a name such as "any" or "Path" rules nothing out."""
+    named = schema.get("type")
+    names = [str(name).lower() for name in (named if isinstance(named, list) else [named])]
+    if not named or any(name not in _TYPE_NAMES for name in names):
+        return []
+    nullable = ["null"] if schema.get("nullable") is True else []
+    return list(dict.fromkeys([*(_TYPE_NAMES[name] for name in names), *nullable]))
+
+
 def types(schema: Json) -> list[str]:
     """The types that a plain schema names or implies. None means any."""
-    named = schema.get("type")
-    if isinstance(named, str | list):
-        listed = [named] if isinstance(named, str) else named
-        found = [name for name in (str(name).lower() for name in listed) if name in TYPES]
-        return [*found, "null"] if found and schema.get("nullable") is True else found
+    if isinstance(schema.get("type"), str | list):
+        return named_types(schema)
     if values := constants(schema):
         return list(dict.fromkeys(map(type_of, values)))
     return ["object"] if "properties" in schema else ["array"] if "items" in schema else []

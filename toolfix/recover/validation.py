@@ -1,51 +1,114 @@
-from collections.abc import Iterator
+"""Checks a value against a schema in standard form, within a budget of CPU time.
+
+jsonschema cannot be interrupted. So each keyword looks at the budget first, and the keywords that can
+take long in a single step are replaced.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 import regex
 from jsonschema import Draft202012Validator, ValidationError, validators
 from referencing import Registry
 
-from toolfix.core.schemas import required
-from toolfix.wire_json import Json
+from toolfix.recover.budget import Budget
+from toolfix.wire_json import Json, dump
 
-PATTERN_SECONDS = 0.05
 MAX_MESSAGE = 300
 
+type _Errors = Iterator[ValidationError]
+type _Keyword = Callable[[Any, Any, Any, Json], Iterable[ValidationError] | None]
 
-def _pattern(validator: Any, pattern: str, value: object, schema: Json) -> Iterator[ValidationError]:
-    # A tool's pattern can take exponential time on a model's text.
-    if isinstance(value, str) and not regex.search(pattern, value, timeout=PATTERN_SECONDS):
+_STOCK: dict[str, Any] = dict(Draft202012Validator.VALIDATORS)
+# jsonschema passes no state of ours to a keyword.
+_budget: ContextVar[Budget] = ContextVar("budget")
+_root: ContextVar[Json] = ContextVar("root")
+
+
+class CannotJudge(Exception):
+    """The schema is broken, or time ran out. Neither convicts a call."""
+
+
+def _seconds_left() -> float:
+    if seconds := _budget.get().seconds_left:
+        return seconds
+    raise TimeoutError
+
+
+def _matches(pattern: str, text: str) -> bool:
+    return bool(regex.search(pattern, text, timeout=_seconds_left()))
+
+
+def _pattern(validator: Any, pattern: str, value: object, schema: Json) -> _Errors:
+    if isinstance(value, str) and not _matches(pattern, value):
         yield ValidationError(f"does not match {pattern!r}")
 
 
-def _type(validator: Any, named: Any, value: object, schema: Json) -> Iterator[ValidationError]:
-    if not (value is None and schema.get("nullable") is True):
-        named = named.lower() if isinstance(named, str) else named
-        yield from Draft202012Validator.VALIDATORS["type"](validator, named, value, schema)
+def _pattern_properties(validator: Any, patterns: Json, value: object, schema: Json) -> _Errors:
+    if isinstance(value, dict):
+        for pattern, part in patterns.items():
+            for key in value:
+                if _matches(pattern, key):
+                    yield from validator.descend(value[key], part, path=key)
 
 
-def _required(validator: Any, names: Any, value: object, schema: Json) -> Iterator[ValidationError]:
-    yield from Draft202012Validator.VALIDATORS["required"](validator, required(schema), value, schema)
+def _additional_properties(validator: Any, allowed: object, value: object, schema: Json) -> _Errors:
+    if isinstance(value, dict):
+        patterns = schema.get("patternProperties", ())
+        others = {key: item for key, item in value.items() if not any(_matches(p, key) for p in patterns)}
+        declared = {"properties": schema.get("properties", {})}
+        yield from _STOCK["additionalProperties"](validator, allowed, others, declared)
 
 
+def _unevaluated_properties(validator: Any, allowed: object, value: object, schema: Json) -> _Errors:
+    # The stock keyword matches `patternProperties` by itself, wherever a reference leads.
+    if b'"patternProperties"' not in dump(_root.get()):
+        yield from _STOCK["unevaluatedProperties"](validator, allowed, value, schema)
+
+
+def _hashable(value: object) -> Hashable:
+    if isinstance(value, dict):
+        return frozenset((key, _hashable(item)) for key, item in value.items())
+    if isinstance(value, list):
+        return tuple(map(_hashable, value))
+    # Numbers become text, since Python takes true for 1, and chosen integers all have the same hash.
+    return repr(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _unique_items(validator: Any, wanted: object, value: object, schema: Json) -> _Errors:
+    if wanted and isinstance(value, list) and len(set(map(_hashable, value))) < len(value):
+        yield ValidationError("has items that are not unique")
+
+
+def _within_budget(keyword: _Keyword) -> _Keyword:
+    def checked(validator: Any, rule: Any, value: Any, schema: Json) -> Iterable[ValidationError] | None:
+        _seconds_left()
+        return keyword(validator, rule, value, schema)
+
+    return checked
+
+
+_KEYWORDS: dict[str, Any] = _STOCK | {
+    "pattern": _pattern,
+    "patternProperties": _pattern_properties,
+    "additionalProperties": _additional_properties,
+    "unevaluatedProperties": _unevaluated_properties,
+    "uniqueItems": _unique_items,
+}
 _Validator = validators.extend(
-    Draft202012Validator, {"pattern": _pattern, "type": _type, "required": _required}
+    Draft202012Validator, {name: _within_budget(keyword) for name, keyword in _KEYWORDS.items()}
 )
 
 
-class UnusableSchema(Exception):
-    """A broken schema cannot convict a call."""
-
-
-def schema_error(arguments: Json, schema: Json) -> str | None:
-    # `$schema` would switch to a stock validator; the empty registry fetches no remote `$ref`.
-    validator = _Validator(
-        {key: part for key, part in schema.items() if key != "$schema"}, registry=Registry()
-    )
+def schema_error(value: object, schema: Json, budget: Budget) -> str | None:
+    _budget.set(budget)
+    _root.set(schema)
     try:
-        error = next(validator.iter_errors(arguments), None)
+        # The empty registry fetches no remote `$ref`.
+        error = next(_Validator(schema, registry=Registry()).iter_errors(value), None)
     except Exception as failure:  # jsonschema raises anything at all for a malformed schema
-        raise UnusableSchema from failure
+        raise CannotJudge from failure
     if error is None:
         return None
     place = ".".join(map(str, error.absolute_path))
