@@ -45,7 +45,12 @@ LEADING_LANDMARKS = _landmarks(Place.ANYWHERE, Place.LEADING)
 WRAPPERS = Choice(_WRAPPERS)
 FORMS = Choice(_forms(*Place))
 UNWRAPPED = any_of(NAME + markup for f in FORMATS for markup in f.after_name)
-CLOSER = any_of(closer for f in FORMATS for closer in f.closers)
+OPENER = any_of(
+    [WRAPPERS.pattern.pattern, *(start for start, (_, form) in _forms(Place.ANYWHERE) if form.tagged)]
+)
+CALL_CLOSER = any_of(closer for f in FORMATS for closer in f.closers)
+TURN_END = any_of(end for f in FORMATS for end in f.turn_ends)
+CLOSER = any_of([CALL_CLOSER.pattern, TURN_END.pattern])
 REASONING: Choice[Pattern] = Choice((opener, regex.compile(closer)) for opener, closer in _REASONING)
 REASONING_END = any_of(closer for _, closer in _REASONING)
 FENCE_WRAPPERS = {language: f.name for f in FORMATS for language in f.fences}

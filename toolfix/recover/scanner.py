@@ -12,6 +12,7 @@ from toolfix.core.tool import function_tools
 from toolfix.recover.blocks import Block
 from toolfix.recover.call import NotACall
 from toolfix.recover.cursor import Cursor
+from toolfix.recover.extent import Span, failed_calls, without
 from toolfix.recover.tools import Toolset
 from toolfix.recover.walk import Walk
 
@@ -117,17 +118,17 @@ class Scanner:
                 self.broken = self.broken or block.failure
         calls = tuple(self._tools.mend(call) for block in good for call in block.calls)
         held = self.written = self._cursor.release_all()
-        self.prose = "".join(walk.released) + _without(walk.blocks, held)
-        walk.released.append(_without(good, held))
+        replaceable = [span for block in walk.blocks for span in _spans(block, held)]
+        self.prose = "".join(walk.released) + without(replaceable, held)
+        walk.released.append(without(((block.start, block.end) for block in good), held))
         return calls
 
 
-def _without(blocks: list[Block], held: str) -> str:
-    edges = [0]
-    for block in blocks:
-        edges += [block.start, len(held) if block.cut else block.end]
-    between = (held[start:end] for start, end in zip(edges[::2], [*edges[1::2], len(held)], strict=True))
-    return "".join(text for text in between if not blocks or text.strip())
+def _spans(block: Block, held: str) -> list[Span]:
+    if block.calls:
+        return [(block.start, block.end)]
+    found = failed_calls(held[block.start : len(held) if block.cut else block.end])
+    return [(block.start + start, block.start + end) for start, end in found]
 
 
 def recover_calls(

@@ -37,6 +37,7 @@ FORMAT = Format(
     "deepseek",
     wrappers=(_token("tool calls(?: begin)?"), f"<{_DSML_CALLS}"),
     forms=(Form(_HEAD.pattern, read), invoke_form(_DSML)),
-    closers=(_token("tool calls? end"), _token("end of sentence"), f"</{_DSML_CALLS}"),
+    closers=(_token("tool calls? end"), f"</{_DSML_CALLS}", f"</{_DSML}invoke>"),
+    turn_ends=(_token("end of sentence"),),
     value_closers=(f"</{_DSML}parameter>",),
 )

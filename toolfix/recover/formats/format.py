@@ -60,5 +60,6 @@ class Format:
     forms: tuple[Form, ...] = ()
     after_name: tuple[str, ...] = ()  # after a tool's name that opens the reply, these stand for a wrapper
     closers: tuple[str, ...] = ()
+    turn_ends: tuple[str, ...] = ()  # they go with a call, but they follow prose too
     reasoning: tuple[tuple[str, str], ...] = ()  # opener and closer
     value_closers: tuple[str, ...] = ()  # outside a call, these show that a value was cut short

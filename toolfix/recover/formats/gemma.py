@@ -44,9 +44,7 @@ FORMAT = Format(
     wrappers=(r"<\|tool_call>", "<start_function_call>"),
     fences=("tool_code", "tool_call"),
     forms=(Form(_HEAD.pattern, read, Place.LEADING),),
-    closers=(
-        r"<(?:tool_call|turn)\|>|<\|tool_response>",
-        "<(?:end_function_call|start_function_response|end_of_turn)>",
-    ),
+    closers=(r"<tool_call\|>", "<end_function_call>"),
+    turn_ends=(r"<turn\|>|<\|tool_response>", "<(?:start_function_response|end_of_turn)>"),
     reasoning=((r"<\|channel>thought", r"<channel\|>"),),
 )

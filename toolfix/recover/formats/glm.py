@@ -30,6 +30,6 @@ FORMAT = Format(
     "glm",
     forms=(Form(_HEAD.pattern, read, Place.WRAPPED),),
     after_name=(f"{GAP}<arg_key>",),
-    closers=(r"<\|observation\|>",),
+    turn_ends=(r"<\|observation\|>",),
     value_closers=("</arg_value>",),
 )

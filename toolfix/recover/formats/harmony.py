@@ -27,6 +27,7 @@ FORMAT = Format(
         # The prompt ends with the first header's `<|start|>assistant`.
         Form(_RECIPIENT_FIRST, read, Place.LEADING),
     ),
-    closers=(r"<\|(?:call|end|return)\|>",),
+    closers=(r"<\|call\|>",),
+    turn_ends=(r"<\|(?:end|return)\|>",),
     reasoning=((rf"(?:{_START})?<\|channel\|>(?:analysis|thought)<\|message\|>", r"<\|end\|>"),),
 )

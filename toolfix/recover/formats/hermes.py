@@ -8,6 +8,7 @@ _REASONING_TAGS = ("think", "thinking", "thought", "reasoning")
 FORMAT = Format(
     "hermes",
     wrappers=(f"<{_TAG}",),
-    closers=(f"</{_TAG}", r"<\|(?:im_end|endoftext)\|>"),
+    closers=(f"</{_TAG}",),
+    turn_ends=(r"<\|(?:im_end|endoftext)\|>",),
     reasoning=tuple((f"<(?i:{tag})>", f"</(?i:{tag})>") for tag in _REASONING_TAGS),
 )

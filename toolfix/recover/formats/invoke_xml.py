@@ -59,7 +59,8 @@ FORMAT = Format(
     "invoke_xml",
     wrappers=(f"<{_CALLS}",),
     forms=(invoke_form(_NAMESPACE),),
-    closers=(f"</{_CALLS}", r"\[e~\["),
+    closers=(f"</{_CALLS}", f"</{_NAMESPACE}invoke>"),
+    turn_ends=(r"\[e~\[",),
     reasoning=(("<mm:think>", "</mm:think>"),),
     value_closers=(f"</{_NAMESPACE}parameter>",),
 )

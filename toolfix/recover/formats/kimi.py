@@ -54,9 +54,10 @@ FORMAT = Format(
     ),
     forms=(Form(_K2_HEAD.pattern, read_k2), Form(_K3_HEAD.pattern, read_k3)),
     closers=(
-        r"<\|(?:tool_call_end|tool_calls?_section_end|end_of_msg)\|>",
+        r"<\|(?:tool_call_end|tool_calls?_section_end)\|>",
         _close("(?:json|call|tools|message)"),
     ),
+    turn_ends=(r"<\|end_of_msg\|>",),
     reasoning=(("◁think▷", "◁/think▷"), (_open("think"), _close("think"))),
     value_closers=(_close("argument"),),
 )

@@ -15,5 +15,6 @@ FORMAT = Format(
     "llama",
     wrappers=(r"<\|python_(?:tag|start)\|>",),
     forms=(Form(FUNCTION.pattern + GAP + r"\{", read),),
-    closers=("</function>", r"<\|(?:python_end|eo[mt](?:_id)?|end_of_text)\|>"),
+    closers=("</function>", r"<\|python_end\|>"),
+    turn_ends=(r"<\|(?:eo[mt](?:_id)?|end_of_text)\|>",),
 )

@@ -19,6 +19,7 @@ FORMAT = Format(
     wrappers=(r"\[TOOL_CALLS\]",),
     forms=(Form(_HEAD.pattern, read, Place.WRAPPED),),
     after_name=(r"\[(?:ARGS|CALL_ID)\]",),
-    closers=("</s>", r"\[/TOOL_CALLS\]"),
+    closers=(r"\[/TOOL_CALLS\]",),
+    turn_ends=("</s>",),
     reasoning=((r"\[THINK\]", r"\[/THINK\]"),),
 )

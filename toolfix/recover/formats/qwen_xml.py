@@ -34,7 +34,8 @@ FORMAT = Format(
     "qwen_xml",
     wrappers=("<seed:tool_call>",),
     forms=(Form(FUNCTION.pattern + GAP + "<", read),),
-    closers=("</seed:tool_call>", "<seed:eos>"),
+    closers=("</seed:tool_call>",),
+    turn_ends=("<seed:eos>",),
     reasoning=(("<seed:think>", "</seed:think>"),),
     value_closers=("</parameter>",),
 )
