@@ -10,11 +10,12 @@ from collections.abc import Generator, Iterable
 
 import regex
 
+from toolfix.recover.trail import LOOK_BEHIND, Trail
+
 type Parse[T] = Generator[None, None, T]
 type Pattern = regex.Pattern[str]
 type Match = regex.Match[str]
 
-LOOK_BEHIND = 400
 # For use in patterns. Bounded, because an undecided match is tried again with each new piece.
 GAP = r"\s{0,64}"
 NAME = r"[\w.:/-]{1,128}"
@@ -45,10 +46,10 @@ class Cursor:
     def __init__(self) -> None:
         self.ended = False
         self.ran_out = False  # a parser wanted more than the ended text had
+        self.trail = Trail()  # what came before the window
         self._window = ""
         self._at = 0
         self._window_start = 0
-        self._behind = ""
         self._skipping: Pattern | None = None
         # Held text is these pieces, then the window from `_held_from` to `_at`.
         self._held: list[str] = []
@@ -58,7 +59,7 @@ class Cursor:
     def extend(self, text: str) -> None:
         self._set_aside()
         keep = max(self._at - 1, 0)  # one character stays, for \b
-        self._behind = (self._behind + self._window[:keep])[-LOOK_BEHIND:]
+        self.trail.add(self._window[:keep])
         self._window = self._window[keep:] + text
         self._window_start += keep
         self._at = self._held_from = self._at - keep
@@ -71,7 +72,7 @@ class Cursor:
         stop = self._skipping.search(window, len(window) - len(text), partial=True)
         if stop and stop.start() < len(window):
             return False
-        self._behind = (self._behind + self._window[:-1])[-LOOK_BEHIND:]
+        self.trail.add(self._window[:-1])
         self._window_start += len(self._window) + len(text) - len(window)
         self._window = window
         self._at = self._held_from = len(window)
@@ -93,9 +94,14 @@ class Cursor:
         return self._held_length + len(self._window) - self._held_from
 
     def behind(self, length: int) -> str:
-        if length > self._at:
-            return (self._behind + self._window[: self._at])[-min(length, LOOK_BEHIND) :]
-        return self._window[self._at - min(length, LOOK_BEHIND) : self._at]
+        """Never more than LOOK_BEHIND characters, since more are there only with some chunkings."""
+        return self.since(self.position - min(length, LOOK_BEHIND))
+
+    def since(self, position: int) -> str:
+        """What is still remembered of the text from `position` to the cursor."""
+        if (start := position - self._window_start) >= 0:
+            return self._window[start : self._at]
+        return self.trail.text[start:] + self._window[: self._at]
 
     def unreleased(self) -> str:
         return "".join(self._held) + self._window[self._held_from :]

@@ -14,9 +14,10 @@ from toolfix.recover.call import NotACall
 from toolfix.recover.cursor import Cursor
 from toolfix.recover.extent import Span, failed_calls, without
 from toolfix.recover.tools import Toolset
-from toolfix.recover.walk import Walk
+from toolfix.recover.walk import CUT_OFF, Walk
 
 _MAX_SLICE = 4096
+_AT_TOKEN_LIMIT = "it was cut off at the token limit"
 
 
 @dataclass(slots=True)
@@ -47,6 +48,7 @@ class Scanner:
         self._steps = self._walk.run()
         self._scanning = bool(self._tools.by_name) or expects_envelope
         self._input, self._fed = "", 0  # kept here so that `give_up` loses nothing after an exception
+        self._was_cut = False
         self.reached_limit = False
         self.broken: NotACall | None = None  # after `finish`: why text that was meant as a call is not one
         self.written = ""  # after `finish`: the text that was held, calls and all
@@ -55,7 +57,9 @@ class Scanner:
     @property
     def notes(self) -> list[str]:
         """Why text that resembled a call stays text."""
-        return list(dict.fromkeys(self._walk.notes))
+        return [
+            _AT_TOKEN_LIMIT if note == CUT_OFF and self._was_cut else note for note in self._walk.notes.all()
+        ]
 
     def feed(self, text: str) -> Recovered:
         """Returns what can be passed on now. Calls come early only at the hold limit."""
@@ -74,7 +78,7 @@ class Scanner:
                 walk.released.append(cursor.release())
             if cursor.backlog > self._hold_limit and not walk.in_answer:
                 self.reached_limit = True
-                walk.notes.append("the hold limit was reached")
+                walk.notes.add("it is longer than the hold limit, and the rest of the reply is not searched")
                 calls = self._settle(None)
         return Recovered(self._released() + self._unfed(), calls)
 
@@ -82,7 +86,7 @@ class Scanner:
         """`reason` is "stop" if the model ended by itself, "length" if it was cut, None if unknown."""
         if not self._scanning:
             return Recovered()
-        self._cursor.ended = True
+        self._cursor.ended, self._was_cut = True, reason == "length"
         with suppress(StopIteration):
             next(self._steps)
         calls = self._settle(reason)
@@ -110,9 +114,11 @@ class Scanner:
         walk.drop_drafts()
         good = []
         for block in walk.blocks:
+            if block.cut or (block.unclosed and reason != "stop"):
+                walk.notes.add(CUT_OFF)
             if block.unclosed and reason != "stop":
-                walk.notes.append("it is not closed, and the model may have been cut off")
-            elif block.calls:
+                continue
+            if block.calls:
                 good.append(block)
             elif reason == "stop" or not block.cut:
                 self.broken = self.broken or block.failure

@@ -1,7 +1,5 @@
 """Walks through a reply, telling prose, code and reasoning from the blocks that may be calls."""
 
-from collections import deque
-
 import regex
 
 from toolfix.core import envelope
@@ -9,7 +7,7 @@ from toolfix.core.settings import RecoverMode
 from toolfix.recover import answer, lead_in, skipping
 from toolfix.recover.blocks import Block, BlockReader
 from toolfix.recover.call import NotACall, UnknownTool
-from toolfix.recover.cursor import LOOK_BEHIND, Cursor, Match, Parse, any_of
+from toolfix.recover.cursor import Cursor, Match, Parse, any_of
 from toolfix.recover.formats import plain_json
 from toolfix.recover.markers import (
     CLOSER,
@@ -22,9 +20,11 @@ from toolfix.recover.markers import (
     UNWRAPPED,
     Landmark,
 )
+from toolfix.recover.notes import Notes
 from toolfix.recover.tools import Toolset
+from toolfix.recover.trail import LOOK_BEHIND
 
-MAX_NOTES = 20
+CUT_OFF = "the reply ends before the call does"
 _SHELLS = {"sh", "bash", "shell", "zsh", "fish", "console", "powershell", "bat", "cmd"}
 _JSON_LANGUAGES = {"", "json", "jsonc", "json5", "jsonl", "text", "txt", "plaintext", "tool", "function"}
 _JSON_START = regex.compile(plain_json.FORM.start)
@@ -35,7 +35,7 @@ _AFTER_BROKEN = any_of([CLOSER.pattern, REASONING_END.pattern, r"\[TOOL_CALLS\]"
 class Walk:
     def __init__(self, cursor: Cursor, tools: Toolset, mode: RecoverMode, *, expects_envelope: bool) -> None:
         self.blocks: list[Block] = []
-        self.notes: deque[str] = deque(maxlen=MAX_NOTES)  # why text that resembled a call stays text
+        self.notes = Notes(cursor, tools)
         self.released: list[str] = []
         self.in_answer = False
         self._cursor = cursor
@@ -98,7 +98,9 @@ class Walk:
             case Landmark.DATA:
                 self._stay_text()
                 cursor.advance()
+                self.notes.watch()
                 yield from skipping.skip_data(cursor, 1)
+                self.notes.add_if_call_seen("it is part of other data")
             case Landmark.HTML_CODE:
                 cursor.advance(len(match[0]))
                 self._html_code(closes=match[0].startswith("</"))
@@ -128,9 +130,10 @@ class Walk:
         self._stay_text()
         opener = yield from self._cursor.take(REASONING.pattern)
         assert opener
+        self.notes.watch()
         if closer := (yield from self._cursor.skip_to(REASONING[opener])):
             self._cursor.advance(len(closer[0]))
-        self.notes.append("reasoning is not searched for calls")
+        self.notes.add_if_call_seen("it is in reasoning")
         self._after_reasoning(leading=leading)
 
     def _after_reasoning(self, *, leading: bool) -> None:
@@ -149,13 +152,13 @@ class Walk:
             recent = self.blocks[self._settled :]
             kept = [block for block in recent if not block.must_end_reply]
             if len(kept) < len(recent):
-                self.notes.append("text follows it, and it has no call markup outside code")
+                self.notes.add("text follows it, and it has no call markup outside code")
             self.blocks[self._settled :] = kept
             self._settled = len(self.blocks)
 
     def _drop_blocks(self, first: int, why: str) -> None:
         if len(self.blocks) > first:
-            self.notes.append(why)
+            self.notes.add(why)
             del self.blocks[first:]
             self._settled, self._spoiled = min(self._settled, first), min(self._spoiled, first)
 
@@ -214,22 +217,23 @@ class Walk:
         """True if the block is kept: as calls, or as a broken call that a second try may replace."""
         cursor = self._cursor
         self._hold_from_here()
+        self.notes.watch()
         block = yield from self._reader.read(wrapper, self._check_untagged, self._leading)
         block.must_end_reply = not block.tagged
         if self._mode == "strict" and not self._is_strict(block):
             block.calls, block.tagged, block.cut = [], False, False
             block.failure = NotACall("the mode strict takes only a whole reply of {name, arguments}")
-        if block.failure:
-            self.notes.append(str(block.failure))
         follows_call = len(self.blocks) > self._settled
         if not (block.calls or block.tagged):
             if not (follows_call and (block.cut or isinstance(block.failure, UnknownTool))):
                 self._stay_text()
             yield from skipping.skip_data(cursor, block.open_brackets)
+            self.notes.add_if_call_seen(CUT_OFF if block.cut else str(block.failure))
             return block.cut
         self.blocks.append(block)
         self._undecided = False
         if block.failure and not block.cut:
+            self.notes.add(str(block.failure))
             yield from self._skip_broken(block)
         if block.failure and not self._leading and lead_in.objection(self._prose) == lead_in.AN_EXAMPLE:
             block.failure = None  # it only shows the markup, so a second try has nothing to mend
@@ -269,14 +273,18 @@ class Walk:
             if (yield from self._fenced_calls(start, run, language)):
                 return
             self._stay_text()
+            self.notes.watch()
             if on_its_own_line or (
                 not (yield from skipping.skip_inline_code(cursor, len(run))) and column is not None
             ):
                 yield from skipping.skip_fence(cursor, run, column or 0)
+            self.notes.add_if_call_seen("it is in a code fence")
             return
         self._stay_text()
+        self.notes.watch()
         if mark == "`" and not (yield from skipping.skip_inline_code(cursor, len(run))):
             self._open_tick = len(self.blocks)
+        self.notes.add_if_call_seen("it is in inline code")
 
     def _html_code(self, *, closes: bool) -> None:
         """Only the closing tag proves it code: prose may just mention the opening one."""
@@ -291,7 +299,6 @@ class Walk:
         wrapper = FENCE_WRAPPERS.get(language) if self._leading else None
         any_form = self._leading and language not in _SHELLS
         if not (any_form or language in _JSON_LANGUAGES or language in FENCE_WRAPPERS):
-            self.notes.append("code is not searched for calls")
             return False
         yield from cursor.spaces()
         if any_form and (yield from cursor.sees(answer.OPENING)) and (yield from self._answer()):
