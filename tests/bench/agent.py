@@ -19,8 +19,8 @@ from tests.support.real_ollama import FAMILIES, family_of, real_ollama
 
 MODELS = [model for family in FAMILIES.values() for model in family]
 ARMS = ["direct", "lazy", "auto", "always"]
-OPTIONS = {"temperature": 0, "seed": 7, "num_predict": 200}
-MAX_TURNS = 8
+OPTIONS = {"temperature": 0, "seed": 7, "num_predict": 160}
+SPARE_TURNS = 4  # beyond one for each call of the solution
 
 
 def attempt(url, model, task):
@@ -33,7 +33,7 @@ def attempt(url, model, task):
         "stream": False,
         "options": OPTIONS,
     }
-    for _ in range(MAX_TURNS):
+    for _ in range(len(task.solution) + SPARE_TURNS):
         reply = httpx.post(f"{url}/api/chat", json=request | {"messages": messages}, timeout=None)
         if reply.is_error:
             return False, [*messages, reply.json()]

@@ -30,9 +30,24 @@ class Handler(BaseHTTPRequestHandler):
     def generate(self, request):
         kept = KEPT / key(request)
         if not kept.exists():
-            request["options"] |= self.server.options
-            kept.write_text(json.dumps(self.forward(request)))
-        status, text = json.loads(kept.read_text())
+            kept.write_text(json.dumps(self.leak(request) or self.forward(self.as_sent(request))))
+        return json.loads(kept.read_text())
+
+    def as_sent(self, request):
+        return request | {"logprobs": True, "options": request["options"] | self.server.options}
+
+    def leak(self, request):
+        """A leaky model gets its twin's prompt, so its reply is the twin's tokens, left as text."""
+        if request["model"].startswith("leaky-") and "tools" in request:
+            status, text = self.generate(request | {"model": family_of(request["model"])})
+            reply = json.loads(text)
+            written = "".join(entry["token"] for entry in reply.get("logprobs", []))
+            # Ollama does look for a call in a leaky reply that starts with a brace.
+            if status == 200 and not written.lstrip().startswith("{"):
+                return status, json.dumps(reply | {"message": {"role": "assistant", "content": written}})
+        return None
+
+    def count(self, status, text):
         if status == 200:
             self.server.generations += 1
             self.server.prompt_tokens += json.loads(text).get("prompt_eval_count", 0)
@@ -50,7 +65,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.answer(*(self.generate if self.path == CHAT else self.forward)(request))
+        self.answer(*self.count(*self.generate(request)) if self.path == CHAT else self.forward(request))
 
     def log_message(self, *_):
         pass

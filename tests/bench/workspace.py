@@ -146,7 +146,10 @@ KITS = {
 }
 KITS["full"] = [*KITS["files"], "run_command", *KITS["records"]]
 
-SHORT_PROMPT = "You are an assistant with tools. Use them to do what the user asks, then answer briefly."
+SHORT_PROMPT = (
+    "You are an agent in the user's workspace. Call the tools to look things up and to make changes. "
+    "When the work is done, reply in one short sentence."
+)
 LONG_PROMPT = """\
 You are the operations agent of Lantern, a small company that runs a booking service. You work in its \
 workspace, where you can read and change files, run commands, look after support tickets and write \
@@ -174,7 +177,7 @@ to customers.
 - Keep emails short and polite, and never send one that the user did not ask for.
 
 # Replies
-- Answer in one or two plain sentences, and include the facts that the user asked for.
+- Answer in one short sentence, and include the facts that the user asked for.
 - Do not describe your tools, and do not paste raw JSON.
 - If you could not finish, say what is left and why."""
 PROMPTS = {"files": SHORT_PROMPT, "records": SHORT_PROMPT, "full": LONG_PROMPT}
