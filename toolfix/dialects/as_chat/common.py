@@ -55,7 +55,7 @@ def numbers(request: Json, **option_of_field: str) -> Json:
 
 def parse_arguments(text: str) -> Json:
     try:
-        return load_object(text.encode(errors="replace"))
+        return {} if text.strip(" \t\r\n") == "null" else load_object(text.encode(errors="replace"))
     except ValueError:
         raise ValueError("the arguments of a call are not a JSON object") from None
 
@@ -68,9 +68,11 @@ def think_of_effort(effort: str) -> bool | str | None:
 
 def checked_base64(data: object) -> str:
     try:
-        if isinstance(data, str) and not len(joined := data.replace("\r", "").replace("\n", "")) % 4:
-            base64.b64decode(joined, validate=True)
-            return joined
+        if isinstance(data, str):
+            joined = data.replace("\r", "").replace("\n", "")
+            # Python alone forgives padding that is not needed.
+            if len(joined) == (len(base64.b64decode(joined, validate=True)) + 2) // 3 * 4:
+                return joined
     except ValueError:
         pass
     raise ValueError("an image or a sound is not base64")

@@ -1,0 +1,84 @@
+"""Input items on /v1/responses, where Ollama knows messages, function calls, their outputs and reasoning."""
+
+from typing import Any
+
+from toolfix.dialects.as_chat import responses
+from toolfix.mend import calls, parts, shapes
+from toolfix.mend.editing import Mender, Notes, edit, field
+from toolfix.wire_json import Json, fields
+
+# Other calls that the client runs, with the field that holds their arguments.
+_CLIENT_CALLS = {
+    "local_shell_call": "action",
+    "shell_call": "action",
+    "computer_call": "action",
+    "apply_patch_call": "operation",
+    "tool_search_call": "arguments",
+}
+
+
+def items(given: object, notes: Notes) -> Any:
+    if isinstance(given, str):
+        return given
+    return edit(shapes.without_nulls(shapes.listed(given, notes), notes), "*", _item, notes)
+
+
+def _item(item: Any, notes: Notes) -> Any:
+    if _kind(item) not in _FIELDS and (item := _known_item(item, notes)) is None:
+        return None
+    for name, mender in _FIELDS.get(_kind(item), {}).items():
+        item = edit(item, name, mender, notes)
+    return item
+
+
+def _kind(item: object) -> str:
+    return str(field(item, "type") or ("message" if field(item, "role") else ""))
+
+
+def _known_item(item: object, notes: Notes) -> Json | None:
+    kind, members = _kind(item), fields(item) if isinstance(item, dict) else {}
+    call = {name: members[name] for name in ("call_id", "name", "namespace") if name in members}
+    if kind == "custom_tool_call":
+        arguments = calls.free_form_arguments(members)
+        return notes.mended("a custom tool's call", call | {"type": "function_call", "arguments": arguments})
+    if kind in _CLIENT_CALLS:
+        function = {"name": kind.removesuffix("_call"), "arguments": members.get(_CLIENT_CALLS[kind])}
+        return notes.mended("a built-in tool's call", call | {"type": "function_call"} | function)
+    if kind.endswith("_output") or (not kind and "output" in members):
+        output = members.get("output", members.get("tools", ""))
+        call_id = members.get("call_id", members.get("id"))
+        result = {"type": "function_call_output", "call_id": call_id, "output": output}
+        return notes.mended("the output of a tool that is no function", result)
+    if "role" in members and "content" in members:
+        return notes.mended("a message of an unknown type", members | {"type": "message"})
+    if kind.lower() != "reasoning" and not parts.is_data(item):
+        return notes.mended("content outside a message", {"role": "user", "content": [item]})
+    # What it stands for is stored at OpenAI, or was done there.
+    return notes.lost("an item reference" if kind == "item_reference" else "an item of an unknown type", None)
+
+
+def _content(content: object, notes: Notes) -> Any:
+    return parts.mend_content(content, responses.read_part, _write_part, notes)
+
+
+def _write_part(piece: parts.Piece) -> Json:
+    if piece.image:
+        return {"type": "input_image", "image_url": piece.image_url}
+    return {"type": "input_text", "text": piece.text}
+
+
+def _arguments(value: object, notes: Notes) -> object:
+    return value if value == "" else calls.arguments_as_text(value, notes)
+
+
+def _summary(value: object, notes: Notes) -> object:
+    """Ollama takes the thinking from `encrypted_content`, never from here."""
+    return value if shapes.is_list_of(value, dict) else notes.mended(shapes.UNREAD, None)
+
+
+_FIELDS: dict[str, dict[str, Mender]] = {
+    "message": {"content": _content},
+    "function_call": {"id": shapes.unread(str), "call_id": shapes.text, "arguments": _arguments},
+    "function_call_output": {"call_id": shapes.text, "output": _content},
+    "reasoning": {"id": shapes.unread(str), "summary": _summary, "encrypted_content": shapes.text},
+}
