@@ -114,6 +114,22 @@ def test_messages_put_results_before_the_users_words():
     ]
 
 
+@pytest.mark.parametrize(
+    ("route", "members"),
+    [
+        (completions, {"messages": [{"tool_calls": [{"function": {"arguments": "null"}}]}]}),
+        (
+            messages,
+            {"messages": [{"content": [{"type": "tool_use", "id": "c", "name": "t", "input": None}]}]},
+        ),
+        (responses, {"input": [{"type": "function_call", "arguments": "null"}]}),
+    ],
+)
+def test_null_arguments_stay_null(route, members):
+    [turn] = translate(route, **members)["messages"]
+    assert turn["tool_calls"][0]["function"]["arguments"] is None
+
+
 def test_responses_join_reasoning_words_and_calls_into_one_turn():
     call = {"type": "function_call", "call_id": "c1", "name": "tide", "arguments": '{"port": "Brest"}'}
     items = [

@@ -28,7 +28,7 @@ def filled(**members: Any) -> Json:
     return {name: value for name, value in members.items() if value}
 
 
-def call(call_id: str, name: str, arguments: Json) -> Json:
+def call(call_id: str, name: str, arguments: object) -> Json:
     return {**filled(id=call_id), "function": {"name": name, "arguments": arguments}}
 
 
@@ -53,9 +53,10 @@ def numbers(request: Json, **option_of_field: str) -> Json:
     return options
 
 
-def parse_arguments(text: str) -> Json:
+def parse_arguments(text: str) -> Json | None:
+    """Ollama takes null for arguments, and keeps it apart from an empty object."""
     try:
-        return {} if text.strip(" \t\r\n") == "null" else load_object(text.encode(errors="replace"))
+        return None if text.strip(" \t\r\n") == "null" else load_object(text.encode(errors="replace"))
     except ValueError:
         raise ValueError("the arguments of a call are not a JSON object") from None
 

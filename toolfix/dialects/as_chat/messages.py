@@ -55,10 +55,13 @@ def _tool(tool: Json) -> Json:
 def _messages(turn: Json) -> list[Json]:
     role, content = typed(turn, "role", "").lower(), turn.get("content")
     blocks = (
-        [{"type": "text", "text": content}] if isinstance(content, str) else common.objects(turn, "content")
+        [{"type": "text", "text": content}]
+        if isinstance(content, str)
+        else typed(turn, "content", list[Json]())
     )
     texts, images, calls, results, thinking = [], [], [], [], ""
-    for block in blocks:
+    for given in blocks:
+        block = fields(given)
         match typed(block, "type", ""):
             case "text":
                 texts.append(typed(block, "text", ""))
@@ -69,9 +72,7 @@ def _messages(turn: Json) -> list[Json]:
             case "tool_use" if not (block.get("id") and block.get("name")):
                 raise ValueError("a tool_use block has no id or no name")
             case "tool_use" | "server_tool_use":
-                calls.append(
-                    common.call(typed(block, "id", ""), typed(block, "name", ""), typed(block, "input", {}))
-                )
+                calls.append(_call(given))
             case "tool_result":
                 results.append(_result(block, _text(block.get("content")), _images(block.get("content"))))
             case "web_search_tool_result":
@@ -79,6 +80,13 @@ def _messages(turn: Json) -> list[Json]:
     said = common.filled(content="".join(texts), images=images, tool_calls=calls, thinking=thinking)
     own = [common.message(role, **said)] if said else []
     return results + own if role == "user" else own + results
+
+
+def _call(given: Json) -> Json:
+    block = fields(given)
+    is_null = "input" not in block and any(name.lower() == "input" for name in given)
+    arguments = None if is_null else typed(block, "input", dict[str, object]())
+    return common.call(typed(block, "id", ""), typed(block, "name", ""), arguments)
 
 
 def _result(block: Json, text: str, images: list[str]) -> Json:
