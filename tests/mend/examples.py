@@ -223,7 +223,7 @@ def _on_every_route(path):
 
     for name, data in {
         "an object": {"high": 12},
-        "rows": [{"type": "file", "name": "a"}],
+        "rows": [{"type": "file", "url": FAR}],
         "a number": 12,
     }.items():
         as_text = None if path == MESSAGES else result(path, json.dumps(data))

@@ -105,9 +105,10 @@ def _known_part(part: object, notes: Notes) -> Piece | None:
         labels = [label for name in ("title", "source") if isinstance(label := field(part, name), str)]
         texts = [_left_out(notes).text if piece.image else piece.text for piece in pieces]
         return _apart("\n".join(labels + texts))
-    if any(word in kind for word in _ATTACHMENTS) and _way_in(part) is not None:
-        return read_attachment(part, notes)
-    return None
+    held = _way_in(part) if any(word in kind for word in _ATTACHMENTS) else None
+    # A row of a directory listing may have the type "file" and a `url` too.
+    is_link = held is field(part, "url") and not str(held).startswith("data:")
+    return None if held is None or is_link else read_attachment(part, notes)
 
 
 def _way_in(owner: object) -> object:

@@ -34,9 +34,9 @@ def parameters(schema: Any, notes: Notes) -> Json:
     return _with_members(schema, notes)
 
 
-def _property(schema: Any, notes: Notes) -> Json | None:
-    if schema is None:
-        return None
+def _property(schema: Any, notes: Notes) -> Any:
+    if schema is None or _is_simple(schema):
+        return schema
     if schema is False:
         return notes.mended("a schema that is not an object", None)  # no value is allowed here
     if not isinstance(schema, dict):
@@ -54,6 +54,16 @@ def _property(schema: Any, notes: Notes) -> Json | None:
             fault = f"a schema's {keyword} that is not a list"
             schema = notes.mended(fault, meant if is_single or is_empty else _in_words(schema, keyword))
     return _with_members(edit(schema, "anyof.*", _property, notes), notes)
+
+
+def _is_simple(schema: object) -> bool:
+    """A shortcut for most properties."""
+    return (
+        isinstance(schema, dict)
+        and schema.keys() <= {"type", "description", "title", "default", "format", "items"}
+        and isinstance(schema.get("type", ""), str)
+        and isinstance(schema.get("description", ""), str)
+    )
 
 
 def _meant_by(value: object) -> Json:

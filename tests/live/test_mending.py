@@ -1,0 +1,50 @@
+"""A real Ollama refuses each fault and reads its mended form, which it shows by looking for the model."""
+
+import httpx
+import pytest
+
+from tests.mend.damage import damaged_requests
+from tests.mend.examples import ACCEPTED, ASKING_TO_THINK, MESSAGES, REFUSED
+from tests.support.real_ollama import real_ollama
+from toolfix.mend import mend, without_thinking
+
+READ, REFUSAL = 404, 400
+ONE_TOKEN = {"max_tokens": 1, "max_output_tokens": 1, "options": {"num_predict": 1}}
+
+
+@pytest.fixture(scope="module")
+def ollama():
+    with (
+        real_ollama("granite-350m") as url,
+        httpx.Client(base_url=url, timeout=300, trust_env=False) as client,
+    ):
+        yield client
+
+
+@pytest.mark.parametrize("example", REFUSED, ids=str)
+def test_ollama_refuses_the_fault_and_reads_the_mended_request(ollama, example):
+    assert ollama.post(example.path, json=example.body).status_code == REFUSAL
+    reply = ollama.post(example.path, json=mend(example.path, example.body).body)
+    assert reply.status_code == READ, reply.text
+
+
+@pytest.mark.parametrize("example", ACCEPTED, ids=str)
+def test_an_odd_request_that_ollama_reads_is_left_alone(ollama, example):
+    assert ollama.post(example.path, json=example.body).status_code == READ
+    assert mend(example.path, example.body).body is example.body
+
+
+def test_no_damaged_request_is_changed_unless_ollama_refuses_it(ollama):
+    changed = [(path, body) for path, body in damaged_requests(2000) if mend(path, body).body is not body]
+    assert len(changed) > 500
+    for path, body in changed:
+        assert ollama.post(path, json=body).status_code == REFUSAL, body
+
+
+@pytest.mark.parametrize("example", ASKING_TO_THINK, ids=str)
+def test_a_model_that_cannot_think_answers_without_thinking(ollama, example):
+    body = example.body | ONE_TOKEN | {"model": "granite-350m", "tools": []}
+    if example.path != MESSAGES:
+        assert "does not support thinking" in ollama.post(example.path, json=body).text
+    reply = ollama.post(example.path, json=without_thinking(example.path, body))
+    assert reply.status_code == 200, reply.text
