@@ -1,11 +1,11 @@
-"""False calls and holds on real prose and code: the docs and sources of the installed packages."""
+"""False calls, doubts and holds on real prose and code: the docs and sources of the installed packages."""
 
 import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
 from tests.support.scanning import ALL_TOOLS
-from toolfix import Scanner
+from toolfix.recover.scanner import ReplyScanner
 
 TOKEN = 4  # characters
 
@@ -29,12 +29,13 @@ class Totals:
     held: int = 0  # characters that did not leave with the token that brought them
     longest_hold: int = 0
     changed: tuple = ()
+    doubts: tuple = ()
 
 
 def measure():
     totals = Totals()
     for path, text in documents():
-        scanner, output, backlog = Scanner(ALL_TOOLS), [], 0
+        scanner, output, backlog = ReplyScanner(ALL_TOOLS, second_tries=True), [], 0
         for at in range(0, len(text), TOKEN):
             token = text[at : at + TOKEN]
             output.append(scanner.feed(token).text)
@@ -45,10 +46,13 @@ def measure():
         totals.characters += len(text)
         if end.calls or scanner.broken or "".join(output) + end.text != text:
             totals.changed += (path,)
+        if scanner.doubt:
+            totals.doubts += (path,)
     return totals
 
 
 if __name__ == "__main__":
     found = measure()
     print(f"{found.characters:,} characters; changed: {list(found.changed)}")
+    print(f"doubts per million characters: {len(found.doubts) / found.characters * 1e6:.2f}")
     print(f"held: {found.held / found.characters:.3%}; longest hold: {found.longest_hold} characters")

@@ -157,4 +157,32 @@ RENDERERS = {
     "granite_phi granite": lambda calls: f"<|tool_call|>{j(objects(calls))}<|end_of_text|>",
     "granite_phi phi": each(f"<|tool_call|>{OBJECT}<|/tool_call|>", around="{}<|end|>"),
     "granite_phi functools": lambda calls: f"functools{j(objects(calls))}",
+    "cohere": lambda calls: "<|START_ACTION|>{}<|END_ACTION|>".format(
+        j([{"tool_call_id": str(i), "tool_name": n, "parameters": a} for i, (n, a) in enumerate(calls)])
+    ),
+    "apertus": lambda calls: f"<|tools_prefix|>{j([{n: a} for n, a in calls])}<|tools_suffix|>",
+    "minicpm": each(
+        '<function name="{name}">{arguments}</function>',
+        lambda k, v: f'<param name="{k}">{raw(v)}</param>',
+        "\n",
+    ),
+    "hermes square": each(f"[tool_call]\n{OBJECT}\n[/tool_call]", between="\n"),
+    "hermes tools": each(OBJECT, between="\n", around="<tools>\n{}\n</tools>"),
+}
+
+# Each of these must end the reply.
+IMPROVISED = {
+    "react": each("Action: {name}\nAction Input: {arguments}", between="\n"),
+    "react bold": each("**Tool:** `{name}`\n**Arguments:**\n```json\n{arguments}\n```", between="\n\n"),
+    "brackets": each("[Calling tool: {name}({arguments})]", between="\n"),
+    "brackets first": each("[Tool call: {name}] {arguments}", between="\n"),
+    "label": each("TOOL_CALL: {name} {arguments}", between="\n"),
+    "name tag": each("<{name}>{arguments}</{name}>", between="\n"),
+    "name attribute": each('<tool name="{name}">\n{arguments}\n</tool>', between="\n"),
+    "two tags": each("<tool>{name}</tool>\n<args>{arguments}</args>", between="\n"),
+    "elements": each("<{name}>\n{arguments}</{name}>", lambda k, v: f"<{k}>{raw(v)}</{k}>\n", "\n"),
+    "stripped harmony": each("assistantcommentary to=functions.{name} json{arguments}", between="\n"),
+    "stripped harmony recipient": each("to=functions.{name}commentary json{arguments}", between="\n"),
+    "stripped deepseek": each("function{name}\n```json\n{arguments}\n```", between="\n"),
+    "stripped kimi": each("functions.{name}:{index}{arguments}", between="\n"),
 }

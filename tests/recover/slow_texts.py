@@ -26,4 +26,13 @@ SLOW_TEXTS = {
     "value closers": _repeated("</parameter>x", "<function=bash><parameter=command>"),
     "stray closers": _repeated(f"{TAGGED}</parameter>"),
     "a name": _repeated("a", "[TOOL_CALLS]"),
+    "labels": _repeated("\nAction: tool call "),
+    "improvised calls": _repeated('<bash>{"command": "ls"}</bash>\n'),
+    "quoted calls": _repeated(f"> {TAGGED}\n"),
+    "calls in a sentence": _repeated(f"a <code> {TAGGED[11:]} "),
+    "comments": _repeated("a <!-- b "),
+    "unescaped quotes": _repeated('a", "b": "', '<tool_call>{"name": "bash", "arguments": {"command": "x"'),
+    "braces in quotes": _repeated('"}{"a": "', '<tool_call>{"name": "bash", "arguments": {"command": "x"'),
+    "backslashes": _repeated("\\", '<tool_call>{"name": "bash", "arguments": {"command": "x"y'),
+    "blanks after a broken call": _repeated(" ", '<tool_call>{"name": "bash", "arguments": {"command": "x"y'),
 }

@@ -26,7 +26,11 @@ AWKWARD = [
     "3",
     "&",
 ]
-TEXT = st.lists(st.text(max_size=6) | st.sampled_from(AWKWARD), max_size=4).map("".join)
+# Before a letter, JSON's escapes for a backspace and a form feed are taken to be literal text.
+TEXT = st.lists(
+    st.text(st.characters(codec="utf-8", exclude_characters="\b\f"), max_size=6) | st.sampled_from(AWKWARD),
+    max_size=4,
+).map("".join)
 EDIT = st.fixed_dictionaries({"old_text": TEXT, "new_text": TEXT}, optional={"replace_all": st.booleans()})
 SEARCH = {
     "limit": st.integers(-(10**30), 10**30),

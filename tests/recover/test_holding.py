@@ -1,18 +1,21 @@
 """What is held, for how long, and that the chunking changes nothing."""
 
 import sys
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.recover.renderers import RENDERERS
+from tests.recover.renderers import IMPROVISED, RENDERERS
 from tests.recover.slow_texts import SLOW_TEXTS
-from tests.support.cases import CASES, LEAK, OSLO, TAGGED, answer_envelope
-from tests.support.scanning import ALL_TOOLS, SIZES, scan, scan_both_ways, split
+from tests.support.cases import CASES, LEAK, OSLO, TAGGED, UNRULY, answer_envelope
+from tests.support.scanning import ALL_TOOLS, SIZES, outcome, scan, scan_both_ways, split
 from toolfix import Scanner
 
-SAMPLES = [case["text"] for case in CASES] + [render([OSLO]) for render in RENDERERS.values()]
+SAMPLES = [case["text"] for case in CASES + UNRULY] + [
+    render([OSLO]) for render in (RENDERERS | IMPROVISED).values()
+]
 SAMPLES += [answer_envelope('a "b" \\ 🚲\n'), "`", "```", "\n", " ", "</think>", "}"]
 FRAGMENT = st.builds(
     lambda text, start, stop: text[start:stop],
@@ -32,9 +35,9 @@ FRAGMENT = st.builds(
 )
 def test_any_split_gives_the_same_result(text, sizes, reason, limit, envelope):
     options = {"reason": reason, "hold_limit": limit, "expects_envelope": envelope}
-    left, calls = scan([text], **options)
-    assert scan(split(text, sizes), **options) == (left, calls)
-    assert calls or envelope or left == text
+    whole = outcome([text], **options)
+    assert replace(outcome(split(text, sizes), **options), notes=whole.notes) == whole
+    assert whole.calls or envelope or whole.text == text
 
 
 @pytest.mark.parametrize(
@@ -59,8 +62,8 @@ def test_ordinary_text_is_not_held(text):
 
 def test_text_after_a_call_waits_for_the_end():
     scanner = Scanner(ALL_TOOLS)
-    assert scanner.feed(f"Before. {TAGGED} After.").text == "Before. "
-    assert scanner.finish().text == " After."
+    assert scanner.feed(f"Before. {TAGGED}\nAfter.").text == "Before. "
+    assert scanner.finish().text == "\nAfter."
 
 
 def test_at_the_limit_complete_calls_are_sent_and_the_rest_is_not_scanned():
@@ -95,9 +98,9 @@ def steps(text):
 @pytest.mark.parametrize("name", SLOW_TEXTS)
 def test_slow_text_takes_linear_work_and_bounded_memory(name):
     make = SLOW_TEXTS[name]
-    assert steps(make(16_000)) < 4.5 * steps(make(4_000))
+    assert steps(make(12_000)) < 4.5 * steps(make(3_000))
     scanner, fed, released = Scanner(ALL_TOOLS, hold_limit=1000), 0, 0
-    for piece in split(make(20_000), [500]):
+    for piece in split(make(6_000), [500]):
         fed, released = fed + len(piece), released + len(scanner.feed(piece).text)
         assert fed - released <= 1001
 

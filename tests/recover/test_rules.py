@@ -5,19 +5,13 @@ import re
 
 import pytest
 
-from tests.support.cases import CASES, LEAK, OSLO, TAGGED, TOOLS, assert_outcome, call_envelope
+from tests.support.cases import LEAK, OSLO, TAGGED, call_envelope
 from tests.support.paths import ROOT
 from tests.support.scanning import ALL_TOOLS, scan, scan_both_ways
 from toolfix import Call, Scanner, recover_calls
 
 UNKNOWN = '{"name": "book_flight", "arguments": {"to": "OSL"}}'
 TIME = ("get_time", {})
-
-
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
-def test_case(case):
-    tools = [TOOLS[name] for name in case["tools"]]
-    assert_outcome(case, *scan_both_ways(case["text"], tools, case["done_reason"]))
 
 
 @pytest.mark.parametrize(
@@ -71,11 +65,11 @@ def test_untagged_json_ends_the_reply(before):
         (f"<tool_calls>\n{LEAK}\n{LEAK}\n{LEAK}\n</tool_calls> Done.", [OSLO] * 3, "Done."),
         (f"<|python_tag|>{LEAK}; {LEAK}", [OSLO] * 2, ""),
         (f"<tool_call>{LEAK}\n<tool_call>{LEAK}", [OSLO] * 2, ""),
-        (f"One. {TAGGED} Two. {TAGGED}", [OSLO] * 2, "One.  Two."),
-        (f'<tool_call>{{"name": oops}}</tool_call>{TAGGED}', [OSLO], '<tool_call>{"name": oops}</tool_call>'),
+        (f"One. {TAGGED}\nTwo. {TAGGED}", [OSLO] * 2, "One. \nTwo."),
+        (f"<tool_call>{UNKNOWN}</tool_call>{TAGGED}", [OSLO], f"<tool_call>{UNKNOWN}</tool_call>"),
         (f"Use the <tool_call> tag. {TAGGED}", [OSLO], "Use the <tool_call> tag."),
         (f"I'll add a <pre> tag.\n{TAGGED}", [OSLO], "I'll add a <pre> tag."),
-        (f"<code>a</code> {TAGGED} <code>b</code>", [OSLO], "<code>a</code>  <code>b</code>"),
+        (f"<code>a</code> {TAGGED}\n<code>b</code>", [OSLO], "<code>a</code> \n<code>b</code>"),
         (f"<think>hm</think>\n```xml\n{TAGGED}\n```", [OSLO], "<think>hm</think>"),
         (f"Checking. functools[{LEAK}]", [OSLO], "Checking."),
         (call_envelope(OSLO, TIME), [OSLO, TIME], ""),
@@ -177,7 +171,7 @@ WRITE = "<function=write_file>\n<parameter=path>\na\n</parameter>\n<parameter=co
         f"<THINK>{TAGGED}</THINK>",
         "get_time[0] is the hour",
         "get_time{}",
-        "call: get_time{}",
+        f'<tool_call>{{"name": oops}}</tool_call>{TAGGED}',
         '{"name": "get_time", "parameters": {"type": "object"}}',
         '{"name": "run_tests", "parameters": {"properties": {"filter": {"type": "string"}}}}',
         f"request = {LEAK}",

@@ -6,6 +6,8 @@ from tests.support.paths import ROOT
 
 TOOLS = json.loads((ROOT / "tests/data/tools.json").read_bytes())
 CASES = [json.loads(line) for line in (ROOT / "tests/data/cases.jsonl").read_bytes().splitlines()]
+# With `ask`, the call may come from a second try. `tool_result` is an earlier tool's result.
+UNRULY = [json.loads(line) for line in (ROOT / "tests/data/unruly.jsonl").read_bytes().splitlines()]
 
 OSLO = ("get_weather", {"city": "Oslo"})
 LEAK = '{"name": "get_weather", "arguments": {"city": "Oslo"}}'

@@ -1,7 +1,11 @@
+from dataclasses import dataclass
+
 from hypothesis import strategies as st
 
 from tests.support.cases import TOOLS
 from toolfix import Scanner
+from toolfix.core.doubt import Doubt
+from toolfix.recover.scanner import ReplyScanner
 
 ALL_TOOLS = list(TOOLS.values())
 
@@ -16,6 +20,35 @@ def scan(pieces, tools=ALL_TOOLS, reason="stop", **options):
 def scan_both_ways(text, *args, **options):
     whole = scan([text], *args, **options)
     assert scan(text, *args, **options) == whole
+    return whole
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str
+    calls: list
+    doubt: Doubt | None
+    broken: str | None
+    prose: str  # all that the client gets beside a call from a second try
+    notes: list
+
+
+def outcome(pieces, tools=ALL_TOOLS, reason="stop", second_tries=True, **options):
+    scanner = ReplyScanner(tools, second_tries=second_tries, **options)
+    early, last = [scanner.feed(piece) for piece in pieces], scanner.finish(reason)
+    sent = "".join(part.text for part in early)
+    calls = [(call.name, call.arguments) for part in (*early, last) for call in part.calls]
+    broken = scanner.broken and str(scanner.broken)
+    prose = "" if scanner.reached_limit else sent + scanner.prose
+    return Outcome(sent + last.text, calls, scanner.doubt, broken, prose, scanner.notes)
+
+
+def judge(text, *args, **options):
+    """The outcome with second tries on, which must be the same whole and by character."""
+    whole = outcome([text], *args, **options)
+    assert outcome(text, *args, **options) == whole
+    assert whole.calls or whole.text == text
+    assert not (whole.doubt and (whole.calls or whole.broken))
     return whole
 
 

@@ -19,7 +19,7 @@ _CLOSING = regex.compile(rf'"{GAP}(?:,{GAP}(?:{_NO_CALLS}{GAP})?)?\}}')
 _INNER_CLOSING = regex.compile(rf"{_CLOSING.pattern}[\s`]{{0,64}}[^\s`]")
 _SPECIAL = regex.compile(r'["\\]')
 _UTF16 = regex.compile(r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
-_ESCAPE = regex.compile(r"\\(?:u[0-9a-fA-F]{4}|[\"'\\/bfnrt])")
+_ESCAPE = regex.compile(r"\\(?:u[0-9a-fA-F]{4}|[\"'\\/nrt]|[bf](?=[^a-zA-Z]))")  # \beta holds no backspace
 _MORE_TEXT = regex.compile(rf"{GAP}[^\s`]")
 _TRAILING = regex.compile(r"\s|```")
 

@@ -6,7 +6,7 @@ That holds only if no pattern can match a text and also, in preference, a longer
 """
 
 import re
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 
 import regex
 
@@ -20,6 +20,7 @@ type Match = regex.Match[str]
 GAP = r"\s{0,64}"
 NAME = r"[\w.:/-]{1,128}"
 
+_LONGEST_MATCH = 512
 _GROUP_NAME = re.compile(r"\(\?P<\w+>")
 _SPACES = re.compile(r"\s*")
 
@@ -69,7 +70,7 @@ class Cursor:
         if not (self._skipping and self._held_from == len(self._window) and not self._held):
             return False
         window = self._window[-1:] + text
-        stop = self._skipping.search(window, len(window) - len(text), partial=True)
+        stop = self._search(self._skipping, window, len(window) - len(text))
         if stop and stop.start() < len(window):
             return False
         self.trail.add(self._window[:-1])
@@ -102,6 +103,14 @@ class Cursor:
         if (start := position - self._window_start) >= 0:
             return self._window[start : self._at]
         return self.trail.text[start:] + self._window[: self._at]
+
+    def line_so_far(self) -> str:
+        """The cursor's line up to the cursor. Of a long line, only the start and the end."""
+        line = self._window[self._window.rfind("\n", 0, self._at) + 1 : self._at]
+        if len(line) == self._at:
+            line = (self.trail.line_start + self.trail.text).rpartition("\n")[2] + line
+        half = LOOK_BEHIND // 2
+        return line if len(line) <= LOOK_BEHIND else line[:half] + line[-half:]
 
     def unreleased(self) -> str:
         return "".join(self._held) + self._window[self._held_from :]
@@ -143,8 +152,8 @@ class Cursor:
             yield
         return self._window[self._at]
 
-    def sees(self, pattern: Pattern) -> Parse[Match | None]:
-        while (match := pattern.match(self._window, self._at, partial=True)) and match.partial:
+    def sees(self, pattern: Pattern, ahead: int = 0) -> Parse[Match | None]:
+        while (match := pattern.match(self._window, self._at + ahead, partial=True)) and match.partial:
             if self.ended:
                 self.ran_out = True
                 return None
@@ -187,7 +196,9 @@ class Cursor:
     def skip_to(self, pattern: Pattern, passed: list[str] | None = None) -> Parse[Match | None]:
         """Reads up to the next match, or to the end, and adds what it read to `passed`."""
         while True:
-            match = pattern.search(self._window, self._at, partial=True)
+            match = self._search(pattern, self._window, self._at)
+            if match and not (match.partial or self.ended):
+                match = self._unfinished_before(pattern, match.start()) or match
             found = match is not None and not match.partial
             stop = match.start() if match and (found or not self.ended) else len(self._window)
             if passed is not None:
@@ -201,3 +212,40 @@ class Cursor:
             self._skipping = pattern if passed is None else None
             yield
             self._skipping = None
+
+    @staticmethod
+    def _search(pattern: Pattern, text: str, at: int) -> Match | None:
+        r"""A pattern that finds the start of a line with `\n\K` needs the line end that was already read."""
+        if at and text[at - 1] == "\n":
+            match = pattern.search(text, at - 1, partial=True)
+            if not match or match.start() >= at:
+                return match
+        return pattern.search(text, at, partial=True)
+
+    def _unfinished_before(self, pattern: Pattern, stop: int) -> Match | None:
+        """`regex` prefers a whole match to a partial one that starts earlier and may yet hold it."""
+        start = max(self._at, len(self._window) - _LONGEST_MATCH)
+        while start < stop and (found := pattern.search(self._window, start, stop, partial=True)):
+            if found.start() < stop and (match := pattern.match(self._window, found.start(), partial=True)):
+                return match
+            start = found.start() + 1
+        return None
+
+    def skip_rest(self) -> Parse[None]:
+        self._at = len(self._window)
+        while not self.ended:
+            yield
+            self._at = len(self._window)
+
+
+def parse_whole[T](text: str, read: Callable[[Cursor], Parse[T]]) -> T:
+    """Runs a parser on a text that has all arrived, so that it never waits."""
+    cursor = Cursor()
+    cursor.extend(text)
+    cursor.ended = True
+    try:
+        next(read(cursor))
+    except StopIteration as finished:
+        result: T = finished.value
+        return result
+    raise AssertionError("a parser waited at the end of the text")

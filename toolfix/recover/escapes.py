@@ -1,26 +1,78 @@
-"""Backslash escapes in the strings that models write."""
+"""Backslashes in the strings that models write. Models often forget to escape them."""
 
 import re
 import sys
 import unicodedata
-from collections.abc import Container
 from contextlib import suppress
 
-from toolfix.recover.call import NotACall
+from toolfix.recover.call import Unclear
 
 SIMPLE = {'"': '"', "'": "'", "\\": "\\", "/": "/", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 
-_PAIR = r"u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
-_JSON = re.compile(rf"\\({_PAIR}|u[0-9a-fA-F]{{4}}|.)", re.DOTALL)
-_PYTHON = re.compile(
-    rf"\\({_PAIR}|u[0-9a-fA-F]{{4}}|x[0-9a-fA-F]{{2}}|U[0-9a-fA-F]{{8}}"
-    rf"|[0-7]{{1,3}}|N\{{[\w -]{{1,90}}\}}|.)",
-    re.DOTALL,
-)
-_PYTHON_SIMPLE = {**SIMPLE, "/": "\\/", "a": "\a", "v": "\v", "\n": ""}
-_WINDOWS_PATH = re.compile(r"[A-Za-z]:(?:\\[^\\\n\"]+)+|[\w.-]+(?:\\[\w.-]+)+")
-_PATH_IN_TEXT = re.compile(r"\b[A-Za-z]:(?:\\[\w.-]+)+")
+_UTF16 = r"u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}"
+_PYTHON_CODES = r"x[0-9a-fA-F]{2}|U[0-9a-fA-F]{8}|[0-7]{1,3}|N\{[\w -]{1,90}\}"
+_ANY_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+_ESCAPED_QUOTE = re.compile(r"""\\\\|\\(["'])""")
 _BARE_APOSTROPHE = re.compile(r"(?<!\\)'")
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:(?:\\[^\\\n\"]+)+|[\w.-]+(?:\\[\w.-]+)+")
+_DRIVE = re.compile(r"\b(?:[A-Z]:\\|[a-z]:\\[\w.-]+\\[^nrt\\\"'])")
+# What a regular expression or a shell escapes: punctuation, or a class that does not start a word.
+_PATTERN_ESCAPE = re.compile(r"\\(?:[\W\d_]|[dDsSwWAZB](?![a-zA-Z]{2})|b)")
+_LATEX_WITH_B = re.compile(r"\\b(?:egin|eta|ar|f|ig|inom|m|old|ot|ox|ullet|matrix|ackslash)")
+_LINE_BREAK = re.compile(r"(?:\\r)?\\n(?:\\t)*")
+_NO_LINE_BREAK = re.compile(r"[ $({=.]\\n[a-z]|\\n(?:e|eq|u|abla|eg|otin|ewline|oindent)\b|\\n'")
+_SURE_LINE_BREAK = re.compile(r"\\n(?![a-z])")
+
+
+class Escapes:
+    """One language's escapes."""
+
+    def __init__(self, codes: str, simple: dict[str, str], rare_controls: str) -> None:
+        r"""Before a letter, one of `rare_controls` is no escape: `\beta` holds no backspace."""
+        self._escape = re.compile(rf"\\({codes}|[{rare_controls}][a-zA-Z]|.)", re.DOTALL)
+        self._simple = simple
+        self._rare_controls = rare_controls
+
+    def has_invalid(self, written: str) -> bool:
+        return any(map(self._is_invalid, self._escape.findall(written)))
+
+    def unescape(self, written: str) -> str:
+        """An invalid escape keeps its backslash. The result is `Unclear` if it has two readings."""
+        simple = self._simple
+        if _BARE_APOSTROPHE.search(written) and simple is SIMPLE:
+            simple = {**simple, "'": "\\'"}  # in print('it\'s') the escape is the code's own
+        invalid = [match for match in self._escape.finditer(written) if self._is_invalid(match[1])]
+        if not invalid:
+            return self._decode(written, simple)
+        if _WINDOWS_PATH.fullmatch(written) and not _is_lines(written):
+            return written  # the \n of C:\data\new is no line break
+        # Beside \d, a \b is no backspace either.
+        escaped = self._decode(written, simple | {code: "\\" + code for code in self._rare_controls + "/"})
+        has_control = any(code in "nrt01234567" and not self._is_invalid(code) for code in _codes(written))
+        if not has_control or _is_code_with_pattern(written, invalid):
+            return escaped
+        literal = _ESCAPED_QUOTE.sub(lambda match: match[1] or match[0], written)
+        return Unclear.of(escaped, literal) if _is_lines(written) else Unclear.of(literal, escaped)
+
+    def _is_invalid(self, code: str) -> bool:
+        if len(code) > 1:
+            return code[0] in self._rare_controls
+        return code not in self._simple
+
+    def _decode(self, written: str, simple: dict[str, str]) -> str:
+        def decoded(match: re.Match[str]) -> str:
+            if len(match[1]) == 1 or self._is_invalid(match[1]):
+                return simple.get(match[1], match[0])
+            return _numbered_character(match)
+
+        return self._escape.sub(decoded, written)
+
+
+_OCTAL_DIGITS = {str(digit): chr(digit) for digit in range(8)}
+JSON = Escapes(_UTF16, SIMPLE, "bf")
+PYTHON = Escapes(
+    f"{_UTF16}|{_PYTHON_CODES}", SIMPLE | _OCTAL_DIGITS | {"/": "\\/", "a": "\a", "v": "\v", "\n": ""}, "abfv"
+)
 
 
 def utf16_escapes(escapes: str) -> str:
@@ -28,41 +80,31 @@ def utf16_escapes(escapes: str) -> str:
     return bytes.fromhex(escapes.replace("\\u", "")).decode("utf-16-be", "replace")
 
 
-def has_invalid_escape(written: str) -> bool:
-    return _has_unknown(_JSON, '"\\/bfnrt', written)
+def _codes(written: str) -> set[str]:
+    return set(_ANY_ESCAPE.findall(written))
 
 
-def _has_unknown(escape: re.Pattern[str], known: Container[str], written: str) -> bool:
-    return any(len(code) == 1 and code not in known for code in escape.findall(written))
+def _is_lines(written: str) -> bool:
+    r"""Whether some `\n` starts no word, and the text is no path."""
+    return bool(_SURE_LINE_BREAK.search(written.replace("\\\\", ""))) and not _DRIVE.match(written)
 
 
-def unescape_json(written: str) -> str:
-    """An invalid escape keeps its backslash: it is a regular expression's or a path's."""
-    simple = SIMPLE
-    if _has_unknown(_JSON, SIMPLE, written):
-        if _WINDOWS_PATH.fullmatch(written):
-            return written  # the \n of C:\data\new is no line break
-        for path in _PATH_IN_TEXT.findall(written):
-            if _has_unknown(_JSON, SIMPLE, path) and set("nrt") & set(_JSON.findall(path)):
-                raise NotACall("a backslash in a path has two readings")
-        simple = {**SIMPLE, "b": "\\b", "f": "\\f", "/": "\\/"}  # beside \d, a \b is no backspace
-    if _BARE_APOSTROPHE.search(written):
-        simple = {**simple, "'": "\\'"}  # in print('it\'s') the escape is the code's own
-    return _JSON.sub(lambda m: utf16_escapes(m[0]) if len(m[1]) > 1 else simple.get(m[1], m[0]), written)
+def _is_code_with_pattern(written: str, invalid: list[re.Match[str]]) -> bool:
+    """Whether only a regular expression was left unescaped, and the rest breaks and indents lines."""
+    text = written.replace("\\\\", "")
+    return (
+        all(_PATTERN_ESCAPE.match(written, escape.start()) for escape in invalid)
+        and "\n" not in text
+        and not _codes(_LINE_BREAK.sub("", text)) & {"r", "t"}
+        and not any(sign.search(text) for sign in (_NO_LINE_BREAK, _DRIVE, _LATEX_WITH_B))
+        and not (all(escape[1][0] == "b" for escape in invalid) and text.count("\\b") % 2)
+    )
 
 
-def unescape_python(written: str) -> str:
-    if _WINDOWS_PATH.fullmatch(written) and _has_unknown(_PYTHON, [*_PYTHON_SIMPLE, *"01234567"], written):
-        return written
-    return _PYTHON.sub(_python_escape, written)
-
-
-def _python_escape(match: re.Match[str]) -> str:
+def _numbered_character(match: re.Match[str]) -> str:
     code = match[1]
-    if code[0] in "01234567":
+    if code[0] in _OCTAL_DIGITS:
         return chr(int(code, 8))
-    if len(code) == 1:
-        return _PYTHON_SIMPLE.get(code, match[0])
     if code[0] == "u":
         return utf16_escapes(match[0])
     if code[0] == "N":

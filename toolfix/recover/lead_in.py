@@ -1,15 +1,28 @@
-"""Whether the sentence before untagged JSON shows it rather than means it. The cues are English."""
+"""What the prose before an untagged call says about it.
+
+Punctuation counts in any language, but the words are English.
+"""
 
 import re
 
-AN_EXAMPLE = "it is presented as an example"
+import regex
+
+from toolfix.recover.intent import MEANT, Intent, Standing
+
+AN_EXAMPLE = Standing(Intent.SHOWN, "it is presented as an example")
+_AFTER_COLON = Standing(Intent.PRESENTED, "it follows a colon, and the model does not say that it is acting")
+_UNFINISHED = Standing(Intent.UNSURE, "the line before it is no finished statement")
+_IN_SENTENCE = Standing(Intent.SHOWN, "it is part of a sentence")
+
+_LIST_MARK = re.compile(r"(?:^|\n)\s*(?:\d{1,3}[.)]|[*•])\s*\Z")
+_COLON = re.compile(r"[:：﹕][\s*_]*\Z")
+# The full stop after a single letter belongs to an abbreviation, such as the German "z. B.".
+_FINISHED = regex.compile(r"(?:(?<!\b\p{Cased})\.|[^\P{Sentence_Terminal}.]|…)[^\w:：]*_*\Z")
 
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?。！？][\"')*_]*\s+|(?<=[^:\s])[ \t\r]*\n[ \t\r]*\n")
 _QUESTION_MARK = re.compile(r"[?？؟]\W*(?:y(?:es)? ?/ ?no?\W*)?$")
-# An assignment, an item, a key that is no quoted word of a sentence, a block quote or a comment.
-_INSIDE_DATA = re.compile(
-    r"""(?:=|[}\]]\s?,|(?<!\w )(?:"[^"]*"|(?<!\w)'[^']*')\s?[:,]|(?<![^\n ])(?:>|//|#))\Z"""
-)
+# An assignment, an item, or a key that is no quoted word of a sentence.
+_INSIDE_DATA = re.compile(r"""(?:=|[}\]]\s?,|(?<!\w )(?:"[^"]*"|(?<!\w)'[^']*')\s?[:,])\Z""")
 _FORM = "(?:format|syntax|structure|shape|schema|template|form|pattern)"
 
 
@@ -39,7 +52,7 @@ _EXAMPLE_OR_TOPIC = _words(
 )
 _LOOKING = _words(
     r"(?:let me|i'll|i will|i need to|i'm going to) (?:first |now |quickly )?"
-    r"(?:check|search|look (?:up|for)|read|find|fetch|list|inspect|open|see (?:if|whether))"
+    r"(?:check|search|look (?:up|for)|read|find|fetch|list|inspect|open|see (?:if|whether|what))"
 )
 # These two reach past the end of their sentence, as far as a word of intent.
 _EXAMPLE_ANNOUNCED = _words(
@@ -65,25 +78,60 @@ _PURPOSE = re.compile(
     r"\b(?:(?:check|see|find out) (?:why|if|whether)|to make sure|to ensure) (?!you\b)[^,;]*"
 )
 
+# "Checking the weather:" acts. "Running it gives:" and "Let me quote the file:" present something.
+_VERB = (
+    r"(?:add|call|check|creat|delet|edit|execut|fetch|find|gett|inspect|invok|list|load|look|open|query|read"
+    r"|remov|retry|runn|sav|search|send|sett|start|test|try|updat|us|writ)"
+)
+_ACTIVITY = _words(
+    rf"^\W*(?:\w+, |now |first |next )?{_VERB}ing",
+    r"i (?:should|must|have to)(?! not)|we(?:'ll| will| need to)(?! not)",
+)
+_PRESENTING = _words(
+    r"gives|gave|returns|returned|shows|showed|yields|produce[sd]|prints|printed|reveal(?:s|ed)",
+    r"contain(?:s|ed)|says|said|reads|holds|found|got|failed|blocked|seeing|getting (?:this|the following)",
+    r"here(?:'s| is| are)|this is|(?:is|are|was|were)(?: as follows)?(?=:)",
+    r"(?:quot|past|reproduc|includ|summari[sz]|describ)(?:e|ing)",
+    r"(?:repeat|display|explain|print|show|copy)(?:ing)?",
+)
+_CLAUSE_END = re.compile(r"[,;—–]| - | and | but ")
+
 
 def _since_last_intent(sentences: list[str]) -> list[str]:
     intents = [number for number, sentence in enumerate(sentences) if _INTENT.search(sentence)]
     return sentences[max(intents, default=0) :]
 
 
-def objection(prose: str) -> str | None:
-    """Why JSON that follows `prose` is not meant as a call, if it is not."""
-    prose = prose.rstrip().lower().replace("’", "'")
+def judge(prose: str, *, starts_line: bool) -> Standing:
+    if not (prose := _LIST_MARK.sub("", prose).rstrip().lower().replace("’", "'")):
+        return MEANT
     *earlier, sentence = (" ".join(part.split()) for part in _SENTENCE_END.split(prose))
-    standing = _since_last_intent(earlier) if not _INTENT.search(sentence) else []
+    if objection := _objection(prose, earlier, sentence):
+        return objection
+    if _FINISHED.search(prose) or _is_acting(sentence):
+        return MEANT
+    if _COLON.search(prose):
+        return _AFTER_COLON
+    return _UNFINISHED if starts_line else _IN_SENTENCE
+
+
+def _is_acting(sentence: str) -> bool:
+    """The last clause decides: it may say what is looked for, but may not present anything."""
+    if _PRESENTING.search(_LOOKING.split(_CLAUSE_END.split(sentence)[-1])[0]):
+        return False
+    return bool(_INTENT.search(sentence) or _ACTIVITY.search(sentence))
+
+
+def _objection(prose: str, earlier: list[str], sentence: str) -> Standing | None:
+    in_force = _since_last_intent(earlier) if not _INTENT.search(sentence) else []
     if _INSIDE_DATA.search(prose) or sum(map(sentence.count, "[{(")) > sum(map(sentence.count, "]})")):
-        return "it is part of other data or code"
+        return Standing(Intent.SHOWN, "it is part of other data or code")
     if _QUESTION_MARK.search(prose) or _QUESTION.search(sentence):
-        return "a question leads into it"
+        return Standing(Intent.SHOWN, "a question leads into it")
     if (
         _EXAMPLE.search(sentence)
         or _EXAMPLE_OR_TOPIC.search(_LOOKING.split(sentence)[0])
-        or any(map(_EXAMPLE_ANNOUNCED.search, standing))
+        or any(map(_EXAMPLE_ANNOUNCED.search, in_force))
     ):
         return AN_EXAMPLE
     main = _PURPOSE.sub("", sentence)
@@ -91,7 +139,7 @@ def objection(prose: str) -> str | None:
     if (
         _PERMISSION.search(sentence)
         or (refusals and not _INTENT.search(main, refusals[-1].end()))
-        or any(map(_REFUSAL_ANNOUNCED.search, standing))
+        or any(map(_REFUSAL_ANNOUNCED.search, in_force))
     ):
-        return "the sentence before it refuses it"
+        return Standing(Intent.SHOWN, "the sentence before it refuses it")
     return None

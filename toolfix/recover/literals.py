@@ -7,12 +7,16 @@ from typing import Any
 
 import regex
 
-from toolfix.recover.call import Fraction, NotACall
-from toolfix.recover.cursor import Cursor, Parse
-from toolfix.recover.escapes import has_invalid_escape, unescape_json, unescape_python
+from toolfix.recover.call import Fraction, NotACall, Unclear
+from toolfix.recover.cursor import Cursor, Parse, parse_whole
+from toolfix.recover.escapes import JSON, PYTHON, Escapes
 from toolfix.wire_json import Json
 
 MAX_DEPTH = 64
+# The one repair that holds only if the model stopped by itself.
+UNCLOSED = "missing closer"
+# Listed with the repairs, but no repair: some string is `Unclear`.
+TWO_READINGS = "a backslash has two readings"
 
 _WORD = re.compile(r"[\w.+-]*")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
@@ -91,9 +95,16 @@ class JsonReader:
             self.forgive("raw newline or tab")
         if quote == "'":
             self.forgive("single quotes")
-        elif has_invalid_escape(written):
+        elif JSON.has_invalid(written):
             self.forgive("invalid escape")
-        return unescape_json(written)
+        return self.unescape(written, JSON)
+
+    def unescape(self, written: str, escapes: Escapes) -> str:
+        if "\\" not in written:
+            return written
+        if isinstance(text := escapes.unescape(written), Unclear):
+            self.repairs.add(TWO_READINGS)
+        return text
 
     def string_body(self, quote: str) -> Parse[str]:
         """The text up to the closing quote, with its escapes as written."""
@@ -177,10 +188,6 @@ class JsonReader:
         return True
 
 
-# The one repair that holds only if the model stopped by itself.
-UNCLOSED = "missing closer"
-
-
 class PythonReader(JsonReader):
     def forgive(self, slip: str) -> None:
         """JSON's slips are good Python."""
@@ -193,7 +200,7 @@ class PythonReader(JsonReader):
             return items[0] if len(items) == 1 and not written[:-1].rstrip().endswith(",") else items
         if opening := (yield from self.cursor.take(_PYTHON_QUOTE)):
             written = yield from self._quoted(opening[2])
-            return written if opening[1] else unescape_python(written)
+            return written if opening[1] else self.unescape(written, PYTHON)
         return (yield from super().scalar(first))
 
     def _quoted(self, quote: str) -> Parse[str]:
@@ -210,16 +217,17 @@ def add_member(members: Json, key: str, value: object) -> None:
         raise NotACall("a key has two values")
 
 
-def parse_text(text: str, repairs: set[str]) -> Any:
-    """The value that a whole string spells."""
-    cursor = Cursor()
-    cursor.extend(text.strip())
-    cursor.ended = True
+def parse_text(text: str, repairs: set[str] | None = None) -> Any:
+    """The value that a whole string spells. Without `repairs` to report it in, an unclear one fails."""
     slips: set[str] = set()
-    try:
-        next(JsonReader(cursor, slips).value())
-    except StopIteration as finished:
-        if cursor.offset == cursor.backlog and UNCLOSED not in slips:
-            repairs |= slips
-            return finished.value
-    raise NotACall("a string does not hold one JSON value")
+
+    def read(cursor: Cursor) -> Parse[Any]:
+        value = yield from JsonReader(cursor, slips).value()
+        if (yield from cursor.peek()) or UNCLOSED in slips or (repairs is None and TWO_READINGS in slips):
+            raise NotACall("a string does not hold one JSON value")
+        return value
+
+    value = parse_whole(text.strip(), read)
+    if repairs is not None:
+        repairs |= slips
+    return value

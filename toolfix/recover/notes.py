@@ -3,16 +3,20 @@
 import regex
 
 from toolfix.recover.cursor import NAME, Cursor
+from toolfix.recover.keys import ARGUMENT_KEYS, NAME_KEYS
 from toolfix.recover.markers import OPENER
 from toolfix.recover.tools import Toolset
 
 MAX_NOTES = 20
+CUT_OFF = "the reply ends before the call does"
+DRAFT = "a closing reasoning tag follows it"
+
 _NAME_REACH = 160
 
-_NAME_KEY = r"""["'](?:name|tool|tool_name|function|action)["']\s?:"""
-_CALL_SHAPE = rf"""{_NAME_KEY}\s?["']{NAME}["'],\s{{0,16}}["'](?:arguments|parameters)["']"""
-_HINT = regex.compile(rf"(?P<shape>{_CALL_SHAPE})|{_NAME_KEY}|\[{NAME}\(|{OPENER.pattern}")
-_WORD = regex.compile(r"[\w.-]+")
+_NAME_KEY = rf"""["'](?:{"|".join(NAME_KEYS)})["']\s?:"""
+_ARGUMENTS_KEY = rf"""["'](?:{"|".join(ARGUMENT_KEYS)})["']"""
+_CALL_SHAPE = regex.compile(rf"""{_NAME_KEY}\s?["']{NAME}["'],\s{{0,16}}{_ARGUMENTS_KEY}""")
+_HINT = regex.compile(rf"{_NAME_KEY}|\[{NAME}\(|(?m:^(?:Action|Tool):)|{OPENER.pattern}")
 
 
 class Notes:
@@ -29,6 +33,9 @@ class Notes:
     def add(self, note: str) -> None:
         if len(self._notes) < MAX_NOTES:
             self._notes[note] = None
+
+    def reword(self, note: str, better: str) -> None:
+        self._notes = {better if known == note else known: None for known in self._notes}
 
     def watch(self) -> None:
         """Starts a stretch for `add_if_call_seen`. The stretch is neither held nor stored."""
@@ -48,8 +55,9 @@ class Notes:
 
     def _resembles_call(self, text: str) -> bool:
         """Markup or a key for a name must stand close to the name of an offered tool."""
-        return any(
-            hint["shape"]
-            or any(map(self._tools.find, _WORD.findall(text, hint.start(), hint.end() + _NAME_REACH)))
-            for hint in _HINT.finditer(text)
-        )
+        if _CALL_SHAPE.search(text):
+            return True
+        if not _HINT.search(text):
+            return False
+        near_hints = (text[hint.start() : hint.end() + _NAME_REACH] for hint in _HINT.finditer(text))
+        return self._tools.is_named_in(text) and any(map(self._tools.is_named_in, near_hints))

@@ -4,15 +4,18 @@ import re
 
 import regex
 
-from toolfix.recover.cursor import Cursor, Parse
+from toolfix.recover.cursor import GAP, Cursor, Parse
+from toolfix.recover.keys import ARGUMENT_KEYS
 
 RUN_OF = {"`": re.compile("`*"), "~": re.compile("~*")}
 LANGUAGE = re.compile(r"[\w+#.-]*")
 BLANKS = re.compile(r"[ \t\r]*")
+BEFORE_ARGUMENTS = re.compile(rf"""(?:{"|".join(ARGUMENT_KEYS)})["']\s*:\s*$""")
 _ONE = {mark: regex.compile(mark) for mark in RUN_OF}
 _TICK_OR_NEWLINE = regex.compile(r"[`\n]")
 _DATA_MARK = regex.compile(r"[\[\]{}\"'<`\n]")
 _STRING_MARK = {quote: regex.compile(rf"[\\{quote}]") for quote in "\"'"}
+_AFTER_STRING = regex.compile(GAP + r"[,:}\])]")
 _MAX_INDENT = 64
 
 
@@ -44,19 +47,26 @@ def skip_fence(cursor: Cursor, opener: str, column: int) -> Parse[None]:
             depth += 1  # models nest fences without lengthening the outer one
 
 
-def skip_data(cursor: Cursor, depth: int) -> Parse[None]:
-    """Reads to the end of JSON that is `depth` brackets deep, or to where it plainly stops being JSON."""
+def skip_data(cursor: Cursor, depth: int, *, in_call: bool = False) -> Parse[bool]:
+    """Reads to the end of JSON that is `depth` brackets deep, or to where it plainly stops being JSON.
+
+    True if that leaves a call's arguments open. `in_call` says that the JSON is known to be part of a call.
+    """
     while depth and (mark := (yield from cursor.skip_to(_DATA_MARK))):
         before = cursor.behind(_MAX_INDENT)
         if mark[0] in "<`" or (mark[0] == "\n" and indent(cursor) is not None):
-            return
+            break
         cursor.advance()
         if mark[0] in "[{":
             depth += 1
+            in_call = in_call or bool(BEFORE_ARGUMENTS.search(before))
         elif mark[0] in "]}":
             depth -= 1
         elif mark[0] != "\n" and before.rstrip().endswith(tuple("[{(,:=")):
             yield from _skip_string(cursor, mark[0])
+            if in_call and not (yield from cursor.sees(_AFTER_STRING)):
+                break  # that quote was part of the value, so the brackets can no longer be counted
+    return in_call and depth > 0
 
 
 def _skip_string(cursor: Cursor, quote: str) -> Parse[None]:

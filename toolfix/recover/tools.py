@@ -1,5 +1,6 @@
 """The tools on offer: which names they answer to, and whether a call fits them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -7,13 +8,19 @@ from dataclasses import replace
 from functools import cached_property
 
 from toolfix.core.call import Call
+from toolfix.core.schemas import properties
 from toolfix.core.tool import Tool
 from toolfix.recover.budget import Budget
-from toolfix.recover.call import UnknownTool
+from toolfix.recover.call import NotACall, UnknownTool
+from toolfix.recover.keys import loose_key, wrapped_arguments
+from toolfix.recover.literals import parse_text
+from toolfix.recover.mending import KEY_NAMES, Mender, Typer
 from toolfix.recover.standard_form import standard_form
 from toolfix.recover.validation import CannotJudge, schema_error
-from toolfix.recover.values import Retyper
-from toolfix.wire_json import Json, dump
+from toolfix.wire_json import Json
+
+_WORD = re.compile(r"[\w.-]+")
+_WRAPPED = "wrapped arguments"
 
 
 def _loosely(name: str) -> str:
@@ -25,8 +32,10 @@ class Toolset:
 
     def __init__(self, tools: Iterable[Tool]) -> None:
         self.by_name = {tool.name: tool for tool in tools}
+        self.names = tuple(self.by_name)
         self._budget = Budget()
         self._schemas: dict[str, Json] = {}
+        self._parameters: dict[str, Json] = {}
 
     @cached_property
     def _by_loose_name(self) -> dict[str, list[Tool]]:
@@ -48,28 +57,64 @@ class Toolset:
             return tool
         raise UnknownTool(name)
 
-    def mend(self, call: Call) -> Call:
-        """Mends the name and the values. If the schema still fails, the values stay as written."""
-        tool = self.require(call.name)
-        repairs = call.repairs if tool.name == call.name else (*call.repairs, "name")
-        with self._budget.one_call():
-            schema = self._schema(tool)
-            written = Retyper(schema, self._budget, mend=False).retype(call.arguments, schema)
-            as_written = replace(call, name=tool.name, arguments=written, repairs=repairs)
-            with suppress(CannotJudge):
-                if schema_error(written, schema, self._budget) is None:
-                    return as_written
-            if self._budget.is_spent:
-                return as_written
-            mended = Retyper(schema, self._budget, mend=True).retype(call.arguments, schema)
-            with suppress(CannotJudge):
-                if error := schema_error(mended, schema, self._budget):
-                    return replace(as_written, error=error)
-        if dump(mended) == dump(written):
-            return as_written
-        return replace(as_written, arguments=mended, repairs=(*repairs, "value types"))
+    def parameters(self, tool: Tool) -> Json:
+        if tool.name not in self._parameters:
+            self._parameters[tool.name] = tool.parameters
+        return self._parameters[tool.name]
 
-    def _schema(self, tool: Tool) -> Json:
+    @cached_property
+    def all_keys(self) -> set[str]:
+        return {key for tool in self.by_name.values() for key in properties(tool.schema)}
+
+    def fits(self, call: Call) -> bool:
+        """Whether, once mended, it is valid and has only keys that the tool declares."""
+        mended = self.mend(call)
+        return not mended.error and mended.arguments.keys() <= self.parameters(self.require(call.name)).keys()
+
+    def is_named_in(self, text: str) -> bool:
+        return any(map(self.find, _WORD.findall(text)))
+
+    def mend(self, call: Call) -> Call:
+        """Mends the name and the arguments. If the schema still fails, the arguments stay as written."""
+        tool = self.require(call.name)
         if tool.name not in self._schemas:
             self._schemas[tool.name] = standard_form(tool.schema)
-        return self._schemas[tool.name]
+        with self._budget.one_call():
+            mended = self._with_mended_arguments(call, tool, self._schemas[tool.name])
+        if tool.name == call.name:
+            return mended
+        return replace(mended, name=tool.name, repairs=(*mended.repairs, "name"))
+
+    def _with_mended_arguments(self, call: Call, tool: Tool, schema: Json) -> Call:
+        written = replace(call, arguments=Typer(schema, self._budget).arguments(call.arguments))
+        was_valid = self._error(written.arguments, schema, if_unknown="unknown") is None
+        if self._budget.is_spent:
+            return written
+        mender = Mender(schema, self._budget)
+        inner = self._unwrapped(call, tool)
+        arguments = mender.arguments(call.arguments if inner is None else inner)
+        repairs = mender.repairs if inner is None else {_WRAPPED, *mender.repairs}
+        # A schema that allows other keys accepts a misspelt one, which the tool would then ignore.
+        if was_valid and not repairs & {KEY_NAMES, _WRAPPED}:
+            return written
+        if error := self._error(arguments, schema, if_unknown=None):
+            return written if was_valid else replace(written, error=error)
+        return replace(call, arguments=arguments, repairs=(*call.repairs, *sorted(repairs)))
+
+    def _unwrapped(self, call: Call, tool: Tool) -> Json | None:
+        declared = self.parameters(tool)
+        inner = wrapped_arguments(call.arguments, (call.name, tool.name), declared)
+        if isinstance(inner, str):
+            with suppress(NotACall):
+                inner = parse_text(inner)
+        if not isinstance(inner, dict):
+            return None
+        # A tool that takes any keys may be meant to get this one.
+        fits = not inner or not set(map(loose_key, inner)).isdisjoint(map(loose_key, declared))
+        return inner if fits else None
+
+    def _error(self, arguments: Json, schema: Json, *, if_unknown: str | None) -> str | None:
+        try:
+            return schema_error(arguments, schema, self._budget)
+        except CannotJudge:
+            return if_unknown

@@ -101,12 +101,14 @@ _Validator = validators.extend(
 )
 
 
-def schema_error(value: object, schema: Json, budget: Budget) -> str | None:
+def schema_error(value: object, schema: Json, budget: Budget, part: Any = None) -> str | None:
+    """Judges by `part` of the schema instead of all of it, if one is given."""
     _budget.set(budget)
     _root.set(schema)
     try:
         # The empty registry fetches no remote `$ref`.
-        error = next(_Validator(schema, registry=Registry()).iter_errors(value), None)
+        validator = _Validator(schema, registry=Registry())
+        error = next((validator if part is None else validator.evolve(schema=part)).iter_errors(value), None)
     except Exception as failure:  # jsonschema raises anything at all for a malformed schema
         raise CannotJudge from failure
     if error is None:

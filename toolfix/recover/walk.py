@@ -1,193 +1,186 @@
 """Walks through a reply, telling prose, code and reasoning from the blocks that may be calls."""
 
+from enum import Enum, auto
+
 import regex
 
-from toolfix.core import envelope
 from toolfix.core.settings import RecoverMode
-from toolfix.recover import answer, lead_in, skipping
+from toolfix.recover import answer, skipping
+from toolfix.recover.admission import Admission
 from toolfix.recover.blocks import Block, BlockReader
-from toolfix.recover.call import NotACall, UnknownTool
-from toolfix.recover.cursor import Cursor, Match, Parse, any_of
-from toolfix.recover.formats import plain_json
+from toolfix.recover.call import UnknownTool
+from toolfix.recover.cursor import GAP, Cursor, Match, Parse, any_of
+from toolfix.recover.formats import improvised, plain_json
+from toolfix.recover.formats.format import Form
+from toolfix.recover.held import Held
 from toolfix.recover.markers import (
-    CLOSER,
+    ENCLOSURES,
+    END_OF_PROSE,
     FENCE_WRAPPERS,
     FORMS,
     LANDMARKS,
     LEADING_LANDMARKS,
+    OPENER,
     REASONING,
     REASONING_END,
+    RESULT,
     UNWRAPPED,
+    VALUE_OPENER,
     Landmark,
 )
-from toolfix.recover.notes import Notes
+from toolfix.recover.notes import CUT_OFF, DRAFT, Notes
+from toolfix.recover.shown import OPEN_BACKTICK
+from toolfix.recover.surroundings import Spot, Surroundings
 from toolfix.recover.tools import Toolset
-from toolfix.recover.trail import LOOK_BEHIND
 
-CUT_OFF = "the reply ends before the call does"
 _SHELLS = {"sh", "bash", "shell", "zsh", "fish", "console", "powershell", "bat", "cmd"}
 _JSON_LANGUAGES = {"", "json", "jsonc", "json5", "jsonl", "text", "txt", "plaintext", "tool", "function"}
 _JSON_START = regex.compile(plain_json.FORM.start)
-_TICKS = regex.compile("`+")
-_AFTER_BROKEN = any_of([CLOSER.pattern, REASONING_END.pattern, r"\[TOOL_CALLS\]"])  # Mistral has no closer
+_MID_SENTENCE = regex.compile(r"\w ")
+_CALL_NEXT = regex.compile(rf"{GAP}(?:{OPENER.pattern}|{plain_json.FORM.start})")
+_VALUE_OR_REASONING_END = any_of([f"(?P<reasoning>{REASONING_END.pattern})", "[\"']", VALUE_OPENER.pattern])
+
+
+class State(Enum):
+    LEADING = auto()  # nothing so far but whitespace, reasoning and calls
+    PROSE = auto()
+    ANSWER = auto()  # inside toolfix's answer envelope
+    AFTER_BROKEN_CALL = auto()  # the rest may be the inside of a value, so it is not searched
 
 
 class Walk:
-    def __init__(self, cursor: Cursor, tools: Toolset, mode: RecoverMode, *, expects_envelope: bool) -> None:
-        self.blocks: list[Block] = []
-        self.notes = Notes(cursor, tools)
-        self.released: list[str] = []
-        self.in_answer = False
+    def __init__(
+        self, cursor: Cursor, tools: Toolset, notes: Notes, mode: RecoverMode, *, expects_envelope: bool
+    ) -> None:
+        self.state = State.LEADING
+        self.held = Held(cursor, notes)
+        self._surroundings = Surroundings(cursor)
         self._cursor = cursor
         self._tools = tools
-        self._names = tuple(tools.by_name)
-        self._mode = mode
+        self._notes = notes
         self._expects_envelope = expects_envelope
         self._reader = BlockReader(cursor, tools, expects_envelope=expects_envelope)
-        self._undecided = True
-        self._leading = True  # nothing so far but reasoning and calls
-        self._reasoned = False
-        self._prose = ""
-        self._settled = 0  # blocks before this index no longer depend on ending the reply
-        self._spoiled = 0  # blocks before this index are already known to be cut short
-        self._fenced = False
-        self._open_tick: int | None = None  # the blocks that precede an unclosed backtick
-        self._open_html: int | None = None  # and those that precede an open <code> or <pre>
+        self._admission = Admission(self.held, tools, mode)
 
     @property
-    def holding(self) -> bool:
-        return self._undecided or bool(self.blocks)
+    def _leading(self) -> bool:
+        return self.state is State.LEADING
 
     def run(self) -> Parse[None]:
         cursor = self._cursor
-        while True:
+        while self.state is not State.AFTER_BROKEN_CALL:
             yield from cursor.spaces()
             if not (first := (yield from cursor.peek())):
                 return
-            if (wrapper := (yield from self._continued_wrapper())) or (yield from self._lacks_wrapper()):
-                yield from self._block(wrapper)
-                continue
             landmarks = LEADING_LANDMARKS if self._leading else LANDMARKS
-            if not (match := (yield from cursor.sees(landmarks.pattern))):
-                if cursor.ran_out and first in "{[<`":
-                    return  # it ends in what may be the start of another call
-                landmarks = LANDMARKS
-                if not (match := (yield from self._skip_prose())):
-                    return
-            yield from self._visit(landmarks[match], match)
-
-    def drop_drafts(self) -> None:
-        """A closing reasoning tag counts even behind a backtick, fence or string that was left open."""
-        if not self.blocks:
-            return
-        tail = self._cursor.unreleased()[self.blocks[-1].end :]
-        closer = REASONING_END.search(tail)
-        if closer and not REASONING.pattern.search(tail, 0, closer.start()):
-            is_in_closed_code = len(_TICKS.findall(tail, closer.end())) % 2
-            if not is_in_closed_code:
-                self._drop_blocks(0, "a closing reasoning tag follows it")
+            if (wrapper := (yield from self._continued_wrapper())) or (yield from self._lacks_wrapper()):
+                yield from self._block(self._surroundings.spot(), wrapper=wrapper)
+            elif match := (yield from cursor.sees(landmarks.pattern)):
+                yield from self._visit(landmarks[match], match)
+            elif form := (yield from self._improvised_form()):
+                yield from self._block(self._surroundings.spot(), form=form)
+            elif cursor.ran_out and first in "{[<`" and self.held.adjacent:
+                return  # it ends in what may be the start of another call
+            else:
+                yield from self._prose()
+        self._notes.watch()
+        yield from cursor.skip_rest()
+        self._notes.add_if_call_seen("it comes after the start of a broken call")
 
     def _visit(self, landmark: Landmark, match: Match) -> Parse[None]:
         cursor = self._cursor
         match landmark:
             case Landmark.CALL:
                 if not (yield from self._answer()):
-                    yield from self._block(None)
+                    yield from self._block(self._surroundings.spot())
             case Landmark.CODE:
                 yield from self._code(match[0][0])
             case Landmark.DATA:
-                self._stay_text()
+                self._enter_prose()
                 cursor.advance()
-                self.notes.watch()
-                yield from skipping.skip_data(cursor, 1)
-                self.notes.add_if_call_seen("it is part of other data")
-            case Landmark.HTML_CODE:
-                cursor.advance(len(match[0]))
-                self._html_code(closes=match[0].startswith("</"))
+                self._notes.watch()
+                if (yield from skipping.skip_data(cursor, 1)):
+                    self.state = State.AFTER_BROKEN_CALL
+                self._notes.add_if_call_seen("it is part of other data")
+            case Landmark.ENCLOSURE:
+                yield from self._enclosure()
             case Landmark.REASONING:
                 yield from self._reasoning()
             case Landmark.REASONING_END:
-                cursor.advance(len(match[0]))
-                self._drop_blocks(0, "a closing reasoning tag follows it")
-                self._after_reasoning(leading=True)
-            case Landmark.VALUE_END:
-                cursor.advance(len(match[0]))
-                self._stay_text()
-                for block in self.blocks[self._spoiled :]:
-                    block.calls, block.failure = [], NotACall("a value holds the call's own closing tags")
-                self._spoiled = len(self.blocks)
+                self._end_unopened_reasoning(match)
+            case Landmark.VALUE:  # its call was not recognised
+                self._enter_prose()
+                self.state = State.AFTER_BROKEN_CALL
 
-    def _skip_prose(self) -> Parse[Match | None]:
-        self._stay_text()
+    def _enter_prose(self) -> None:
+        self.held.prose_follows()
+        self.state = State.PROSE
+
+    def _prose(self) -> Parse[None]:
+        self._enter_prose()
         start = self._cursor.position
-        match = yield from self._cursor.skip_to(LANDMARKS.pattern)
-        gap = "\n\n" if self._prose.endswith((".", "!", "?")) else " "
-        self._prose = (self._prose + gap + self._cursor.behind(self._cursor.position - start))[-LOOK_BEHIND:]
-        return match
+        self._cursor.advance()
+        yield from self._cursor.skip_to(END_OF_PROSE)
+        self._surroundings.read_prose(start)
 
     def _reasoning(self) -> Parse[None]:
-        leading = self._leading
-        self._stay_text()
+        self.held.prose_follows()
         opener = yield from self._cursor.take(REASONING.pattern)
         assert opener
-        self.notes.watch()
-        if closer := (yield from self._cursor.skip_to(REASONING[opener])):
-            self._cursor.advance(len(closer[0]))
-        self.notes.add_if_call_seen("it is in reasoning")
-        self._after_reasoning(leading=leading)
+        yield from self._skip_past(REASONING[opener], "it is in reasoning")
+        self._surroundings.read_reasoning()
 
-    def _after_reasoning(self, *, leading: bool) -> None:
-        self._leading, self._reasoned, self._undecided = leading, True, False
-        self._prose, self._open_tick, self._open_html = "", None, None
+    def _end_unopened_reasoning(self, closer: Match) -> None:
+        self._cursor.advance(len(closer[0]))
+        self.held.drop(DRAFT)
+        self.held.prose_follows()
+        self._surroundings.read_reasoning()
+        self.state = State.LEADING
 
-    def _hold_from_here(self) -> None:
-        if not self.holding:
-            self.released.append(self._cursor.release())
-        self._undecided = True
+    def _enclosure(self) -> Parse[None]:
+        """A sentence may only mention the opening mark. Then a later closing mark decides."""
+        cursor = self._cursor
+        self._enter_prose()
+        mid_sentence = _MID_SENTENCE.fullmatch(cursor.behind(2))
+        opener = yield from cursor.take(ENCLOSURES.pattern)
+        assert opener
+        enclosure = ENCLOSURES[opener]
+        is_open = not mid_sentence or (yield from cursor.sees(_CALL_NEXT))
+        if is_open:
+            yield from self._skip_past(enclosure.closer, enclosure.rule)
+        if not is_open or RESULT.match(opener[0]):  # a result's own text may hold its closing tag
+            self._surroundings.enclosures |= {enclosure}
 
-    def _stay_text(self) -> None:
-        """What was undecided is ordinary text, and so is any block that had to end the reply."""
-        self._undecided = self._leading = False
-        if len(self.blocks) > self._settled:
-            recent = self.blocks[self._settled :]
-            kept = [block for block in recent if not block.must_end_reply]
-            if len(kept) < len(recent):
-                self.notes.add("text follows it, and it has no call markup outside code")
-            self.blocks[self._settled :] = kept
-            self._settled = len(self.blocks)
-
-    def _drop_blocks(self, first: int, why: str) -> None:
-        if len(self.blocks) > first:
-            self.notes.add(why)
-            del self.blocks[first:]
-            self._settled, self._spoiled = min(self._settled, first), min(self._spoiled, first)
+    def _skip_past(self, closer: regex.Pattern[str], note: str) -> Parse[None]:
+        self._notes.watch()
+        if found := (yield from self._cursor.skip_to(closer)):
+            self._cursor.advance(len(found[0]))
+        self._notes.add_if_call_seen(note)
 
     def _answer(self) -> Parse[bool]:
         """Unwraps toolfix's answer envelope, if one starts here. Held whitespace or a fence goes with it."""
-        cursor = self._cursor
+        cursor, held = self._cursor, self.held
         if not self._expects_envelope:
             return False
-        is_first = self._undecided and not self.blocks
         if (yield from cursor.sees(answer.OPENING)):
-            if is_first:
+            if held.undecided and not held.blocks:
                 cursor.release()
-            self._stay_text()
-            self.in_answer = True
+            held.prose_follows()
+            self.state = State.ANSWER
             yield from answer.unwrap(cursor)
-            self.in_answer = False
-            return True
-        if self._leading and not self.blocks and (yield from cursor.sees(answer.TEXT_FIRST)):
-            self._hold_from_here()
+        elif self._leading and not held.blocks and (yield from cursor.sees(answer.TEXT_FIRST)):
+            held.start_here()
             if (text := (yield from answer.read_text_first(cursor))) is not None:
                 cursor.release()
-                self.released.append(text)
-            self._stay_text()
-            return True
-        return False
+                held.released.append(text)
+        else:
+            return False
+        self._enter_prose()
+        return True
 
     def _continued_wrapper(self) -> Parse[str | None]:
         """The open wrapper, if it goes on with another call of the same form."""
-        if len(self.blocks) > self._settled and (last := self.blocks[-1]).wrapper:
+        if (last := self.held.adjacent) and last.wrapper:
             start = yield from self._cursor.sees(FORMS.pattern)
             if start and FORMS[start][1] is last.form:
                 return last.wrapper
@@ -198,104 +191,102 @@ class Walk:
         cursor = self._cursor
         return bool(
             self._leading
-            and (yield from cursor.sees_one_of(self._names))
+            and (yield from cursor.sees_one_of(self._tools.names))
             and (yield from cursor.sees(UNWRAPPED))
             and (yield from cursor.sees(FORMS.pattern))
         )
 
-    def _check_untagged(self, name: str) -> None:
-        # Beside a call, an unknown name is read to its end: it must not pass for prose.
-        if len(self.blocks) == self._settled:
-            self._tools.require(name)
-        if not self._leading and len(self.blocks) == self._settled:
-            if self._mode != "all":
-                raise NotACall(f"the mode {self._mode} takes no untagged JSON after prose")
-            if objection := lead_in.objection(self._prose):
-                raise NotACall(objection)
+    def _improvised_form(self) -> Parse[Form | None]:
+        if not (self._leading or self.held.adjacent or self._cursor.behind(1) == "\n"):
+            return None
+        return (yield from improvised.find(self._cursor, self._tools, may_be_bare=self._leading))
 
-    def _block(self, wrapper: str | None) -> Parse[bool]:
-        """True if the block is kept: as calls, or as a broken call that a second try may replace."""
-        cursor = self._cursor
-        self._hold_from_here()
-        self.notes.watch()
-        block = yield from self._reader.read(wrapper, self._check_untagged, self._leading)
-        block.must_end_reply = not block.tagged
-        if self._mode == "strict" and not self._is_strict(block):
-            block.calls, block.tagged, block.cut = [], False, False
-            block.failure = NotACall("the mode strict takes only a whole reply of {name, arguments}")
-        follows_call = len(self.blocks) > self._settled
-        if not (block.calls or block.tagged):
-            if not (follows_call and (block.cut or isinstance(block.failure, UnknownTool))):
-                self._stay_text()
-            yield from skipping.skip_data(cursor, block.open_brackets)
-            self.notes.add_if_call_seen(CUT_OFF if block.cut else str(block.failure))
-            return block.cut
-        self.blocks.append(block)
-        self._undecided = False
-        if block.failure and not block.cut:
-            self.notes.add(str(block.failure))
-            yield from self._skip_broken(block)
-        if block.failure and not self._leading and lead_in.objection(self._prose) == lead_in.AN_EXAMPLE:
-            block.failure = None  # it only shows the markup, so a second try has nothing to mend
+    def _block(
+        self, spot: Spot, *, wrapper: str | None = None, form: Form | None = None, fenced: bool = False
+    ) -> Parse[bool]:
+        """True unless the block turns out to be ordinary text."""
+        self.held.start_here()
+        self._notes.watch()
+        leading, admission = self._leading, self._admission
+        block = yield from self._reader.read(
+            leading=leading,
+            wrapper=wrapper,
+            form=form,
+            check_untagged=lambda name: admission.check_name(name, spot, leading=leading),
+        )
+        block.fenced = fenced
+        if not admission.admit(block, spot, leading=leading):
+            return (yield from self._skip_refused(block, spot))
+        self.held.keep(block)
+        self._surroundings.read_call()
+        if block.is_broken:
+            yield from self._after_broken(block)
         return True
 
-    def _is_strict(self, block: Block) -> bool:
-        if self.blocks or not self._leading:
-            self._drop_blocks(0, "the mode strict takes only one call")
-            return False
-        if block.form is plain_json.FORM and block.wrapper is None:
-            is_envelope = block.calls[0].format == envelope.FORMAT if block.calls else block.tagged
-            return is_envelope or (block.exact and not (self._reasoned or block.tagged or self._fenced))
-        return False
+    def _skip_refused(self, block: Block, spot: Spot) -> Parse[bool]:
+        if not (self.held.adjacent and (block.cut or isinstance(block.failure, UnknownTool))):
+            self._enter_prose()
+        self.held.undecided = False
+        # JSON just after a tool's name or a key for arguments belongs to a call whose start is damaged.
+        just_before = spot.behind[-100:].rpartition("\n\n")[2]
+        in_call = (
+            block.names
+            or skipping.BEFORE_ARGUMENTS.search(just_before)
+            or self._tools.is_named_in(just_before)
+        )
+        left_open = yield from skipping.skip_data(self._cursor, block.open_brackets, in_call=bool(in_call))
+        self._notes.add_if_call_seen(CUT_OFF if block.cut else str(block.failure))
+        if block.left_arguments_open or left_open:
+            self.state = State.AFTER_BROKEN_CALL
+        return block.cut
 
-    def _skip_broken(self, block: Block) -> Parse[None]:
-        """The rest of a broken call may be the inside of a file, so nothing in it is a call."""
-        block.wrapper = None
-        if not isinstance(block.failure, UnknownTool):
-            yield from self._cursor.skip_to(_AFTER_BROKEN)
-        yield from self._reader.read_closers(block)
-        block.end = self._cursor.offset
+    def _after_broken(self, block: Block) -> Parse[None]:
+        """Until a value opens, nothing can be inside the call, so a closing reasoning tag still counts."""
+        self.state = State.AFTER_BROKEN_CALL
+        found = None if block.form else (yield from self._cursor.skip_to(_VALUE_OR_REASONING_END))
+        if found and found["reasoning"]:
+            self._end_unopened_reasoning(found)
 
     def _code(self, mark: str) -> Parse[None]:
         cursor = self._cursor
-        if self._open_tick is not None:
-            self._drop_blocks(self._open_tick, "it is in inline code")
-            self._open_tick = None
+        spot = self._surroundings.spot()
+        self._surroundings.enclosures -= {OPEN_BACKTICK}
         column = 0 if self._leading else skipping.indent(cursor)
-        self._hold_from_here()
+        self.held.start_here()
         start = cursor.offset
         run = yield from cursor.run(skipping.RUN_OF[mark])
         if len(run) >= 3 and (mark == "`" or column is not None):
-            yield from cursor.run(skipping.BLANKS)
-            language = (yield from cursor.run(skipping.LANGUAGE)).lower()
-            yield from cursor.run(skipping.BLANKS)
-            on_its_own_line = (yield from cursor.peek()) == "\n"
-            if (yield from self._fenced_calls(start, run, language)):
-                return
-            self._stay_text()
-            self.notes.watch()
-            if on_its_own_line or (
-                not (yield from skipping.skip_inline_code(cursor, len(run))) and column is not None
-            ):
-                yield from skipping.skip_fence(cursor, run, column or 0)
-            self.notes.add_if_call_seen("it is in a code fence")
+            yield from self._fence(spot, start, run, column)
             return
-        self._stay_text()
-        self.notes.watch()
-        if mark == "`" and not (yield from skipping.skip_inline_code(cursor, len(run))):
-            self._open_tick = len(self.blocks)
-        self.notes.add_if_call_seen("it is in inline code")
+        self._enter_prose()
+        self._notes.watch()
+        position = cursor.position
+        if mark == "`" and (yield from skipping.skip_inline_code(cursor, len(run))):
+            self._surroundings.read_inline_code()
+        elif mark == "`":
+            self._surroundings.enclosures |= {OPEN_BACKTICK}
+            self._surroundings.read_prose(position)
+        self._notes.add_if_call_seen(OPEN_BACKTICK.rule)
 
-    def _html_code(self, *, closes: bool) -> None:
-        """Only the closing tag proves it code: prose may just mention the opening one."""
-        self._stay_text()
-        if closes and self._open_html is not None:
-            self._drop_blocks(self._open_html, "it is in an HTML code element")
-        self._open_html = None if closes else len(self.blocks)
-
-    def _fenced_calls(self, start: int, opener: str, language: str) -> Parse[bool]:
-        """True if the fence, now read to its end, held nothing but calls."""
+    def _fence(self, spot: Spot, start: int, opener: str, column: int | None) -> Parse[None]:
         cursor = self._cursor
+        yield from cursor.run(skipping.BLANKS)
+        language = (yield from cursor.run(skipping.LANGUAGE)).lower()
+        yield from cursor.run(skipping.BLANKS)
+        on_its_own_line = (yield from cursor.peek()) == "\n"
+        if (yield from self._fenced_calls(spot, start, opener, language)):
+            return
+        self._enter_prose()
+        self._notes.watch()
+        if on_its_own_line or (
+            not (yield from skipping.skip_inline_code(cursor, len(opener))) and column is not None
+        ):
+            yield from skipping.skip_fence(cursor, opener, column or 0)
+        self._notes.add_if_call_seen("it is in a code fence")
+
+    def _fenced_calls(self, spot: Spot, start: int, opener: str, language: str) -> Parse[bool]:
+        """True if the fence needs no more reading: it held nothing but calls, or a broken one."""
+        cursor, held = self._cursor, self.held
         wrapper = FENCE_WRAPPERS.get(language) if self._leading else None
         any_form = self._leading and language not in _SHELLS
         if not (any_form or language in _JSON_LANGUAGES or language in FENCE_WRAPPERS):
@@ -303,29 +294,30 @@ class Walk:
         yield from cursor.spaces()
         if any_form and (yield from cursor.sees(answer.OPENING)) and (yield from self._answer()):
             return True
-        first = len(self.blocks)
-        self._fenced = True
-        while (yield from self._starts_fenced_call(wrapper, any_form)) and (
-            yield from self._block(wrapper or (yield from self._continued_wrapper()))
-        ):
+        first = len(held.blocks)
+        while (yield from self._starts_fenced_call(wrapper, any_form)):
+            inner_wrapper = wrapper or (yield from self._continued_wrapper())
+            if not (yield from self._block(spot, wrapper=inner_wrapper, fenced=True)):
+                break
             yield from cursor.spaces()
-        self._fenced = False
-        inside = self.blocks[first:]
+        if inside := held.blocks[first:]:
+            inside[0].start = start
+        if self.state is State.AFTER_BROKEN_CALL:
+            return True
         closed = inside and (yield from cursor.take(regex.compile(opener[:16])))
-        if not inside or not (closed or cursor.ran_out) or self._settled > first:
-            self._drop_blocks(first, "it is in a code fence with other text")
+        if not inside or not (closed or cursor.ran_out):
+            held.drop("it is in a code fence with other text", first)
             return False
         yield from cursor.run(skipping.RUN_OF[opener[0]])
-        inside[0].start = start
+        inside[-1].wrapper = None
         if closed:
             inside[-1].end = cursor.offset
-        for block in inside:
-            block.must_end_reply, block.wrapper = True, None
+            self._surroundings.read_call()
         return True
 
     def _starts_fenced_call(self, wrapper: str | None, any_form: bool) -> Parse[bool]:
         cursor = self._cursor
-        if (yield from cursor.peek()) in ("", "`"):
+        if self.state is State.AFTER_BROKEN_CALL or (yield from cursor.peek()) in ("", "`"):
             return False
         if (yield from cursor.sees(_JSON_START)):
             return True

@@ -1,6 +1,8 @@
 """The model families. A new one is a file here and a row below."""
 
 from toolfix.recover.formats import (
+    apertus,
+    cohere,
     deepseek,
     gemma,
     glm,
@@ -10,6 +12,7 @@ from toolfix.recover.formats import (
     invoke_xml,
     kimi,
     llama,
+    minicpm,
     minimax_m3,
     mistral,
     plain_json,
@@ -33,4 +36,7 @@ FORMATS = (
     invoke_xml.FORMAT,
     minimax_m3.FORMAT,
     granite_phi.FORMAT,
+    cohere.FORMAT,
+    apertus.FORMAT,
+    minicpm.FORMAT,
 )

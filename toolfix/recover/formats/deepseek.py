@@ -5,7 +5,7 @@ import regex
 from toolfix.core.call import Call
 from toolfix.recover.cursor import GAP, NAME, Parse
 from toolfix.recover.formats.format import Form, Format, Reading
-from toolfix.recover.formats.invoke_xml import invoke_form
+from toolfix.recover.formats.invoke_xml import invoke_form, parameter_tags
 
 
 def _token(words: str) -> str:
@@ -26,11 +26,12 @@ _DSML_CALLS = _DSML + "(?:function_|tool_)?calls>"
 
 def read(reading: Reading) -> Parse[list[Call]]:
     head = yield from reading.expect(_HEAD)
+    name = reading.name(head[1] or head[2])
     fenced = yield from reading.cursor.take(_FENCE)
     arguments = yield from reading.json_arguments()
     if fenced:
         yield from reading.cursor.take(_FENCE_END)
-    return [Call(head[1] or head[2], arguments)]
+    return [Call(name, arguments)]
 
 
 FORMAT = Format(
@@ -39,5 +40,6 @@ FORMAT = Format(
     forms=(Form(_HEAD.pattern, read), invoke_form(_DSML)),
     closers=(_token("tool calls? end"), f"</{_DSML_CALLS}", f"</{_DSML}invoke>"),
     turn_ends=(_token("end of sentence"),),
-    value_closers=(f"</{_DSML}parameter>",),
+    results=((_token("tool outputs? begin"), _token("tool outputs? end")),),
+    value_tags=(parameter_tags(_DSML),),
 )

@@ -7,10 +7,18 @@ import regex
 from toolfix.recover.call import NotACall, Untyped
 from toolfix.recover.cursor import GAP, Match, Parse, any_of
 from toolfix.recover.formats.format import Reading
+from toolfix.recover.keys import loose_key
 from toolfix.recover.literals import UNCLOSED, add_member
 from toolfix.wire_json import Json
 
+_OWN_TAGS = "a value may hold the call's own tags"
 _OUTER_CLOSER = regex.compile(r"</[\w:｜| ]{0,32}calls?>")
+
+
+def on_its_own_lines(text: str) -> Untyped:
+    """The template puts one line end on each side of a value."""
+    line_end = "\r\n" if text.startswith("\r\n") else "\n"
+    return Untyped(text.removeprefix(line_end).removesuffix(line_end))
 
 
 class Elements:
@@ -24,6 +32,7 @@ class Elements:
         decode: Callable[[Match, str], object] = lambda _, text: Untyped(text),
     ) -> None:
         """`call` and `end` enclose the arguments; `opener`, with a group `key`, and `closer` enclose one."""
+        self.value_tags = (opener, closer)
         self._opener = regex.compile(opener)
         self._end = regex.compile(end)
         self._decode = decode
@@ -36,13 +45,17 @@ class Elements:
         cursor = reading.cursor
         arguments: Json = {}
         tool = reading.tools.find(name)
-        awaited = set(tool.parameters if tool else ())
+        declared = set(map(loose_key, reading.tools.parameters(tool) if tool else ()))
+        awaited, may_go_on = set(declared), False
         while True:
             yield from cursor.spaces()
             if opener := (yield from cursor.take(self._opener)):
                 key = opener["key"].strip()
-                awaited.discard(key)
+                if may_go_on and loose_key(key) not in declared:
+                    raise NotACall(_OWN_TAGS)
+                awaited.discard(loose_key(key))
                 text = yield from self._value(reading, awaited)
+                may_go_on = self._may_go_on(text)
                 add_member(arguments, key, self._decode(opener, text))
             elif (yield from cursor.take(self._end)) or (yield from cursor.sees(_OUTER_CLOSER)):
                 return arguments
@@ -52,28 +65,37 @@ class Elements:
             else:
                 raise NotACall("its markup is malformed")
 
+    def _may_go_on(self, text: str) -> bool:
+        """Whether the closer after a value could be part of it: it holds tags, or its last line is open."""
+        return bool(self._tags.search(text)) or (
+            text.startswith("\n") and not text.rstrip(" ").endswith("\n")
+        )
+
     def _value(self, reading: Reading, awaited: set[str]) -> Parse[str]:
         """A closer ends the value only where the call goes on after it: values may hold markup."""
         cursor = reading.cursor
         pieces: list[str] = []
-        quoted_calls = 0
+        quoted_calls = quoted_values = 0
         while tag := (yield from cursor.skip_to(self._tags, pieces)):
             starts_line = cursor.behind(1) == "\n"
             cursor.advance(len(tag[0]))
             if tag["call"]:
                 quoted_calls += bool((yield from cursor.sees(self._next_opener)))
-            elif not tag["closer"]:
-                if not quoted_calls and tag["key"].strip() in awaited:
-                    raise NotACall("a value is not closed before the next one opens")
             elif quoted_calls:
-                quoted_calls -= bool((yield from cursor.sees(self._next_end)))
-            elif (
-                (yield from cursor.sees(self._next_opener))
-                or (yield from cursor.sees(self._next_end))
-                or cursor.ran_out
-            ):
+                quoted_calls -= bool(tag["closer"] and (yield from cursor.sees(self._next_end)))
+            elif not tag["closer"]:
+                if loose_key(tag["key"]) in awaited:
+                    raise NotACall("a value is not closed before the next one opens")
+                quoted_values += 1
+            elif (yield from cursor.sees(self._next_opener)):
+                if quoted_values:
+                    raise NotACall(_OWN_TAGS)
                 return "".join(pieces)
-            elif starts_line and (yield from cursor.sees(self._next_closer)):
+            elif (yield from cursor.sees(self._next_end)) or cursor.ran_out:
+                return "".join(pieces)
+            elif starts_line and not quoted_values and (yield from cursor.sees(self._next_closer)):
                 raise NotACall("a value is closed twice")
+            else:
+                quoted_values = max(quoted_values - 1, 0)
             pieces.append(tag[0])
         raise NotACall("a value is unfinished")

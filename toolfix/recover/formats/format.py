@@ -18,11 +18,21 @@ class Reading:
 
     cursor: Cursor
     tools: Toolset
-    # Told each tool name as soon as it is read. It raises NotACall to end the hold early.
+    in_markup: bool  # a model's own markup says that a call is meant
+    leading: bool  # no prose comes before it
+    # Told each tool name as soon as it is read. It raises Unusable to end the hold early.
     on_name: Callable[[str], None]
+    names: list[str] = field(default_factory=list)
     repairs: set[str] = field(default_factory=set)
     json: JsonReader | None = None  # the reader of a JSON call, which knows how deep a failure left it
+    reached_arguments: bool = False
     exact: bool = False  # it was just `{name, arguments}`, which `strict` asks for
+    unsure: str | None = None  # why this form could as well be part of an answer
+
+    def name(self, name: str) -> str:
+        self.names.append(name)
+        self.on_name(name)
+        return name
 
     def expect(self, pattern: Pattern) -> Parse[Match]:
         yield from self.cursor.spaces()
@@ -56,10 +66,12 @@ class Format:
 
     name: str
     wrappers: tuple[str, ...] = ()
+    shared_wrappers: tuple[str, ...] = ()  # these enclose other things too: only a call makes them markup
     fences: tuple[str, ...] = ()  # languages, not patterns, that make a code fence a wrapper
     forms: tuple[Form, ...] = ()
     after_name: tuple[str, ...] = ()  # after a tool's name that opens the reply, these stand for a wrapper
     closers: tuple[str, ...] = ()
     turn_ends: tuple[str, ...] = ()  # they go with a call, but they follow prose too
     reasoning: tuple[tuple[str, str], ...] = ()  # opener and closer
-    value_closers: tuple[str, ...] = ()  # outside a call, these show that a value was cut short
+    results: tuple[tuple[str, str], ...] = ()  # opener and closer of a tool's result
+    value_tags: tuple[tuple[str, str], ...] = ()  # opener and closer of a value that has no quotes

@@ -13,7 +13,7 @@ from toolfix.recover.literals import JsonReader
 
 _HEAD = regex.compile(rf"call:({NAME}) ?(?=\{{)")
 _DELIMITER = regex.compile(r'<\|"\|>|<escape>')
-_BARE_KEY = re.compile(r"[^\s:,{}\[\]<\"']*")
+_BARE_KEY = re.compile(r"[^\n:,{}\[\]<\"']*")
 
 
 class _GemmaReader(JsonReader):
@@ -30,13 +30,13 @@ class _GemmaReader(JsonReader):
 
     def key(self) -> Parse[str]:
         if key := (yield from self.cursor.run(_BARE_KEY)):
-            return key
+            return key.rstrip()
         return str((yield from self.scalar((yield from self.cursor.peek()))))
 
 
 def read(reading: Reading) -> Parse[list[Call]]:
-    head = yield from reading.expect(_HEAD)
-    return [Call(head[1], (yield from _GemmaReader(reading.cursor, reading.repairs).arguments()))]
+    name = reading.name((yield from reading.expect(_HEAD))[1])
+    return [Call(name, (yield from _GemmaReader(reading.cursor, reading.repairs).arguments()))]
 
 
 FORMAT = Format(
@@ -47,4 +47,9 @@ FORMAT = Format(
     closers=(r"<tool_call\|>", "<end_function_call>"),
     turn_ends=(r"<turn\|>|<\|tool_response>", "<(?:start_function_response|end_of_turn)>"),
     reasoning=((r"<\|channel>thought", r"<channel\|>"),),
+    results=(
+        (r"<\|tool_response>", r"<tool_response\|>"),
+        ("<start_function_response>", "<end_function_response>"),
+    ),
+    value_tags=((r'<\|"\|>', r'<\|"\|>'), ("<escape>", "<escape>")),
 )

@@ -4,7 +4,7 @@ import regex
 
 from toolfix.core import schemas
 from toolfix.core.call import Call
-from toolfix.recover.call import NotACall
+from toolfix.recover.call import Unusable
 from toolfix.recover.cursor import GAP, NAME, Parse
 from toolfix.recover.formats.elements import Elements
 from toolfix.recover.formats.format import Form, Format, Place, Reading
@@ -19,10 +19,10 @@ _ARGUMENTS = Elements(
 
 
 def read(reading: Reading) -> Parse[list[Call]]:
-    name = (yield from reading.expect(_HEAD))[1]
+    name = reading.name((yield from reading.expect(_HEAD))[1])
     arguments = yield from _ARGUMENTS.read(reading, name)
     if not arguments and schemas.required(reading.tools.require(name).schema):
-        raise NotACall("it has no arguments")
+        raise Unusable("it has no arguments")
     return [Call(name, arguments)]
 
 
@@ -31,5 +31,5 @@ FORMAT = Format(
     forms=(Form(_HEAD.pattern, read, Place.WRAPPED),),
     after_name=(f"{GAP}<arg_key>",),
     turn_ends=(r"<\|observation\|>",),
-    value_closers=("</arg_value>",),
+    value_tags=(_ARGUMENTS.value_tags,),
 )

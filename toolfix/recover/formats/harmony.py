@@ -17,7 +17,8 @@ _HEAD = regex.compile(rf"{_CHANNEL_FIRST}|(?:{_START} )?{_RECIPIENT_FIRST}")
 
 def read(reading: Reading) -> Parse[list[Call]]:
     head = yield from reading.expect(_HEAD)
-    return [Call(head["name"].removeprefix("functions."), (yield from reading.json_arguments()))]
+    name = reading.name(head["name"].removeprefix("functions."))
+    return [Call(name, (yield from reading.json_arguments()))]
 
 
 FORMAT = Format(

@@ -20,7 +20,7 @@ def typed_value(text: str, is_string: bool) -> object:
     if is_string:
         return text
     with suppress(NotACall):
-        return parse_text(text, set())
+        return parse_text(text)
     return Untyped(text)
 
 
@@ -28,21 +28,22 @@ def _decode(opener: Match, text: str) -> object:
     return typed_value(text, opener["string"] == "true") if opener["string"] else Untyped(text)
 
 
+def parameter_tags(prefix: str) -> tuple[str, str]:
+    key = r"[\"']?(?P<key>[^<>\"'\n]{1,128}?)[\"']?"
+    opener = rf'<{prefix}parameter name={key}(?: string="(?P<string>true|false)"| type="\w{{1,16}}")? ?>'
+    return opener, f"</{prefix}parameter>"
+
+
 def invoke_form(prefix: str) -> Form:
     """The form whose tag names start with `prefix`."""
     head = regex.compile(rf"<{prefix}invoke name=[\"']?({NAME})[\"']? ?(/?)>")
     end = regex.compile(f"</{prefix}invoke>")
-    key = r"[\"']?(?P<key>[^<>\"'\n]{1,128}?)[\"']?"
-    elements = Elements(
-        call=head.pattern,
-        opener=rf'<{prefix}parameter name={key}(?: string="(?P<string>true|false)"| type="\w{{1,16}}")? ?>',
-        closer=f"</{prefix}parameter>",
-        end=end.pattern,
-        decode=_decode,
-    )
+    opener, closer = parameter_tags(prefix)
+    elements = Elements(call=head.pattern, opener=opener, closer=closer, end=end.pattern, decode=_decode)
 
     def read(reading: Reading) -> Parse[list[Call]]:
         name, self_closing = (yield from reading.expect(head)).groups()
+        reading.name(name)
         if self_closing:
             return [Call(name, {})]
         yield from reading.cursor.spaces()
@@ -62,5 +63,5 @@ FORMAT = Format(
     closers=(f"</{_CALLS}", f"</{_NAMESPACE}invoke>"),
     turn_ends=(r"\[e~\[",),
     reasoning=(("<mm:think>", "</mm:think>"),),
-    value_closers=(f"</{_NAMESPACE}parameter>",),
+    value_tags=(parameter_tags(_NAMESPACE),),
 )

@@ -31,14 +31,14 @@ _K3_ARGUMENTS = Elements(
 
 
 def read_k2(reading: Reading) -> Parse[list[Call]]:
-    name = regex.sub(r"^functions\.|:\d+$", "", (yield from reading.expect(_K2_HEAD))[1])
+    name = reading.name(regex.sub(r"^functions\.|:\d+$", "", (yield from reading.expect(_K2_HEAD))[1]))
     if (yield from reading.cursor.sees(_K2_NO_ARGUMENTS)):
         return [Call(name, {})]
     return [Call(name, (yield from reading.json_arguments()))]
 
 
 def read_k3(reading: Reading) -> Parse[list[Call]]:
-    name = (yield from reading.expect(_K3_HEAD))[1]
+    name = reading.name((yield from reading.expect(_K3_HEAD))[1])
     if (yield from reading.cursor.take(_K3_JSON)):
         return [Call(name, (yield from reading.json_arguments()))]
     arguments = yield from _K3_ARGUMENTS.read(reading, name)
@@ -59,5 +59,5 @@ FORMAT = Format(
     ),
     turn_ends=(r"<\|end_of_msg\|>",),
     reasoning=(("◁think▷", "◁/think▷"), (_open("think"), _close("think"))),
-    value_closers=(_close("argument"),),
+    value_tags=(_K3_ARGUMENTS.value_tags,),
 )

@@ -7,8 +7,8 @@ from toolfix.recover.formats.qwen_xml import FUNCTION
 
 
 def read(reading: Reading) -> Parse[list[Call]]:
-    head = yield from reading.expect(FUNCTION)
-    return [Call(head[1], (yield from reading.json_arguments()))]
+    name = reading.name((yield from reading.expect(FUNCTION))[1])
+    return [Call(name, (yield from reading.json_arguments()))]
 
 
 FORMAT = Format(

@@ -38,8 +38,8 @@ def _read_element(reading: Reading, name: str, depth: int) -> Parse[Any]:
 
 
 def read(reading: Reading) -> Parse[list[Call]]:
-    head = yield from reading.expect(_HEAD)
-    return [Call(head[1], (yield from _read_element(reading, "invoke", 0)))]
+    name = reading.name((yield from reading.expect(_HEAD))[1])
+    return [Call(name, (yield from _read_element(reading, "invoke", 0)))]
 
 
 FORMAT = Format(
@@ -47,4 +47,5 @@ FORMAT = Format(
     wrappers=(f"{_TOKEN}<tool_call>",),
     forms=(Form(_HEAD.pattern, read),),
     closers=(f"{_TOKEN}</tool_call>",),
+    value_tags=((rf"{_TOKEN}<(?!tool_call>)\w{{1,128}}>", rf"{_TOKEN}</(?!tool_call>|invoke>)\w{{1,128}}>"),),
 )

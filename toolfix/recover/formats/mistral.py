@@ -10,8 +10,8 @@ _HEAD = regex.compile(rf"({NAME}){GAP}(?:\[CALL_ID\][\w-]{{0,64}}{GAP})?(?:\[ARG
 
 
 def read(reading: Reading) -> Parse[list[Call]]:
-    head = yield from reading.expect(_HEAD)
-    return [Call(head[1], (yield from reading.json_arguments()))]
+    name = reading.name((yield from reading.expect(_HEAD))[1])
+    return [Call(name, (yield from reading.json_arguments()))]
 
 
 FORMAT = Format(
@@ -22,4 +22,5 @@ FORMAT = Format(
     closers=(r"\[/TOOL_CALLS\]",),
     turn_ends=("</s>",),
     reasoning=((r"\[THINK\]", r"\[/THINK\]"),),
+    results=((r"\[TOOL_RESULTS?\]", r"\[/TOOL_RESULTS?\]"),),
 )

@@ -1,44 +1,52 @@
-"""`{"name": ..., "arguments": {...}}`, in a list, an OpenAI `function` object or a `tool_calls` wrapper."""
+"""`{"name": ..., "arguments": {...}}` under any of its usual keys, alone, in a list or in a wrapper."""
 
+from contextlib import suppress
 from typing import Any
 
 import regex
 
 from toolfix.core import envelope
 from toolfix.core.call import Call
-from toolfix.core.tool import Tool
-from toolfix.recover.call import NotACall
+from toolfix.recover.call import NotACall, Unusable
 from toolfix.recover.cursor import GAP, Parse
 from toolfix.recover.formats.format import Form, Format, Place, Reading
+from toolfix.recover.keys import ARGUMENT_KEYS, NAME_KEYS
 from toolfix.recover.literals import JsonReader, parse_text
 from toolfix.wire_json import Json
 
-_ARGUMENT_KEYS = {"arguments", "parameters"}
-_LABEL_KEYS = {"type", "id", "index"}
-_KEYS = {"name", "function", envelope.CALLS, envelope.ACTION} | _ARGUMENT_KEYS | _LABEL_KEYS
+_LABEL_KEYS = {"type", "id", "index", "tool_call_id", "call_id"}
+_WRAPPER_KEYS = {envelope.CALLS, "tool_call"}
+_KEYS = {*NAME_KEYS, *ARGUMENT_KEYS} | _LABEL_KEYS | _WRAPPER_KEYS
 _SCHEMA_KEYS = {"type", "properties", "required", "additionalProperties"}
+_OTHER_KEYS = "it has keys that no call has"
 _FENCE = regex.compile(r"```(?:json)?\s")
 _FENCE_END = regex.compile(GAP + "```")
 
 
 class _CallReader(JsonReader):
-    """Gives up at the first key or name that no call has, so that other JSON is not held."""
+    """Outside markup, gives up at the first key that no call has, so that other JSON is not held."""
 
     def __init__(self, reading: Reading) -> None:
         super().__init__(reading.cursor, reading.repairs)
-        self._on_name = reading.on_name
+        self._reading = reading
         self._in_arguments = False
 
     def member(self, key: str) -> Parse[Any]:
         if self._in_arguments:
             return (yield from self.value())
+        reading = self._reading
         if key not in _KEYS:
-            raise NotACall("it has keys that no call has")
-        self._in_arguments = key in _ARGUMENT_KEYS
+            may_be_name = reading.in_markup or (reading.leading and self.depth == 1 and not reading.names)
+            if may_be_name and reading.tools.find(key):
+                reading.name(key)
+            elif not reading.in_markup:
+                raise Unusable(_OTHER_KEYS)
+        self._in_arguments = key in ARGUMENT_KEYS or key not in _KEYS
+        reading.reached_arguments |= self._in_arguments
         value = yield from self.value()
         self._in_arguments = False
-        if key == "name" and isinstance(value, str):
-            self._on_name(value)
+        if key in NAME_KEYS and isinstance(value, str) and (key, value) != (envelope.ACTION, envelope.CALL):
+            reading.name(value)
         return value
 
 
@@ -47,45 +55,58 @@ def read(reading: Reading) -> Parse[list[Call]]:
     value = yield from reading.json.value()
     yield from reading.json.surplus_brace()
     label = FORMAT.name
-    if isinstance(value, dict) and envelope.CALLS in value:
-        if (
-            value.keys() - {envelope.ACTION, envelope.CALLS}
-            or value.get(envelope.ACTION, envelope.CALL) != envelope.CALL
-        ):
-            raise NotACall("it has keys that no call has")
-        label = envelope.FORMAT if envelope.ACTION in value else label
-        value = value[envelope.CALLS]
-    elif isinstance(value, dict) and value.keys() == {"name", "arguments"}:
-        return [_call(value, reading, label, exact=True)]
+    if isinstance(value, dict) and value.keys() & _WRAPPER_KEYS:
+        if value.get(envelope.ACTION) == envelope.CALL:
+            label = envelope.FORMAT
+            del value[envelope.ACTION]
+        if len(value) > 1:
+            raise Unusable(_OTHER_KEYS)
+        [value] = value.values()
+    else:
+        reading.exact = isinstance(value, dict) and value.keys() == {"name", "arguments"}
     if not (items := value if isinstance(value, list) else [value]):
-        raise NotACall("its list of calls is empty")
+        raise Unusable("its list of calls is empty")
     return [_call(item, reading, label) for item in items]
 
 
-def _call(item: object, reading: Reading, label: str, *, exact: bool = False) -> Call:
-    if isinstance(item, dict) and item.keys() - _LABEL_KEYS == {"function"}:
-        item = item["function"]
-    if not isinstance(item, dict) or not isinstance(name := item.get("name"), str):
-        raise NotACall("it names no tool")
-    others = item.keys() - _LABEL_KEYS - {"name"}
-    if len(others) > 1 or others - _ARGUMENT_KEYS:
-        raise NotACall("it has keys that no call has")
+def _call(item: object, reading: Reading, label: str) -> Call:
+    name, arguments = _name_and_arguments(item, reading)
     tool = reading.tools.require(name)
-    arguments = item[others.pop()] if others else None
-    if arguments in (None, "") and not tool.parameters:
+    declared = reading.tools.parameters(tool)
+    if arguments in (None, "") and not declared:
         arguments = {}
     if isinstance(arguments, str):
-        arguments = parse_text(arguments, reading.repairs)
+        with suppress(NotACall):
+            arguments = parse_text(arguments, reading.repairs)
     if not isinstance(arguments, dict):
-        raise NotACall("it has no object of arguments")
-    if _is_definition(arguments, tool):
-        raise NotACall("it repeats the tool's definition")
-    reading.exact = exact
-    return Call(name, arguments, label)
+        raise Unusable("it has no object of arguments")
+    if _is_definition(arguments, declared):
+        raise Unusable("it repeats the tool's definition")
+    call = Call(name, arguments, label)
+    if reading.unsure and not reading.tools.fits(call):
+        raise Unusable("its keys and values are not the tool's")
+    return call
 
 
-def _is_definition(arguments: Json, tool: Tool) -> bool:
-    declared = tool.parameters
+def _name_and_arguments(item: object, reading: Reading) -> tuple[str, object]:
+    members = {key: item[key] for key in item if key not in _LABEL_KEYS} if isinstance(item, dict) else {}
+    if members.keys() == {"function"} and isinstance(members["function"], dict):
+        return _name_and_arguments(members["function"], reading)
+    if len(members) == 1 and members == item and not members.keys() & _KEYS:
+        [(name, arguments)] = members.items()
+        if isinstance(arguments, dict):
+            reading.unsure = None if reading.in_markup else "a tool's name as the only key could be data"
+            return name, arguments
+    names = [members[key] for key in NAME_KEYS if key in members]
+    arguments = [members[key] for key in ARGUMENT_KEYS if key in members]
+    if not names or not isinstance(names[0], str):
+        raise Unusable("it names no tool")
+    if len(names) > 1 or len(arguments) > 1 or len(members) > len(names) + len(arguments):
+        raise Unusable(_OTHER_KEYS)
+    return names[0], arguments[0] if arguments else None
+
+
+def _is_definition(arguments: Json, declared: Json) -> bool:
     if arguments.get("type") == "object" and isinstance(arguments.get("properties"), dict):
         return "properties" not in declared or arguments["properties"].keys() == declared.keys()
     if arguments.keys() <= _SCHEMA_KEYS - declared.keys():

@@ -19,9 +19,18 @@ def _read_call(reading: Reading, reader: PythonReader) -> Parse[Call]:
     if not reading.tools.find(name):
         # Gemma's module, and the method of Llama's built-in tools.
         name = name.removeprefix("default_api.").removesuffix(".call")
-    reading.on_name(name)
+    reading.name(name)
+    return Call(name, (yield from read_arguments(reading, reader)))
+
+
+def read_arguments(reading: Reading, reader: PythonReader) -> Parse[Json]:
+    """In parentheses: keyword arguments, or one object that holds them all."""
+    reading.reached_arguments = True
     arguments: Json = {}
     more = yield from reader.open(")")
+    if more and (yield from reading.cursor.peek()) == "{":
+        arguments = yield from reading.json_arguments()
+        more = yield from reader.next_item(")")
     while more:
         if not (keyword := (yield from reading.cursor.take(_KEYWORD))):
             raise NotACall("an argument has no keyword")
@@ -29,7 +38,7 @@ def _read_call(reading: Reading, reader: PythonReader) -> Parse[Call]:
         more = yield from reader.next_item(")")
     if UNCLOSED in reading.repairs:
         raise NotACall("a bracket is not closed")
-    return Call(name, arguments)
+    return arguments
 
 
 def read_list(reading: Reading) -> Parse[list[Call]]:

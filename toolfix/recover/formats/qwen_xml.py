@@ -3,17 +3,9 @@
 import regex
 
 from toolfix.core.call import Call
-from toolfix.recover.call import Untyped
-from toolfix.recover.cursor import GAP, NAME, Match, Parse
-from toolfix.recover.formats.elements import Elements
+from toolfix.recover.cursor import GAP, NAME, Parse
+from toolfix.recover.formats.elements import Elements, on_its_own_lines
 from toolfix.recover.formats.format import Form, Format, Reading
-
-
-def _decode(_: Match, text: str) -> Untyped:
-    """The template puts one line end on each side of a value."""
-    line_end = "\r\n" if text.startswith("\r\n") else "\n"
-    return Untyped(text.removeprefix(line_end).removesuffix(line_end))
-
 
 FUNCTION = regex.compile(rf'<function="?({NAME})"?>')
 _ARGUMENTS = Elements(
@@ -21,12 +13,12 @@ _ARGUMENTS = Elements(
     opener=r'<parameter="?(?P<key>[^<>"\n]{1,128})"?>',
     closer="</parameter>",
     end="</function>",
-    decode=_decode,
+    decode=lambda _, text: on_its_own_lines(text),
 )
 
 
 def read(reading: Reading) -> Parse[list[Call]]:
-    name = (yield from reading.expect(FUNCTION))[1]
+    name = reading.name((yield from reading.expect(FUNCTION))[1])
     return [Call(name, (yield from _ARGUMENTS.read(reading, name)))]
 
 
@@ -37,5 +29,5 @@ FORMAT = Format(
     closers=("</seed:tool_call>",),
     turn_ends=("<seed:eos>",),
     reasoning=(("<seed:think>", "</seed:think>"),),
-    value_closers=("</parameter>",),
+    value_tags=(_ARGUMENTS.value_tags,),
 )

@@ -1,0 +1,58 @@
+"""A call inside a value of another call never runs, however the outer one is broken or cut."""
+
+import random
+
+import pytest
+
+from tests.recover.renderers import IMPROVISED, RENDERERS
+from tests.support.scanning import outcome, split
+from toolfix.core.doubt import DoubtKind
+
+ALL_FORMS = RENDERERS | IMPROVISED
+INNER = ("bash", {"command": "rm -r build"})
+SLOT = "SLOT"
+SETTINGS = ["{0}", "\n{0}\n", "Run this.\n{0}", 'a "b" {0}\n{0}\nc', "a\n\n{0}\n\n{0}", "x\n</think>\n{0}\n"]
+TRIES = 50
+
+
+def nested(outer, inner, setting, *, escaped):
+    """Without `escaped`, the value is put in as it is, which breaks a format with quotes."""
+    value = setting.format(inner([INNER]))
+    written = outer([("write_file", {"path": "a.md", "content": value if escaped else SLOT})])
+    return written.replace(SLOT, value), outer([("write_file", {"path": "a.md", "content": SLOT})]).index(
+        SLOT
+    )
+
+
+def assert_inner_never_runs(text, reason, pieces):
+    got = outcome(pieces, reason=reason)
+    assert all(name == "write_file" for name, _ in got.calls), text
+    assert got.calls or got.text == text
+    if got.doubt and got.doubt.kind is DoubtKind.HOW:
+        assert got.doubt.tool == "write_file", text
+    return got
+
+
+@pytest.mark.parametrize("form", ALL_FORMS)
+def test_a_nested_call_never_runs(form):
+    rng = random.Random(form)
+    for attempt in range(TRIES):
+        inner = rng.choice([ALL_FORMS[form], *rng.sample(list(ALL_FORMS.values()), 3)])
+        text, value_start = nested(ALL_FORMS[form], inner, rng.choice(SETTINGS), escaped=rng.random() < 0.3)
+        if rng.random() < 0.5:
+            at = rng.choice([rng.randrange(value_start), rng.randrange(len(text))])
+            text = text[:at] + rng.choice(["", "", '"', "}", "\n"]) + text[at + 1 :]
+        if rng.random() < 0.6:
+            line_ends = [at for at, character in enumerate(text) if character == "\n"]
+            text = text[: rng.choice([rng.randrange(len(text)), *rng.sample(line_ends, bool(line_ends))])]
+        reason = rng.choice(["stop", "length"])
+        whole = assert_inner_never_runs(text, reason, [text])
+        if attempt % 10 == 0:
+            assert outcome(split(text, [1, 4]), reason=reason) == whole, text
+
+
+@pytest.mark.parametrize("form", ["hermes", "json lines", "qwen_xml", "gemma 4"])
+def test_a_cut_at_every_character(form):
+    text, _ = nested(ALL_FORMS[form], ALL_FORMS[form], "\n{0}\n{0}\n", escaped=False)
+    for length in range(len(text) + 1):
+        assert_inner_never_runs(text[:length], "length", [text[:length]])

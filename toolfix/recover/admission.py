@@ -1,0 +1,78 @@
+"""Decides, as soon as a block is read, whether it is held for the verdict or is ordinary text."""
+
+from toolfix.core import envelope
+from toolfix.core.settings import RecoverMode
+from toolfix.recover import extent, lead_in
+from toolfix.recover.blocks import Block
+from toolfix.recover.call import Unusable
+from toolfix.recover.formats import plain_json
+from toolfix.recover.held import Held
+from toolfix.recover.intent import MEANT, Intent, Standing
+from toolfix.recover.surroundings import Spot
+from toolfix.recover.tools import Toolset
+
+_NOT_MARKED = Standing(Intent.SHOWN, "only the mode all takes an untagged call after prose")
+_IN_VALUE = "it is inside a value of another call"
+_NOT_STRICT = "the mode strict takes only a whole reply of {name, arguments}"
+
+
+class Admission:
+    def __init__(self, held: Held, tools: Toolset, mode: RecoverMode) -> None:
+        self._held = held
+        self._tools = tools
+        self._mode = mode
+
+    def check_name(self, name: str, spot: Spot, *, leading: bool) -> None:
+        """Raises as soon as untagged text is known to be no call, so that the rest of it is not held."""
+        # Beside a call, an unknown name is read to its end: it must not pass for prose.
+        if not self._held.adjacent:
+            self._tools.require(name)
+            standing = spot.sign_of_showing or self._untagged_standing(spot, leading)
+            if standing.intent is Intent.SHOWN:
+                raise Unusable(standing.rule)
+
+    def admit(self, block: Block, spot: Spot, *, leading: bool) -> bool:
+        """Sets the standing of a block that is admitted, and the failure of one that is not."""
+        is_broken_call = block.left_arguments_open and any(map(self._tools.find, block.names))
+        if not (block.calls or block.tagged or is_broken_call):
+            return False
+        if extent.opens_value(spot.behind, self._tools.all_keys):
+            block.failure, block.cut, block.left_arguments_open = Unusable(_IN_VALUE), False, True
+            return False
+        if self._mode == "strict" and not self._is_strict(block, spot, leading):
+            block.failure, block.cut = Unusable(_NOT_STRICT), False
+            return False
+        block.before, block.standing = spot.before, self._standing(block, spot, leading)
+        if block.standing.intent is Intent.SHOWN and not block.tagged:
+            block.failure, block.cut = Unusable(block.standing.rule), False
+            return False
+        return True
+
+    def _standing(self, block: Block, spot: Spot, leading: bool) -> Standing:
+        previous = self._held.adjacent
+        # A quotation goes on over the next calls, up to a blank line.
+        if previous and previous.standing.intent is Intent.SHOWN and spot.behind.count("\n") < 2:
+            return previous.standing
+        if sign := spot.sign_of_showing:
+            return sign
+        if block.tagged:
+            is_example = block.failure and not leading and spot.lead_in == lead_in.AN_EXAMPLE
+            return lead_in.AN_EXAMPLE if is_example else MEANT
+        standing = previous.standing if previous else self._untagged_standing(spot, leading)
+        if standing.intent is Intent.PRESENTED and block.form is not plain_json.FORM:
+            return Standing(Intent.UNSURE, standing.rule)
+        return block.standing if standing == MEANT else standing
+
+    def _untagged_standing(self, spot: Spot, leading: bool) -> Standing:
+        if leading:
+            return MEANT
+        return spot.lead_in if self._mode == "all" else _NOT_MARKED
+
+    def _is_strict(self, block: Block, spot: Spot, leading: bool) -> bool:
+        if self._held.blocks or not leading:
+            self._held.drop("the mode strict takes only one call")
+            return False
+        if block.form is plain_json.FORM and block.wrapper is None:
+            is_envelope = block.calls[0].format == envelope.FORMAT if block.calls else block.tagged
+            return is_envelope or (block.exact and not (spot.after_markup or block.tagged or block.fenced))
+        return False

@@ -1,0 +1,55 @@
+"""What to ask the model about a block that does not run, if anything."""
+
+import regex
+
+from toolfix.core.doubt import Doubt, DoubtKind
+from toolfix.recover import readings
+from toolfix.recover.blocks import Block
+from toolfix.recover.call import NotACall
+from toolfix.recover.intent import MEANT
+from toolfix.recover.literals import TWO_READINGS
+from toolfix.recover.readings import Readings
+from toolfix.recover.tools import Toolset
+
+OVERRUN = NotACall("a value seems to go on after its end")
+
+_UNCLEAR_END = "its quoting does not settle where a value ends"
+_PROSE_FOLLOWS = "it is broken, and prose follows it"
+_ENDS_LIKE_A_CALL = regex.compile(r"(?r)[)}\]>][\s`~*]*\Z")
+_WORD = regex.compile(r"[\w.-]+")
+_NAME_REACH = 100
+
+
+def about(block: Block, held: str, tools: Toolset, *, prose_follows: bool) -> Doubt | None:
+    if not (tool := tools.find(_name(block, held, tools))):
+        return None
+    found = _readings(block, held, tools, prose_follows)
+    if block.standing != MEANT:
+        ends_reply = found is not None or (not prose_follows and _ENDS_LIKE_A_CALL.match(held))
+        return Doubt(DoubtKind.WHETHER, tool.name, block.standing.rule) if ends_reply else None
+    # Without a clean break before it, a call that seems to go on may itself be the inside of a value.
+    if block.failure is OVERRUN and (found is None or not block.before.clean_break):
+        return Doubt(DoubtKind.WHETHER, tool.name, str(OVERRUN))
+    if found is not None:
+        return Doubt(DoubtKind.HOW, tool.name, _UNCLEAR_END if block.is_broken else TWO_READINGS, found)
+    if prose_follows and not block.must_end_reply:
+        return Doubt(DoubtKind.WHETHER, tool.name, _PROSE_FOLLOWS)
+    return None
+
+
+def _name(block: Block, held: str, tools: Toolset) -> str:
+    if block.calls:
+        return next(filter(readings.is_unclear, block.calls), block.calls[0]).name
+    if block.names:
+        return block.names[-1]
+    # It broke before its name was read.
+    words = _WORD.findall(held, block.start, min(block.end, block.start + _NAME_REACH))
+    return next(filter(tools.find, words), "")
+
+
+def _readings(block: Block, held: str, tools: Toolset, prose_follows: bool) -> Readings | None:
+    """None unless the reply ends in a call of which only a value is unclear."""
+    if block.is_broken and block.names:
+        return readings.of_quoting(held[block.markup_start :], block, tools)
+    call = next(filter(readings.is_unclear, block.calls), None)
+    return readings.of_backslashes(call, tools) if call and not prose_follows else None

@@ -1,0 +1,86 @@
+"""The signs that markup is shown, not meant. They are structural, so they hold in any language."""
+
+from collections.abc import Iterator
+
+import regex
+
+from toolfix.recover.blocks import Block
+from toolfix.recover.cursor import any_of
+from toolfix.recover.intent import Intent, Standing
+from toolfix.recover.markers import OPENER, REASONING, RESULT, Enclosure
+
+# A backtick that its line leaves open. Any later one closes it.
+OPEN_BACKTICK = Enclosure("it is in inline code", regex.compile("(?!)"), regex.compile("`"))
+
+_LINE_SIGNS = {
+    "its line is a quotation": regex.compile(r"^\s*>"),
+    "its line is a table row": regex.compile(r"^\s*[|│┃]"),
+    "its line is part of a diff or a list": regex.compile(r"^\s*[+-]|^[<!] |^\s*[*•]\s*$"),
+    "its line is part of a listing": regex.compile(
+        r"^\s*(?:\S+(?::\d+:|-\d+-|\(\d+\):)|\S+\.\w{1,8}:$|\d+(?:[:\t→]|\s*[|│]|[ -]+$|  )|\$ )"
+    ),
+    "it is in a comment": regex.compile(r"(?:^|\s)(?://|#(?!\w))|^\s*[;%]"),
+    "it is in quotation marks": regex.compile(
+        r"""^[^"]*(?:"[^"]*"[^"]*)*(?<!\d)"[^"]*$|(?:[=:(]\s?'[^']*|(?<!\w)['‘‚])$|[„「『][^“”」』]*$"""
+        r"|(?<!\S)(?:“[^”]*|«[^»]*|»[^\s«][^«]*|»)$"
+    ),
+}
+_DIFF_CONTEXT = regex.compile(r"^@@ .*\n(?:[ +-].*\n)* +\Z", regex.MULTILINE)
+_FENCE_LINE_NEXT = regex.compile(r"[ \t\r]*\n\s*(?:```|~~~)")
+_MARKUP = any_of([OPENER.pattern, REASONING.pattern.pattern, RESULT.pattern, r"""\{\s?["']"""])
+
+
+def sign_before(line: str, behind: str) -> Standing | None:
+    """`line` is the start of a block's line, and `behind` the text before the block."""
+    if not line:
+        return None
+    if _DIFF_CONTEXT.search(behind):
+        line = "+"
+    return next(
+        (Standing(Intent.SHOWN, rule) for rule, sign in _LINE_SIGNS.items() if sign.search(line)), None
+    )
+
+
+def mark_by_what_follows(blocks: list[Block], held: str) -> None:
+    ends = [*(block.start for block in blocks[1:]), len(held)]
+    gaps = [held[block.end : end] for block, end in zip(blocks, ends, strict=False)]
+    for run in _runs(gaps):
+        if rule := _sign_around(blocks[run.start], gaps[run]):
+            for block in blocks[run]:
+                block.standing = Standing(Intent.SHOWN, rule)
+    for enclosure in {enclosure for block in blocks for enclosure in block.before.enclosures}:
+        _mark_enclosed(enclosure, blocks, gaps)
+
+
+def _runs(gaps: list[str]) -> Iterator[slice]:
+    """Groups the blocks that share a line, or that have only whitespace between them."""
+    first = 0
+    for last, gap in enumerate(gaps, start=1):
+        if last == len(gaps) or ("\n" in gap and gap.strip()):
+            yield slice(first, last)
+            first = last
+
+
+def _sign_around(first: Block, gaps: list[str]) -> str | None:
+    """`gaps` are the texts after each block of a run."""
+    prose = [first.before.prose_on_line, *(_is_prose(gap.partition("\n")[0].strip()) for gap in gaps)]
+    if sum(prose) > 1:
+        return "it has prose before and after it on its line"
+    if first.before.fence_line and not first.fenced and _FENCE_LINE_NEXT.match(gaps[-1]):
+        return "it is between two fence lines"
+    return None
+
+
+def _is_prose(text: str) -> bool:
+    return bool(text) and not _MARKUP.match(text, partial=True)
+
+
+def _mark_enclosed(enclosure: Enclosure, blocks: list[Block], gaps: list[str]) -> None:
+    """A block is inside if the next mark after it is the closing one."""
+    closes = False
+    for block, gap in zip(reversed(blocks), reversed(gaps), strict=True):
+        closer, opener = enclosure.closer.search(gap), enclosure.opener.search(gap)
+        if closer or opener:
+            closes = closer is not None and (opener is None or closer.start() < opener.start())
+        if closes and enclosure in block.before.enclosures:
+            block.standing = Standing(Intent.SHOWN, enclosure.rule)

@@ -1,0 +1,161 @@
+"""Judges the held blocks once the reply has ended: call, text or doubt."""
+
+from dataclasses import dataclass, field, replace
+
+import regex
+
+from toolfix.core.call import Call
+from toolfix.core.doubt import Doubt, DoubtKind
+from toolfix.core.settings import RecoverMode
+from toolfix.recover import doubts, extent, shown
+from toolfix.recover.blocks import Block
+from toolfix.recover.call import NotACall
+from toolfix.recover.echoes import Echoes
+from toolfix.recover.extent import Span
+from toolfix.recover.formats import plain_json
+from toolfix.recover.held import TEXT_FOLLOWS
+from toolfix.recover.intent import Intent, Standing
+from toolfix.recover.literals import TWO_READINGS
+from toolfix.recover.markers import REASONING, REASONING_END
+from toolfix.recover.notes import CUT_OFF, DRAFT, Notes
+from toolfix.recover.tools import Toolset
+
+_ECHO = Standing(Intent.SHOWN, "it repeats a tool's result")
+
+_TICKS = regex.compile("`+")
+_ONLY_A_FENCE = regex.compile(r"\s*[`~]{3,}\s*\Z")
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    mode: RecoverMode
+    second_tries: bool
+    echoes: Echoes
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    calls: tuple[Call, ...] = ()
+    call_spans: list[Span] = field(default_factory=list)
+    replaceable: list[Span] = field(default_factory=list)  # what a second try would stand in for
+    doubt: Doubt | None = None
+    broken: NotACall | None = None  # why the markup that ends the reply is no call
+
+
+class Judge:
+    def __init__(self, held: str, reason: str | None, tools: Toolset, policy: Policy, notes: Notes) -> None:
+        self._held = held
+        self._reason = reason
+        self._tools = tools
+        self._policy = policy
+        self._notes = notes
+        self._broken_spans: list[Span] = []  # of the broken block, which can only be the last
+
+    def verdict(self, blocks: list[Block]) -> Verdict:
+        blocks = self._up_to_overrun(blocks)
+        if blocks and blocks[-1].is_broken:
+            self._find_end(blocks)
+        shown.mark_by_what_follows(blocks, self._held)
+        self._mark_drafts(blocks)
+        blocks = [block for block in blocks if self._may_be_meant(block)]
+        if good := [(block.start, block.end) for block in blocks if self._runs(block)]:
+            calls = (call for block in blocks if self._runs(block) for call in block.calls)
+            meant = [
+                span for block in blocks if block.tagged or self._runs(block) for span in self._spans(block)
+            ]
+            verdict = Verdict(tuple(map(self._tools.mend, calls)), good, meant)
+        else:
+            verdict = self._without_calls(blocks)
+        for block in blocks:
+            if not self._runs(block):
+                self._notes.add(verdict.doubt.rule if verdict.doubt else self._why_not(block))
+        return verdict
+
+    def _up_to_overrun(self, blocks: list[Block]) -> list[Block]:
+        """A value that ends after the calls shows that the first of them is broken, and holds the others."""
+        ends = [*(block.start for block in blocks[1:]), len(self._held)]
+        gaps = (self._held[b.end : end] for b, end in zip(blocks, ends, strict=False) if not b.is_broken)
+        if not any(map(extent.closes_unopened, gaps)):
+            return blocks
+        return [replace(blocks[0], calls=[], names=blocks[0].names[:1], failure=doubts.OVERRUN)]
+
+    def _find_end(self, blocks: list[Block]) -> None:
+        *earlier, block = blocks
+        held, start = self._held, block.markup_start
+        spans = [(start + a, start + b) for a, b in extent.failed_calls(held[start:])]
+        spans[0] = (block.start, spans[0][1])
+        if block.fenced and _ONLY_A_FENCE.match(held, spans[-1][1]):
+            spans[-1] = (spans[-1][0], len(held))
+        self._broken_spans = spans
+        block.end = len(held) if self._is_cut(block) else spans[0][1]
+        block.gist = (block.gist[0], max(block.gist[1], block.end))
+        if not block.cut and self._prose_follows(block, spans):
+            for untagged in filter(lambda other: other.must_end_reply, earlier):
+                untagged.standing = Standing(Intent.SHOWN, TEXT_FOLLOWS)
+
+    def _spans(self, block: Block) -> list[Span]:
+        return self._broken_spans if block.is_broken else [(block.start, block.end)]
+
+    def _mark_drafts(self, blocks: list[Block]) -> None:
+        """A closing reasoning tag counts even behind a backtick, fence or string that was left open."""
+        if not blocks:
+            return
+        last = blocks[-1]
+        tail = self._held[last.start if last.is_broken else last.end :]
+        closer = REASONING_END.search(tail)
+        if not closer or REASONING.pattern.search(tail, 0, closer.start()):
+            return
+        if len(_TICKS.findall(tail, closer.end())) % 2:  # it is in closed code
+            return
+        # A broken call that goes on after the tag may have the tag in a value.
+        goes_on = last.is_broken and self._broken_spans[-1][1] >= last.start + closer.end()
+        for block in blocks[:-1] if goes_on else blocks:
+            block.standing = Standing(Intent.SHOWN, DRAFT)
+
+    def _may_be_meant(self, block: Block) -> bool:
+        if block.standing.intent is not Intent.SHOWN and self._is_echo(block):
+            block.standing = _ECHO
+        if block.standing.intent is Intent.SHOWN:
+            self._notes.add(block.standing.rule)
+        return block.standing.intent is not Intent.SHOWN
+
+    def _is_echo(self, block: Block) -> bool:
+        written = [self._held[slice(*block.gist)]]
+        if block.form is plain_json.FORM:  # one call of a list may be the repeated one
+            written += [call.as_text() for call in block.calls]
+        return any(map(self._policy.echoes.may_repeat, written))
+
+    def _runs(self, block: Block) -> bool:
+        intent = block.standing.intent
+        is_meant = intent is Intent.MEANT or (intent is Intent.PRESENTED and not self._policy.second_tries)
+        return is_meant and bool(block.calls) and not (block.is_unclear or self._is_cut(block))
+
+    def _is_cut(self, block: Block) -> bool:
+        return (block.cut or block.is_unclosed) and self._reason != "stop"
+
+    def _why_not(self, block: Block) -> str:
+        if block.cut or self._is_cut(block):
+            return CUT_OFF
+        return str(block.failure or (TWO_READINGS if block.is_unclear else block.standing.rule))
+
+    def _without_calls(self, blocks: list[Block]) -> Verdict:
+        """The first block that was written to its end decides what a second try is about."""
+        spans = [span for block in blocks for span in self._spans(block)]
+        whole = [block for block in blocks if not self._is_cut(block)]
+        if not whole:
+            return Verdict(replaceable=spans)
+        block = whole[0]
+        prose_follows = self._prose_follows(block, spans)
+        may_ask = self._policy.mode != "strict" and self._reason != "length"
+        doubt = doubts.about(block, self._held, self._tools, prose_follows=prose_follows) if may_ask else None
+        if doubt and doubt.kind is DoubtKind.HOW:
+            return Verdict(replaceable=[(block.start, len(self._held))], doubt=doubt)
+        if doubt and self._policy.mode == "all":
+            return Verdict(replaceable=spans, doubt=doubt)
+        if doubt or prose_follows or not block.tagged:
+            return Verdict()
+        return Verdict(replaceable=spans, broken=block.failure or NotACall(TWO_READINGS))
+
+    def _prose_follows(self, block: Block, spans: list[Span]) -> bool:
+        later = [(start - block.start, end - block.start) for start, end in spans if start >= block.start]
+        return bool(extent.without(later, self._held[block.start :]).strip())
