@@ -71,7 +71,8 @@ class ReplyScanner:
     def feed(self, text: str) -> Recovered:
         """Returns what can be passed on now. Calls come early only at the hold limit."""
         cursor, held = self._cursor, self._held
-        if self._scanning and not held.is_holding and cursor.passes(text):
+        # Within a piece that is longer than the hold limit, the limit could be met.
+        if self._scanning and len(text) <= self._hold_limit and not held.is_holding and cursor.passes(text):
             return Recovered(text)
         calls: tuple[Call, ...] = ()
         self._input, self._fed = text, 0
