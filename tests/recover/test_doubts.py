@@ -74,6 +74,7 @@ def test_a_formats_own_marks_in_a_value(form, content):
         (r"$\beta \times 2$", (r"$\beta \times 2$", "$\\beta \times 2$")),
         (r"\( a \neq b \)", (r"\( a \neq b \)", "\\( a \neq b \\)")),
         (r"grep -P '\d+\t'", (r"grep -P '\d+\t'", "grep -P '\\d+\t'")),
+        (r"dir %A%\npm\_cache x", (r"dir %A%\npm\_cache x", "dir %A%\npm\\_cache x")),
         (r"\section{A}\nText", ("\\section{A}\nText", r"\section{A}\nText")),
     ],
 )
@@ -177,6 +178,9 @@ def test_whether_a_call_was_meant(text, prose):
         "I'll read it. It has:\n",
         "Running it gives:\n",
         "Let me quote the file:\n",
+        "I'll tell you what is in the log:\n",
+        "Reading the log, I noticed:\n",
+        "I'm missing the permission for:\n",
         "I'll be brief, the log says:\n",
     ],
 )
@@ -192,6 +196,7 @@ def test_json_after_a_colon_is_a_call_only_if_nobody_can_be_asked(lead_in, writt
     "lead_in",
     [
         "Let me check:\n",
+        "I'll fix the failed build for Oslo, Norway:\n",
         "Checking the weather: ",
         "OK, calling `get_weather` now:\n",
         "Let me see what the forecast says:\n",
@@ -224,6 +229,9 @@ def test_no_doubt_after_a_finished_statement_or_a_word_of_acting(lead_in):
         '{"get_weather": {"city": "Oslo"}, "at": 1}',
         '<tools>\n{"name": "bash", "description": "Runs it."}\n</tools>',
         '<tools>[{"name": "bash"}]</tools>',
+        '<tools>[{"name": "get_time"}]</tools>',
+        "<tools><bash><command>string</command></bash></tools>",
+        '{"type": "tool_result", "name": "bash", "input": {"command": "ls"}}',
     ],
 )
 def test_text_without_a_second_try(text):

@@ -2,7 +2,7 @@
 
 from toolfix.core import envelope
 from toolfix.core.settings import RecoverMode
-from toolfix.recover import extent, lead_in
+from toolfix.recover import lead_in, nesting
 from toolfix.recover.blocks import Block
 from toolfix.recover.call import Unusable
 from toolfix.recover.formats import plain_json
@@ -36,7 +36,7 @@ class Admission:
         is_broken_call = block.left_arguments_open and any(map(self._tools.find, block.names))
         if not (block.calls or block.tagged or is_broken_call):
             return False
-        if extent.opens_value(spot.behind, self._tools.all_keys):
+        if nesting.opens_value(spot.behind, self._tools.all_keys):
             block.failure, block.cut, block.left_arguments_open = Unusable(_IN_VALUE), False, True
             return False
         if self._mode == "strict" and not self._is_strict(block, spot, leading):

@@ -22,7 +22,7 @@ _NEXT_CLOSER = regex.compile(f"{GAP}(?:(?P<call>{CALL_CLOSER.pattern})|{TURN_END
 _SURPLUS_BRACE = regex.compile(GAP + r"\}")
 _SEPARATOR = regex.compile(rf"[,;](?={GAP}(?:\{{|{NAME}\())")
 _MORE_MEMBERS = regex.compile(rf"(?:,{GAP})?[\"']")
-_MORE_TEXT = regex.compile(rf"{GAP}(?:[^\s`]|```\w)")
+_MORE_TEXT = regex.compile(rf"{GAP}(?:[^\s`]|```(?:\w|{GAP}[^\s`]))")
 _NEXT_WRAPPER = regex.compile(f"{GAP}(?:{WRAPPERS.pattern.pattern})")
 _CALL_LIKE = regex.compile(rf"\{{|\[{GAP}[{{\]]|<(?:function|invoke|arg_key)|({NAME})[^\w.:/-]")
 _IN_SENTENCE = regex.compile(r"[\w,] |.[(\"']")
@@ -151,6 +151,8 @@ class BlockReader:
         block.names, block.repairs = reading.names, reading.repairs
         try:
             calls = yield from self._read_calls(form, reading)
+            if block.wrapper and not block.tagged and _may_list_tools(calls, reading, label):
+                raise Unusable("it may be a list of tools")
         except NotACall as failure:
             block.failure = failure.with_traceback(None)
             block.open_brackets = reading.json.depth if reading.json else 0
@@ -201,3 +203,8 @@ class BlockReader:
                 block.tagged |= "call" in closer[0].lower()  # it makes up for a missing opener
                 block.wrapper = None
         yield from self._cursor.take(_SEPARATOR)
+
+
+def _may_list_tools(calls: list[Call], reading: Reading, label: str) -> bool:
+    """In a wrapper that also lists tools, a name alone or an improvised form proves no call."""
+    return label == improvised.LABEL or not (reading.exact or any(call.arguments for call in calls))

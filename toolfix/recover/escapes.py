@@ -21,6 +21,7 @@ _PATTERN_ESCAPE = re.compile(r"\\(?:[\W\d_]|[dDsSwWAZB](?![a-zA-Z]{2})|b)")
 _LATEX_WITH_B = re.compile(r"\\b(?:egin|eta|ar|f|ig|inom|m|old|ot|ox|ullet|matrix|ackslash)")
 _LINE_BREAK = re.compile(r"(?:\\r)?\\n(?:\\t)*")
 _NO_LINE_BREAK = re.compile(r"[ $({=.]\\n[a-z]|\\n(?:e|eq|u|abla|eg|otin|ewline|oindent)\b|\\n'")
+_RELATIVE_PATH = re.compile(r"""\\n[a-z][\w.-]*\\[^nrt"']|\\[^nrt"'][\w.-]*\\n[a-z]""")
 _SURE_LINE_BREAK = re.compile(r"\\n(?![a-z])")
 
 
@@ -96,7 +97,7 @@ def _is_code_with_pattern(written: str, invalid: list[re.Match[str]]) -> bool:
         all(_PATTERN_ESCAPE.match(written, escape.start()) for escape in invalid)
         and "\n" not in text
         and not _codes(_LINE_BREAK.sub("", text)) & {"r", "t"}
-        and not any(sign.search(text) for sign in (_NO_LINE_BREAK, _DRIVE, _LATEX_WITH_B))
+        and not any(sign.search(text) for sign in (_NO_LINE_BREAK, _DRIVE, _RELATIVE_PATH, _LATEX_WITH_B))
         and not (all(escape[1][0] == "b" for escape in invalid) and text.count("\\b") % 2)
     )
 

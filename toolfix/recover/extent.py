@@ -1,11 +1,11 @@
 """Tells a failed call from the prose after it, so that a second try replaces only the call."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 
 import regex
 
 from toolfix.recover.cursor import any_of
-from toolfix.recover.markers import CALL_CLOSER, OPENER, TURN_END, VALUE_CLOSER, VALUE_OPENER
+from toolfix.recover.markers import CALL_CLOSER, OPENER, TURN_END
 
 type Span = tuple[int, int]
 
@@ -25,10 +25,6 @@ _ENDS_IN_SYNTAX = regex.compile(r"""["'}\]]\s?[}\])]\s*$""")
 _PROSE_ON_THE_LINE = regex.compile(r"(?:[}\]…>]|\.\.\.)[\"')]*+(?=\s+\w)")
 _FIRST_SPACE_IN_TEXT = regex.compile(r"(?<![:,])(?= \w)")
 _SENTENCE_END = regex.compile(r"\w\p{Sentence_Terminal}\s*$")
-_NAMED_VALUE = regex.compile(r"""\b(?P<key>\w+)(?:["']: ?|=)(?P<quote>["'])|(?<=>\s*)<(?P<key>\w+)>""")
-_NO_QUOTE = regex.compile(r"\\.|(?<=\w)'(?=\w)")
-_VALUE_END = regex.compile(f"(?<![^`]`)(?:{VALUE_CLOSER.pattern})")
-_QUOTED_VALUE_ENDS = {"{}": regex.compile(r"[\"']\s*\}"), "()": regex.compile(r"[\"']\)\s*(?:[\]<`]|$)")}
 
 
 def failed_calls(text: str) -> list[Span]:
@@ -49,27 +45,6 @@ def failed_calls(text: str) -> list[Span]:
     end = end or start + _syntax_length(text[start:])
     turn_end = TURN_END.match(text, end)
     return [*spans, (start, turn_end.end() if turn_end else end)]
-
-
-def closes_unopened(gap: str) -> bool:
-    """Whether text between or after calls ends a value. Then a call before it had not really ended."""
-    if closer := _VALUE_END.search(gap):
-        return not VALUE_OPENER.search(gap, 0, closer.start())
-    return any(
-        ending.search(gap) and gap.count(brackets[1]) > gap.count(brackets[0])
-        for brackets, ending in _QUOTED_VALUE_ENDS.items()
-    )
-
-
-def opens_value(text: str, keys: Container[str]) -> bool:
-    """Whether the text before a block leaves an argument open. Then its call's start was damaged."""
-    for opener in _NAMED_VALUE.finditer(text):
-        if opener["key"] in keys:
-            rest, quote = text[opener.end() :], opener["quote"]
-            line = _NO_QUOTE.sub("", rest.partition("\n")[0])
-            if line.count(quote) % 2 == 0 if quote else f"</{opener['key']}>" not in rest:
-                return True
-    return False
 
 
 def _syntax_length(text: str) -> int:

@@ -79,20 +79,22 @@ _PURPOSE = re.compile(
 )
 
 # "Checking the weather:" acts. "Running it gives:" and "Let me quote the file:" present something.
-_VERB = (
-    r"(?:add|call|check|creat|delet|edit|execut|fetch|find|gett|inspect|invok|list|load|look|open|query|read"
-    r"|remov|retry|runn|sav|search|send|sett|start|test|try|updat|us|writ)"
+_DOING = (
+    r"(?:add|apply|book|build|calculat|call|check|clean|comput|creat|delet|do|download|edit|execut|fetch|find"
+    r"|fix|gett|go|inspect|install|invok|list|load|look|mak|mov|open|proceed|pull|query|read|remov|retriev"
+    r"|retry|runn|sav|schedul|search|send|sett|start|test|track|try|updat|us|verify|writ)ing"
 )
-_ACTIVITY = _words(
-    rf"^\W*(?:\w+, |now |first |next )?{_VERB}ing",
-    r"i (?:should|must|have to)(?! not)|we(?:'ll| will| need to)(?! not)",
+_ACTING = _words(
+    r"(?:let me|let's|(?:i|we)(?:'ll| will| need to| should| must| have to)|i'd like to)(?! not)",
+    rf"(?:^\W*(?:\w+, )?|\b(?:i'm|i am) )(?:now |first |next )?{_DOING}",
 )
 _PRESENTING = _words(
     r"gives|gave|returns|returned|shows|showed|yields|produce[sd]|prints|printed|reveal(?:s|ed)",
-    r"contain(?:s|ed)|says|said|reads|holds|found|got|failed|blocked|seeing|getting (?:this|the following)",
-    r"here(?:'s| is| are)|this is|(?:is|are|was|were)(?: as follows)?(?=:)",
-    r"(?:quot|past|reproduc|includ|summari[sz]|describ)(?:e|ing)",
-    r"(?:repeat|display|explain|print|show|copy)(?:ing)?",
+    r"contain(?:s|ed)|says|said|reads|holds|getting (?:this|the following)|i (?:\w+ed|found|got|saw|see)",
+    r"here(?:'s| is| are)|this is|(?:is|are|was|were|has|had)(?: as follows| this)?(?=:)",
+    r"(?:quot|past|reproduc|includ|summari[sz]|describ|provid|shar|giv)(?:e|ing)",
+    r"(?:repeat|display|explain|show|tell|clarify|mention|point out|write it out)(?:ing)?|let me know",
+    r"(?:print|copy|read|write)(?:ing)? (?:it|that|this) (?:out|back|here)",
 )
 _CLAUSE_END = re.compile(r"[,;—–]| - | and | but ")
 
@@ -119,7 +121,7 @@ def _is_acting(sentence: str) -> bool:
     """The last clause decides: it may say what is looked for, but may not present anything."""
     if _PRESENTING.search(_LOOKING.split(_CLAUSE_END.split(sentence)[-1])[0]):
         return False
-    return bool(_INTENT.search(sentence) or _ACTIVITY.search(sentence))
+    return bool(_ACTING.search(sentence))
 
 
 def _objection(prose: str, earlier: list[str], sentence: str) -> Standing | None:

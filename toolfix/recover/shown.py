@@ -11,19 +11,31 @@ from toolfix.recover.markers import OPENER, REASONING, RESULT, Enclosure
 
 # A backtick that its line leaves open. Any later one closes it.
 OPEN_BACKTICK = Enclosure("it is in inline code", regex.compile("(?!)"), regex.compile("`"))
+# Quotation marks that an earlier line left open.
+OPEN_QUOTATION = Enclosure(
+    "it is in quotation marks", regex.compile(r'(?<!\S)["“«„]\w'), regex.compile(r'["“”»」』]')
+)
 
+_LISTING = [
+    r"^\s*\S+(?::\d+:|-\d+-|\(\d+\):)",
+    r"\.\w{1,8}:\d+:",  # the file's name has spaces
+    r"^\s*\S+[./]\w+:$",
+    r"^\s*L?\d+(?:[:\t→]|\s*[|│]|[ -]+$|  )",
+    r"^\s*\$ ",
+]
+_OPEN_QUOTES = [
+    r'^[^"]*(?:"[^"]*"[^"]*)*(?<!\d)"[^"]*\Z',
+    r"(?:[=:(]\s?'[^']*|(?<!\w)['‘‚])\Z",
+    r"[„「『][^“”」』]*\Z",
+    r"(?<!\S)(?:“[^”]*|«[^»]*|»[^\s«][^«]*|»)\Z",
+]
 _LINE_SIGNS = {
-    "its line is a quotation": regex.compile(r"^\s*>"),
-    "its line is a table row": regex.compile(r"^\s*[|│┃]"),
+    "its line is a quotation": regex.compile(r"^\s*(?:\d+\. +|\* +)?(?:[>＞]|&gt;)"),
+    "its line is a table row": regex.compile(r"^\s*[|│┃]| \|\s*$"),
     "its line is part of a diff or a list": regex.compile(r"^\s*[+-]|^[<!] |^\s*[*•]\s*$"),
-    "its line is part of a listing": regex.compile(
-        r"^\s*(?:\S+(?::\d+:|-\d+-|\(\d+\):)|\S+\.\w{1,8}:$|\d+(?:[:\t→]|\s*[|│]|[ -]+$|  )|\$ )"
-    ),
+    "its line is part of a listing": any_of(_LISTING),
     "it is in a comment": regex.compile(r"(?:^|\s)(?://|#(?!\w))|^\s*[;%]"),
-    "it is in quotation marks": regex.compile(
-        r"""^[^"]*(?:"[^"]*"[^"]*)*(?<!\d)"[^"]*$|(?:[=:(]\s?'[^']*|(?<!\w)['‘‚])$|[„「『][^“”」』]*$"""
-        r"|(?<!\S)(?:“[^”]*|«[^»]*|»[^\s«][^«]*|»)$"
-    ),
+    OPEN_QUOTATION.rule: any_of(_OPEN_QUOTES),
 }
 _DIFF_CONTEXT = regex.compile(r"^@@ .*\n(?:[ +-].*\n)* +\Z", regex.MULTILINE)
 _FENCE_LINE_NEXT = regex.compile(r"[ \t\r]*\n\s*(?:```|~~~)")
@@ -39,6 +51,10 @@ def sign_before(line: str, behind: str) -> Standing | None:
     return next(
         (Standing(Intent.SHOWN, rule) for rule, sign in _LINE_SIGNS.items() if sign.search(line)), None
     )
+
+
+def leaves_quotation_open(text: str) -> bool:
+    return bool(_LINE_SIGNS[OPEN_QUOTATION.rule].search(text))
 
 
 def mark_by_what_follows(blocks: list[Block], held: str) -> None:

@@ -7,7 +7,7 @@ import regex
 from toolfix.core.call import Call
 from toolfix.core.doubt import Doubt, DoubtKind
 from toolfix.core.settings import RecoverMode
-from toolfix.recover import doubts, extent, shown
+from toolfix.recover import doubts, extent, nesting, shown
 from toolfix.recover.blocks import Block
 from toolfix.recover.call import NotACall
 from toolfix.recover.echoes import Echoes
@@ -75,7 +75,7 @@ class Judge:
         """A value that ends after the calls shows that the first of them is broken, and holds the others."""
         ends = [*(block.start for block in blocks[1:]), len(self._held)]
         gaps = (self._held[b.end : end] for b, end in zip(blocks, ends, strict=False) if not b.is_broken)
-        if not any(map(extent.closes_unopened, gaps)):
+        if not any(map(nesting.closes_unopened, gaps)):
             return blocks
         return [replace(blocks[0], calls=[], names=blocks[0].names[:1], failure=doubts.OVERRUN)]
 

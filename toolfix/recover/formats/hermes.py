@@ -3,7 +3,7 @@
 from toolfix.recover.formats.format import Format
 
 _TAG = r"(?i:tool_calls?|function_call|toolcall)>"
-_RESULT = r"(?i:(?:tool|function)[_-]?(?:response|result|output)s?|observation)"
+_TOOL_RESULT = r"(?i:(?:tool|function)[_-]?(?:response|result|output)s?)"
 _REASONING_TAGS = ("think", "thinking", "thought", "reasoning")
 
 FORMAT = Format(
@@ -13,5 +13,10 @@ FORMAT = Format(
     closers=(f"</{_TAG}", r"\[/(?i:tool_call)\]", "</tools>"),
     turn_ends=(r"<\|(?:im_end|endoftext)\|>",),
     reasoning=tuple((f"<(?i:{tag})>", f"</(?i:{tag})>") for tag in _REASONING_TAGS),
-    results=((f"<{_RESULT}[ >]", f"</{_RESULT}>"),),
+    results=(
+        (f"<{_TOOL_RESULT}[ >]", f"</{_TOOL_RESULT}>"),
+        *((f"<{tag}>", f"</{tag}>") for tag in ("observation", "result", "output")),
+        (rf"<\|{_TOOL_RESULT}\|>", rf"<\|(?:/{_TOOL_RESULT}|end)\|>"),
+        (r"<\|im_start\|>tool", r"<\|im_end\|>"),
+    ),
 )

@@ -24,8 +24,9 @@ LABEL = "improvised"
 _MAX_WORDS = 5  # on each side of the name
 
 # A label must be a known word, or the first word of every line would be held.
-_FIRST_WORDS = "action|tool|function|call|invok|us(?:e|ing) tool|name|assistant|commentary|analysis|to="
-START = regex.compile(rf"[\[<]|(?:\*\*)?(?i:{_FIRST_WORDS})")
+_LABELS = "Action|ACTION|Tool|TOOL|Function|FUNCTION|Call|CALL|Invok|Us(?:e|ing) tool|Running|Executing|Name"
+_TOKENS = "action|tool|function|call|assistant|commentary|analysis|to="
+START = regex.compile(rf"[\[<]|(?:\*\*)?(?:{_LABELS})|{_TOKENS}")
 _LABEL_WORD = regex.compile(
     r"(?i)(?:action|tool|function|call(?:ing|ed)?|invok(?:e|ing)|us(?:e|ing)|running|executing|request|name"
     r"|assistant|commentary|analysis|to|json|code|input|arg(?:ument)?|param(?:eter)?|with|the|[s\d_.-])++"

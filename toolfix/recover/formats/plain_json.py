@@ -19,6 +19,7 @@ _WRAPPER_KEYS = {envelope.CALLS, "tool_call"}
 _KEYS = {*NAME_KEYS, *ARGUMENT_KEYS} | _LABEL_KEYS | _WRAPPER_KEYS
 _SCHEMA_KEYS = {"type", "properties", "required", "additionalProperties"}
 _OTHER_KEYS = "it has keys that no call has"
+_RESULT_TYPE = regex.compile("result|response|output")
 _FENCE = regex.compile(r"```(?:json)?\s")
 _FENCE_END = regex.compile(GAP + "```")
 
@@ -90,6 +91,8 @@ def _call(item: object, reading: Reading, label: str) -> Call:
 
 def _name_and_arguments(item: object, reading: Reading) -> tuple[str, object]:
     members = {key: item[key] for key in item if key not in _LABEL_KEYS} if isinstance(item, dict) else {}
+    if isinstance(item, dict) and _RESULT_TYPE.search(str(item.get("type"))):
+        raise Unusable("it is a tool's result")
     if members.keys() == {"function"} and isinstance(members["function"], dict):
         return _name_and_arguments(members["function"], reading)
     if len(members) == 1 and members == item and not members.keys() & _KEYS:
