@@ -137,3 +137,8 @@ def test_a_name_in_a_result_is_no_repetition():
 
 def test_results_are_read_only_for_a_call():
     assert not judge('Plain text, `code` and {"data": 1}.', tool_results=None).calls
+
+
+def test_escapes_in_a_result_hide_no_repetition():
+    text = "<function=bash><parameter=command>echo é🚲</parameter></function>"
+    assert not judge(text, tool_results=[json.dumps(text).replace("<", "\\u003c")]).calls

@@ -3,6 +3,7 @@
 import regex
 
 from toolfix.core.doubt import Doubt, DoubtKind
+from toolfix.core.tool import Tool
 from toolfix.recover import readings
 from toolfix.recover.blocks import Block
 from toolfix.recover.call import NotACall
@@ -16,12 +17,11 @@ OVERRUN = NotACall("a value seems to go on after its end")
 _UNCLEAR_END = "its quoting does not settle where a value ends"
 _PROSE_FOLLOWS = "it is broken, and prose follows it"
 _ENDS_LIKE_A_CALL = regex.compile(r"(?r)[)}\]>][\s`~*]*\Z")
-_WORD = regex.compile(r"[\w.-]+")
 _NAME_REACH = 100
 
 
 def about(block: Block, held: str, tools: Toolset, *, prose_follows: bool) -> Doubt | None:
-    if not (tool := tools.find(_name(block, held, tools))):
+    if not (tool := _tool(block, held, tools)):
         return None
     found = _readings(block, held, tools, prose_follows)
     if block.standing != MEANT:
@@ -37,14 +37,13 @@ def about(block: Block, held: str, tools: Toolset, *, prose_follows: bool) -> Do
     return None
 
 
-def _name(block: Block, held: str, tools: Toolset) -> str:
+def _tool(block: Block, held: str, tools: Toolset) -> Tool | None:
     if block.calls:
-        return next(filter(readings.is_unclear, block.calls), block.calls[0]).name
+        return tools.find(next(filter(readings.is_unclear, block.calls), block.calls[0]).name)
     if block.names:
-        return block.names[-1]
+        return tools.find(block.names[-1])
     # It broke before its name was read.
-    words = _WORD.findall(held, block.start, min(block.end, block.start + _NAME_REACH))
-    return next(filter(tools.find, words), "")
+    return tools.named_in(held[block.start : min(block.end, block.start + _NAME_REACH)])
 
 
 def _readings(block: Block, held: str, tools: Toolset, prose_follows: bool) -> Readings | None:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from toolfix.recover.escapes import utf16_escapes
+from toolfix.recover.escapes import UTF16, utf16_escapes
 
 # Each search reads all the results, so a reply with very many calls must not make one for each.
 MAX_SEARCHED = 1 << 28  # characters
 MIN_SEARCHES = 64
 
-_ESCAPE = re.compile(r"(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4})")
+_ESCAPE = re.compile(rf"\\(?:{UTF16})")
 _ESCAPED_BLANK = re.compile(r"\\[nrt]")
 _LINE_PREFIX = re.compile(r"^ *(?:\d+[:|→\t]|[>+-])", re.MULTILINE)
 

@@ -9,7 +9,7 @@ from toolfix.recover.call import Unclear
 
 SIMPLE = {'"': '"', "'": "'", "\\": "\\", "/": "/", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 
-_UTF16 = r"u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}"
+UTF16 = r"u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}"
 _PYTHON_CODES = r"x[0-9a-fA-F]{2}|U[0-9a-fA-F]{8}|[0-7]{1,3}|N\{[\w -]{1,90}\}"
 _ANY_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _ESCAPED_QUOTE = re.compile(r"""\\\\|\\(["'])""")
@@ -70,9 +70,9 @@ class Escapes:
 
 
 _OCTAL_DIGITS = {str(digit): chr(digit) for digit in range(8)}
-JSON = Escapes(_UTF16, SIMPLE, "bf")
+JSON = Escapes(UTF16, SIMPLE, "bf")
 PYTHON = Escapes(
-    f"{_UTF16}|{_PYTHON_CODES}", SIMPLE | _OCTAL_DIGITS | {"/": "\\/", "a": "\a", "v": "\v", "\n": ""}, "abfv"
+    f"{UTF16}|{_PYTHON_CODES}", SIMPLE | _OCTAL_DIGITS | {"/": "\\/", "a": "\a", "v": "\v", "\n": ""}, "abfv"
 )
 
 

@@ -60,4 +60,4 @@ class Notes:
         if not _HINT.search(text):
             return False
         near_hints = (text[hint.start() : hint.end() + _NAME_REACH] for hint in _HINT.finditer(text))
-        return self._tools.is_named_in(text) and any(map(self._tools.is_named_in, near_hints))
+        return bool(self._tools.named_in(text)) and any(map(self._tools.named_in, near_hints))

@@ -71,8 +71,9 @@ class Toolset:
         mended = self.mend(call)
         return not mended.error and mended.arguments.keys() <= self.parameters(self.require(call.name)).keys()
 
-    def is_named_in(self, text: str) -> bool:
-        return any(map(self.find, _WORD.findall(text)))
+    def named_in(self, text: str) -> Tool | None:
+        """The first tool whose name is a word of `text`."""
+        return next(filter(None, map(self.find, _WORD.findall(text))), None)
 
     def mend(self, call: Call) -> Call:
         """Mends the name and the arguments. If the schema still fails, the arguments stay as written."""

@@ -230,9 +230,7 @@ class Walk:
         # JSON just after a tool's name or a key for arguments belongs to a call whose start is damaged.
         just_before = spot.behind[-100:].rpartition("\n\n")[2]
         in_call = (
-            block.names
-            or skipping.BEFORE_ARGUMENTS.search(just_before)
-            or self._tools.is_named_in(just_before)
+            block.names or skipping.BEFORE_ARGUMENTS.search(just_before) or self._tools.named_in(just_before)
         )
         left_open = yield from skipping.skip_data(self._cursor, block.open_brackets, in_call=bool(in_call))
         self._notes.add_if_call_seen(CUT_OFF if block.cut else str(block.failure))
