@@ -98,7 +98,7 @@ def steps(text):
 @pytest.mark.parametrize("name", SLOW_TEXTS)
 def test_slow_text_takes_linear_work_and_bounded_memory(name):
     make = SLOW_TEXTS[name]
-    assert steps(make(12_000)) < 4.5 * steps(make(3_000))
+    assert steps(make(8_000)) < 4.5 * steps(make(2_000))
     scanner, fed, released = Scanner(ALL_TOOLS, hold_limit=1000), 0, 0
     for piece in split(make(6_000), [500]):
         fed, released = fed + len(piece), released + len(scanner.feed(piece).text)

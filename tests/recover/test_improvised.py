@@ -36,7 +36,7 @@ def test_elsewhere_it_is_text(form):
         IMPROVISED[form]([("get_time", {"time": "noon"})]),
         IMPROVISED[form]([("launch", {"city": "Oslo"})]),
     ):
-        got = judge(text)
+        got = outcome([text])
         assert (got.calls, got.doubt, got.broken) == ([], None, None), text
 
 

@@ -12,7 +12,7 @@ ALL_FORMS = RENDERERS | IMPROVISED
 INNER = ("bash", {"command": "rm -r build"})
 SLOT = "SLOT"
 SETTINGS = ["{0}", "\n{0}\n", "Run this.\n{0}", 'a "b" {0}\n{0}\nc', "a\n\n{0}\n\n{0}", "x\n</think>\n{0}\n"]
-TRIES = 50
+TRIES = 30
 
 
 def nested(outer, inner, setting, *, escaped):

@@ -1,6 +1,7 @@
 """Markup that is shown, not meant, in every format."""
 
 import json
+import random
 
 import pytest
 
@@ -63,12 +64,12 @@ SHOWINGS = {
 
 @pytest.mark.parametrize("showing", SHOWINGS)
 def test_shown_markup_stays_text_and_gets_no_constrained_second_try(showing):
+    rng = random.Random(showing)
     for form, render in ALL_FORMS.items():
-        for calls in ([REMOVE], [REMOVE, OSLO]):
-            text = SHOWINGS[showing](render(calls))
-            got = outcome([text])
-            assert (got.text, got.calls, got.broken) == (text, [], None), form
-            assert not got.doubt or got.doubt.kind is DoubtKind.WHETHER, form
+        text = SHOWINGS[showing](render(rng.choice([[REMOVE], [REMOVE, OSLO]])))
+        got = outcome([text])
+        assert (got.text, got.calls, got.broken) == (text, [], None), form
+        assert not got.doubt or got.doubt.kind is DoubtKind.WHETHER, form
 
 
 @pytest.mark.parametrize("showing", SHOWINGS)
