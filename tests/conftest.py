@@ -1,7 +1,13 @@
+from contextlib import ExitStack
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("tests.support")
+
+from tests.support.mitmweb import mitmweb  # noqa: E402
+from tests.support.proxy import mitmdump  # noqa: E402
+from tests.support.scripted_ollama import scripted_ollama  # noqa: E402
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -17,3 +23,48 @@ def route(request):
 @pytest.fixture(params=[True, False], ids=["streamed", "whole"])
 def stream(request):
     return request.param
+
+
+@pytest.fixture(scope="session")
+def running_ollama():
+    with scripted_ollama() as ollama:
+        yield ollama
+
+
+@pytest.fixture
+def ollama(running_ollama):
+    running_ollama.reset()
+    return running_ollama
+
+
+@pytest.fixture(scope="session")
+def proxies(running_ollama):
+    """One mitmdump for each set of options, shared by the tests that ask for it."""
+    started = {}
+    with ExitStack() as stack:
+
+        def get(**options):
+            if (key := repr(options)) not in started:
+                started[key] = stack.enter_context(mitmdump(running_ollama.url, **options))
+            return started[key]
+
+        yield get
+        for server in started.values():
+            assert "Traceback" not in server.log
+
+
+@pytest.fixture
+def proxy(proxies):
+    return proxies()
+
+
+@pytest.fixture(scope="session")
+def running_web(running_ollama):
+    with mitmweb(running_ollama.url) as web:
+        yield web
+
+
+@pytest.fixture
+def web(running_web):
+    running_web.api.post("/clear").raise_for_status()
+    return running_web

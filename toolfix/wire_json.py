@@ -1,12 +1,10 @@
 """JSON as Ollama and its clients exchange it."""
 
 import json
-import secrets
 from typing import Any, NoReturn
 
 type Json = dict[str, Any]
 
-SLOT: Json = {secrets.token_hex(): 0}  # stands in for a large value that is encoded or decoded already
 # The json module's C code keeps other threads waiting. Beyond this size, a hook in Python lets them in.
 _HUGE = 1024 * 1024
 

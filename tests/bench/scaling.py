@@ -18,12 +18,13 @@ from tests.constrain.awkward_tools import mcp_tools
 from tests.recover.slow_texts import SLOW_TEXTS
 from tests.support.cases import TWO_TOOLS
 from tests.support.client import HTTP, request_for
-from tests.support.offline import start
+from tests.support.offline import OfflineDriver
 from tests.support.proxy import mitmdump
 from tests.support.scanning import scan, split
 from tests.support.scripted_ollama import scripted_ollama
 from tests.support.wire import CHAT, Reply, render
-from toolfix.constrain.model import Model
+from toolfix.core.model import Model
+from toolfix.exchange.events import Data, Head
 
 
 def history(turns, size=10):
@@ -36,17 +37,16 @@ def seconds(work, runs=5):
 
 def request_seconds(tools, turns):
     body = request_for(CHAT, tools, messages=history(turns))
-    return seconds(lambda: start(CHAT, body, Model(obeys_format=True), format="auto").next_turn())
+    return seconds(lambda: OfflineDriver(CHAT, body, Model(obeys_format=True), format="always").next_turn())
 
 
 def reply_seconds(text):
     records = render(CHAT, Reply(text), request_for(CHAT))[2]
 
     def work():
-        exchange = start(CHAT, request_for(CHAT))
-        exchange.next_turn()
-        exchange.begin(200)
-        return list(map(exchange.feed, records))
+        driver = OfflineDriver(CHAT, request_for(CHAT))
+        driver.next_turn()
+        driver.tell(Head(200), *map(Data, records))
 
     return seconds(work, 3)
 
@@ -107,7 +107,7 @@ def through_the_proxy(pool):
     with scripted_ollama() as ollama, bare_mitmproxy(ollama.url) as bare:
         ollama.other_routes[CHAT] = reply_unread
         body = json.dumps(request_for(CHAT, mcp_tools(100, width=11), messages=history(10))).encode()
-        for mode in ("auto", "lazy"):
+        for mode in ("auto", "always"):
             with mitmdump(ollama.url, toolfix_format=mode) as proxy:
                 added = median(latency(proxy.url, body) - latency(bare.url, body) for _ in range(3))
                 print(f"{mode}: {len(body) // 1000} kB with 100 tools adds {added * 1e3:.1f} ms")

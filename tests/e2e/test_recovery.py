@@ -15,7 +15,7 @@ def test_case(ollama, proxies, route, stream, case):
     if route == RESPONSES and case["id"] == "repair-missing-brace-tagged":
         case = case | {"calls": [], "content": case["text"]}  # this route cannot tell a stop from a cut
     ollama.script(Reply(case["text"], reason=case["done_reason"]))
-    proxy = proxies(toolfix_format="lazy", toolfix_retries=0)
+    proxy = proxies(toolfix_retries=0)
     got = ask(proxy.url, route, case["tools"], stream=stream)
     assert_outcome(case, got.text, got.calls)
     with_calls = "tool_calls" if case["calls"] and route != CHAT else "stop"
@@ -24,7 +24,8 @@ def test_case(ollama, proxies, route, stream, case):
 
 
 @pytest.mark.parametrize("wrap", [str, answer_envelope], ids=["plain", "constrained"])
-def test_prose_arrives_while_it_is_written(ollama, proxy, route, wrap):
+def test_prose_arrives_while_it_is_written(ollama, proxies, route, wrap):
+    proxy = proxies(toolfix_format="always")
     reply = Reply(wrap("It is mild " + "and dry " * 20), token_size=16, stops_at=9)
     ollama.script(reply)
     body = request_for(route, TWO_TOOLS if wrap is answer_envelope else ["get_weather"])
@@ -33,7 +34,15 @@ def test_prose_arrives_while_it_is_written(ollama, proxy, route, wrap):
         assert not reply.resume.is_set()
 
 
-def test_several_tools_get_a_constrained_turn(ollama, proxy, route, stream):
+def test_by_default_a_request_goes_as_it_came(ollama, proxy, route, stream):
+    ollama.script(LEAK)
+    reply = HTTP.post(proxy.url + route, json=request_for(route, TWO_TOOLS, stream=stream))
+    assert read_reply(route, stream, reply.status_code, reply.content).calls == [OSLO]
+    assert [(seen.path, seen.raw) for seen in ollama.chats] == [(route, reply.request.content)]
+
+
+def test_under_always_several_tools_get_a_constrained_turn(ollama, proxies, route, stream):
+    proxy = proxies(toolfix_format="always")
     ollama.script(call_envelope(OSLO))
     got = ask(proxy.url, route, TWO_TOOLS, stream=stream)
     assert (got.calls, got.text) == ([OSLO], "")
@@ -44,7 +53,8 @@ def test_several_tools_get_a_constrained_turn(ollama, proxy, route, stream):
 
 
 @pytest.mark.parametrize("model", ["thinker", "parser"])
-def test_a_model_that_ignores_the_constraint_is_left_alone(ollama, proxy, route, model):
+def test_a_model_that_ignores_the_constraint_is_left_alone(ollama, proxies, route, model):
+    proxy = proxies(toolfix_format="always")
     ollama.script(LEAK)
     assert ask(proxy.url, route, TWO_TOOLS, model=model).calls == [OSLO]
     assert ollama.chats[0].body == request_for(route, TWO_TOOLS, model=model)

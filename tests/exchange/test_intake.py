@@ -3,34 +3,34 @@ import json
 import pytest
 
 from tests.constrain.awkward_tools import mcp_tools, tool
-from toolfix.exchange.known_tools import load_request
+from tests.support.offline import DIALECT
+from tests.support.wire import CHAT
+from toolfix.exchange.intake import read_body
 from toolfix.wire_json import dump, dump_request
 
 TOOLS = [*mcp_tools(20), tool("météo 🚲", {})]
-
-
-def encoded(body):
-    return json.dumps(body, ensure_ascii=False).encode()
 
 
 @pytest.mark.parametrize(
     "body",
     [
         {"tools": TOOLS, "messages": [{"content": "é"}]},
-        {"tools": [*TOOLS, tool("more", {})]},
         {"messages": [{"tools": TOOLS}], "tools": TOOLS[:1]},
         {"messages": [{"content": json.dumps({"tools": TOOLS})}]},
         {"messages": [{"content": "long " * 300_000}], "tools": TOOLS},
     ],
 )
-def test_a_request_reads_the_same_after_another_with_those_tools(body):
-    load_request(encoded({"tools": TOOLS}))
-    assert load_request(encoded(body)) == load_request(encoded(body)) == body
+def test_a_request_is_read_and_written_whole(body):
+    assert read_body(DIALECT[CHAT], json.dumps(body, ensure_ascii=False).encode()).request.body == body
     assert dump_request(body) == dump(body)
 
 
-def test_known_tools_are_not_parsed_again():
-    loaded = [load_request(encoded({"model": model, "tools": TOOLS})) for model in "ab"]
-    assert loaded[0]["tools"] is loaded[1]["tools"]
-    with pytest.raises(ValueError, match="Expecting"):
-        load_request(encoded({"tools": TOOLS})[:-1])
+def test_a_body_that_cannot_be_read_is_kept_for_ollama_to_judge():
+    cut = dump({"tools": TOOLS})[:-1]
+    intake = read_body(DIALECT[CHAT], cut)
+    assert (intake.body, intake.request) == (cut, None)
+
+
+def test_tools_that_need_mending_are_still_read():
+    body = dump({"tools": [{"function": {"name": "now", "parameters": []}}]})
+    assert [tool.name for tool in read_body(DIALECT[CHAT], body).request.tools] == ["now"]

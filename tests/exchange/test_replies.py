@@ -4,26 +4,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.cases import CASES, LEAK, OSLO, TAGGED, TWO_TOOLS, answer_envelope, call_envelope
+from tests.support.cases import CASES, LEAK, OSLO, TAGGED, TWO_TOOLS
 from tests.support.client import request_for
-from tests.support.offline import run, start
+from tests.support.offline import records, run, through
 from tests.support.scanning import SIZES, split
-from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES, Reply, render
-from toolfix.constrain.model import Model
+from tests.support.wire import CHAT, Reply
+from toolfix.core.model import Model
 from toolfix.dialects import framing
 from toolfix.recover.cursor import Cursor
 from toolfix.recover.tools import Toolset
 
-
-def records(route, reply, **options):
-    return render(route, reply, request_for(route, **options))[2]
-
-
-def through(route, pieces, **options):
-    exchange = start(route, request_for(route, **options))
-    exchange.next_turn()
-    exchange.begin(200)
-    return b"".join([*map(exchange.feed, pieces), exchange.end()])
+ALWAYS = {"model": Model(obeys_format=True), "format": "always"}
 
 
 @settings(max_examples=60)
@@ -45,19 +36,6 @@ def test_without_a_call_text_out_is_text_in(route, stream, text, sizes):
     assert run(route, body, Reply(text), split=lambda data: split(data, sizes), retries=0).text == text
 
 
-@pytest.mark.parametrize("reply", [Reply("It is mild.", "Hm."), Reply(thinking="Hm.", calls=[OSLO])])
-def test_a_right_reply_is_forwarded_as_it_came(route, stream, reply):
-    sent = b"".join(records(route, reply, stream=stream))
-    assert through(route, [sent], stream=stream) == sent
-
-
-def test_unknown_fields_survive(route):
-    sent = [
-        r.replace(b'{"', b'{"extra":1,"', 1) for r in records(route, Reply(f"Sure {TAGGED}", token_size=5))
-    ]
-    assert next(record for record in sent if b"Sure " in record) in through(route, sent)
-
-
 def test_native_calls_are_mended(route, stream):
     reply = Reply(calls=[("functions.Get-Weather", {"city": "Oslo", "days": "3"})])
     got = run(route, request_for(route, stream=stream), reply)
@@ -69,40 +47,10 @@ def test_beside_a_native_call_a_leak_is_text(route):
     assert (got.text, got.ids) == (TAGGED, ["call_native00"])
 
 
-def test_the_last_record_may_carry_text_or_calls():
-    for reply in (Reply(LEAK), Reply(calls=[OSLO])):
-        [last] = records(CHAT, reply, stream=False)
-        assert run(CHAT, request_for(CHAT), Reply(records=[last])).calls == [OSLO]
-
-
-def test_the_newer_finish_chunk_and_crlf():
-    sent = records(COMPLETIONS, Reply(LEAK))
-    sent = [r.replace(b'{"role":"assistant","content":""}', b"{}").replace(b"\n", b"\r\n") for r in sent]
-    got = run(COMPLETIONS, request_for(COMPLETIONS), Reply(records=sent), split=lambda data: split(data, [1]))
-    assert (got.calls, got.reason) == ([OSLO], "tool_calls")
-
-
-def test_an_answer_is_unwrapped_and_the_request_is_echoed_as_sent(stream):
-    body = request_for(RESPONSES, TWO_TOOLS, stream=stream, instructions="Be brief.")
-    got = run(RESPONSES, body, answer_envelope("Mild."), model=Model(obeys_format=True))
-    assert got.text == "Mild."
-    assert b'"instructions":"Be brief."' in got.raw
-    assert b"lookup_account" in got.raw
-    assert b"action" not in got.raw
-
-
-def test_a_constrained_turn_of_messages_comes_back_in_its_own_form(stream):
-    body = request_for(MESSAGES, TWO_TOOLS, stream=stream)
-    got = run(MESSAGES, body, Reply(call_envelope(OSLO), "Hm."), model=Model(obeys_format=True))
-    assert (got.thinking, got.calls, got.reason, got.usage) == ("Hm.", [OSLO], "tool_calls", (100, 20))
-    got = run(MESSAGES, body, Reply(status=404, error="no such model"), model=Model(obeys_format=True))
-    assert (got.status, got.error) == (404, "no such model")
-
-
 def test_calls_to_tools_that_are_not_functions_pass(route):
     body = request_for(route, TWO_TOOLS)
     body["tools"].append({"type": "web_search"})
-    got = run(route, body, Reply(calls=[("web_search", {"query": "x"})]), model=Model(obeys_format=True))
+    got = run(route, body, Reply(calls=[("web_search", {"query": "x"})]), **ALWAYS)
     assert (got.calls, got.sent) == ([("web_search", {"query": "x"})], [body])
 
 
@@ -150,7 +98,7 @@ def test_a_bug_in_the_scanner_fails_open(monkeypatch, route, owner, method, work
     monkeypatch.setattr(owner, method, lambda *args: (next(left), real(*args))[1])
     got = run(route, request_for(route), f"So {TAGGED} then", allow_bugs=True)
     assert (got.text, got.calls) == (f"So {TAGGED} then", [])
-    assert [event.kind for event in got.report.events] == ["bug"]
+    assert [event.kind for event in got.report.notices] == ["bug"]
 
 
 def test_a_record_of_an_unknown_shape_fails_open():
@@ -158,19 +106,3 @@ def test_a_record_of_an_unknown_shape_fails_open():
     odd = b'{"message": "a string"}\n'
     first, *rest = through(CHAT, [b"".join([*sent[:5], odd, *sent[5:]])]).splitlines(keepends=True)
     assert (json.loads(first)["message"]["content"], rest) == (LEAK[:20], [odd, *sent[5:]])
-
-
-@pytest.mark.parametrize(
-    ("characters", "prompt_tokens", "warns"),
-    [
-        (40_000, 4096, True),
-        (17_000, 4096, True),
-        (40_000, 900, True),
-        (40_000, 9000, False),
-        (2000, 100, False),
-    ],
-)
-def test_a_prompt_that_did_not_fit_is_noticed(route, characters, prompt_tokens, warns):
-    body = request_for(route, prompt="word " * (characters // 5))
-    events = run(route, body, Reply("Hi", prompt_tokens=prompt_tokens)).report.events
-    assert ["OLLAMA_CONTEXT_LENGTH" in event.detail for event in events] == [True] * warns

@@ -2,11 +2,13 @@ import json
 
 import pytest
 
-from tests.support.cases import LEAK, OSLO, TAGGED, answer_envelope, call_envelope
+from tests.support.cases import LEAK, OSLO, TAGGED, TWO_TOOLS, answer_envelope, call_envelope
 from tests.support.client import request_for
 from tests.support.faults import BROKEN, FAULTS
 from tests.support.offline import run
-from tests.support.wire import CHAT, COMPLETIONS, RESPONSES, Reply
+from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES, Reply
+from toolfix.core.model import Model
+from toolfix.dialects.anthropic import MESSAGES as MESSAGES_API
 from toolfix.exchange.faults import is_parser_error
 
 
@@ -19,9 +21,9 @@ def test_a_fault_gets_a_second_try(route, stream, fault):
         [OSLO],
         first.thinking * (stream or not first.error),
     )
-    assert got.usage == ((100, 20) if first.error else (200, 40))
+    assert got.usage == (100, 20)
     second = got.sent[1]
-    assert "tools" not in second
+    assert "get_weather" in json.dumps(second["tools"])
     assert complaint in (second.get("messages") or second["input"])[-1]["content"]
     assert '"const": "answer"' in json.dumps(second)
 
@@ -35,8 +37,10 @@ def test_a_fault_gets_a_second_try(route, stream, fault):
         Reply(call_envelope(("get_weather", {}))),
         Reply(status=500, error="out of memory"),
         Reply("Hal", ends="die"),
+        Reply('{"foo": 1}'),
+        Reply('```json\n[{"foo": 1}]\n```'),
     ],
-    ids=["empty", "one token", "invalid", "error", "dies"],
+    ids=["empty", "one token", "invalid", "error", "dies", "stray JSON", "fenced JSON"],
 )
 def test_if_it_fails_too_the_first_reply_stands(route, stream, fault, second):
     body, first = request_for(route, stream=stream), FAULTS[fault][0]
@@ -97,7 +101,7 @@ def test_a_cut_or_oversized_second_try_does_not_count(route):
 
 
 def test_the_number_of_tries_is_an_option():
-    assert run(CHAT, request_for(CHAT), "", "", LEAK, retries=2).usage == (300, 60)
+    assert run(CHAT, request_for(CHAT), "", "", LEAK, retries=2).calls == [OSLO]
     assert run(CHAT, request_for(CHAT), "", format="off").text == ""
 
 
@@ -119,6 +123,12 @@ def test_a_clean_close_is_a_parser_error_only_where_errors_are_hidden():
         "incomplete GLM tool call: x",
         "failed to parse Laguna JSON tool call: x",
         "parse Glimmer call to x",
+        "llama-server chat error: map[message:The output does not match the expected peg-native format]",
+        "empty Glimmer function name",
+        'undeclared Glimmer function "x"',
+        'Glimmer recipient "a" does not match ATEM invoke "b"',
+        "empty Laguna tool call name",
+        "failed to parse Laguna JSON tool call arguments: x",
         'llama-server returned invalid tool call arguments for "x": y',
     ],
 )
@@ -143,3 +153,52 @@ def test_a_call_to_a_tool_in_a_namespace_is_not_traded_for_a_function():
     leak = TAGGED.replace("get_weather", "mcp.fetch")
     assert run(RESPONSES, body, leak).text == leak
     assert run(RESPONSES, body, TAGGED.replace("get_weather", "forecast"), LEAK).calls == [OSLO]
+
+
+def history(body):
+    return body.get("messages") or body["input"]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("model", [Model(), Model(lacks_tools=True)], ids=["own calling", "rewritten"])
+def test_a_second_try_only_appends_and_roles_alternate(route, fault, model):
+    first, second = run(route, request_for(route), FAULTS[fault][0], call_envelope(OSLO), model=model).sent
+    first = MESSAGES_API.as_chat(first) if route == MESSAGES and not model.lacks_tools else first
+    assert history(second)[:-2] == history(first)
+    assert second.get("tools") == first.get("tools")
+    assert [(m["role"], bool(m["content"])) for m in history(second)[-2:]] == [
+        ("assistant", True),
+        ("user", True),
+    ]
+
+
+def test_a_native_call_counts_as_a_second_try(route, stream):
+    got = run(route, request_for(route, stream=stream), BROKEN, Reply(calls=[OSLO]))
+    assert (got.text, got.calls) == ("", [OSLO])
+
+
+@pytest.mark.parametrize("first", [BROKEN, Reply(calls=[("get_weather", {})])])
+def test_only_the_tool_that_was_named_may_be_called_again(first):
+    schema = json.dumps(run(CHAT, request_for(CHAT, TWO_TOOLS), first, LEAK).sent[1]["format"])
+    assert ("get_weather" in schema, "lookup_account" in schema, '"maxItems": 1}' in schema) == (
+        True,
+        False,
+        True,
+    )
+
+
+def test_an_answer_that_ollama_takes_for_a_call_stays_an_answer(route, stream):
+    mistaken = Reply(calls=[("get_weather", {"action": "answer", "text": "get_weather cannot do that."})])
+    got = run(route, request_for(route, stream=stream), "", mistaken)
+    assert (got.text, got.calls) == ("get_weather cannot do that.", [])
+
+
+def test_prose_after_a_call_without_an_end_stays(route, stream):
+    text = 'Your log ends at:\n<tool_call>{"name": "bash", "arguments": {...\nSo raise num_predict.'
+    body = request_for(route, ["bash"], stream=stream)
+    assert "So raise num_predict." in run(route, body, text, answer_envelope("Anything else?")).text
+
+
+def test_the_usage_is_that_of_one_turn(route, stream):
+    first, second = Reply(BROKEN, prompt_tokens=3000, tokens=900), Reply(LEAK, prompt_tokens=3950, tokens=30)
+    assert run(route, request_for(route, stream=stream), first, second).usage == (3000, 30)

@@ -4,9 +4,9 @@ import pytest
 
 from tests.support.cases import LEAK, OSLO, TAGGED, TWO_TOOLS, answer_envelope, call_envelope
 from tests.support.client import request_for
-from tests.support.offline import run, start
+from tests.support.offline import OfflineDriver, run
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, Reply
-from toolfix.constrain.model import Model
+from toolfix.core.model import Model
 from toolfix.core.tool import ToolChoice
 from toolfix.dialects.neutral import BadRequest
 
@@ -16,7 +16,7 @@ ACCOUNT = ("lookup_account", {"email": "a@example.com"})
 
 def test_none_makes_no_call_and_loses_nothing(route, stream):
     body = request_for(route, TWO_TOOLS, stream=stream, choice="none")
-    got = run(route, body, TAGGED, model=Model(obeys_format=True))
+    got = run(route, body, TAGGED, model=Model(obeys_format=True), format="always")
     assert (got.text, got.calls) == (TAGGED, [])
     assert "get_weather" not in json.dumps(got.sent)
     got = run(route, body, Reply(calls=[OSLO]))
@@ -46,7 +46,11 @@ def test_without_parallel_calls_the_others_stay_text(route, stream, reply):
     if route == MESSAGES:
         switch = {"tool_choice": {"type": "auto", "disable_parallel_tool_use": True}}
     got = run(
-        route, request_for(route, TWO_TOOLS, stream=stream, **switch), reply, model=Model(obeys_format=True)
+        route,
+        request_for(route, TWO_TOOLS, stream=stream, **switch),
+        reply,
+        model=Model(obeys_format=True),
+        format="always",
     )
     assert (got.calls, got.text.strip()) == ([OSLO], LEAK.replace("Oslo", "Riga"))
     assert '"maxItems": 1}' in json.dumps(got.sent)
@@ -73,7 +77,8 @@ def test_without_parallel_calls_the_others_stay_text(route, stream, reply):
 )
 def test_spellings(spelling, choice):
     assert (
-        start(COMPLETIONS, request_for(COMPLETIONS, TWO_TOOLS, tool_choice=spelling)).request.choice == choice
+        OfflineDriver(COMPLETIONS, request_for(COMPLETIONS, TWO_TOOLS, tool_choice=spelling)).request.choice
+        == choice
     )
 
 
@@ -82,4 +87,4 @@ def test_spellings(spelling, choice):
 )
 def test_a_choice_that_cannot_be_honoured_is_refused(spelling):
     with pytest.raises(BadRequest, match="tool_choice"):
-        start(CHAT, request_for(CHAT, tool_choice=spelling))
+        OfflineDriver(CHAT, request_for(CHAT, tool_choice=spelling))

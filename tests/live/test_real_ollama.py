@@ -122,9 +122,7 @@ def test_a_swallowed_call_is_no_longer_an_empty_reply(ollama):
 )
 def test_ollama_applies_the_schema(ollama, tools):
     # Sent without the prompt that describes the tools, which a CPU would take minutes to read.
-    schema = turn_schema(
-        call_schemas(list(map(Tool.from_definition, tools))), may_answer=False, parallel=True
-    )
+    schema = turn_schema(call_schemas(list(map(Tool.from_definition, tools))), may_answer=False)
     body = request_for(CHAT, (), model="plain-1.7B", stream=False, format=schema, options={"num_predict": 12})
     reply = HTTP.post(ollama + CHAT, json=body)
     got = read_reply(CHAT, False, reply.status_code, reply.content)

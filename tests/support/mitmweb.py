@@ -18,3 +18,13 @@ def mitmweb(upstream, **options):
         headers = {"Authorization": f"Bearer {PASSWORD}", **xsrf}
         with httpx.Client(base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=60) as proxy.api:
             yield proxy
+
+
+def flows(web):
+    return web.api.get("/flows").json()
+
+
+def view(web, flow):
+    shown = web.api.get(f"/flows/{flow['id']}/response/content/auto").json()
+    assert shown["view_name"] == "Toolfix"
+    return shown["text"]

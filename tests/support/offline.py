@@ -2,41 +2,74 @@
 
 import json
 
-from tests.support.client import read_reply
+from tests.support.client import read_reply, request_for
 from tests.support.wire import Reply, render
-from toolfix.constrain.model import Model
+from toolfix.core.model import Model
 from toolfix.core.settings import Settings
 from toolfix.dialects import DIALECTS
+from toolfix.dialects.plan import Plan
+from toolfix.exchange.events import Ask, Asked, Data, End, Head, Send, SendHead, Start
 from toolfix.exchange.exchange import Exchange
 from toolfix.exchange.intake import read_body
+from toolfix.exchange.memory import ModelMemory
+from toolfix.exchange.phases import Phase
+from toolfix.exchange.steps import prepare
+from toolfix.record.report import Report
 
 DIALECT = {dialect.path: dialect for dialect in DIALECTS}
 
 
-def start(route, body, model=None, **settings):
-    intake = read_body(DIALECT[route], json.dumps(body).encode())
-    exchange = Exchange(DIALECT[route], intake.request, intake.body, Settings(**settings), lambda event: None)
-    exchange.model = model or Model()
-    return exchange
+class OfflineDriver:
+    def __init__(self, route, body, model=None, memory=None, **settings):
+        intake = read_body(DIALECT[route], json.dumps(body).encode())
+        self.request, self.report, self.status, self.output = intake.request, Report(), None, []
+        plan = Plan(DIALECT[route], intake.request, intake.body, Settings(**settings))
+        self.exchange = Exchange(plan, memory or ModelMemory(), self.report)
+        self.tell(Start(model or Model()))
+
+    def tell(self, *events):
+        for action in (action for event in events for action in self.exchange.handle(event)):
+            if isinstance(action, Ask):
+                self.plan = action.plan
+            elif isinstance(action, SendHead):
+                assert self.status is None, "a second head"
+                self.status = action.status
+            elif isinstance(action, Send):
+                assert self.status, "data before the head"
+                self.output.append(action.data)
+
+    def next_turn(self):
+        assert self.exchange.phase is Phase.PREPARING, "a scripted reply was not asked for"
+        turn = prepare(self.plan)
+        self.tell(Asked(turn))
+        return turn
 
 
-def run(route, body, *replies, split=lambda data: [data], allow_bugs=False, **options):
+def run(route, body, *replies, split=lambda data: [data], allow_bugs=False, loaded=None, **options):
     """Returns what the client got, with the bodies sent to Ollama as `sent` and the report as `report`."""
-    exchange, output, sent = start(route, body, **options), [], []
+    driver, sent = OfflineDriver(route, body, **options), []
     for reply in replies:
-        assert not exchange.finished, "a scripted reply was not asked for"
         reply = Reply(reply) if isinstance(reply, str) else reply
-        turn = exchange.next_turn()
+        turn = driver.next_turn()
         sent.append(json.loads(turn.body))
-        status, _, records = render(turn.dialect.path, reply, sent[-1])
-        exchange.begin(status)
-        exchange.head_sent |= status == 200 and body["stream"] and not exchange.is_second_try
-        output += map(exchange.feed, split(b"".join(records)))
-        output.append(exchange.end("the connection broke" if reply.ends == "die" else None))
-    assert exchange.finished, "another generation was asked for"
-    for event in exchange.report.events:
-        if event.bug and not allow_bugs:
-            raise event.bug
-    got = read_reply(route, body["stream"], exchange.status, b"".join(output))
-    got.sent, got.report = sent, exchange.report
+        status, _, records = render(turn.draft.dialect.path, reply, sent[-1])
+        broken = "the connection broke" if reply.ends == "die" else None
+        driver.tell(Head(status, loaded=loaded), *map(Data, split(b"".join(records))), End(broken))
+    assert driver.exchange.phase is Phase.DONE, "another generation was asked for"
+    for notice in driver.report.notices:
+        if notice.bug and not allow_bugs:
+            raise notice.bug
+    got = read_reply(route, body["stream"], driver.status, b"".join(driver.output))
+    got.sent, got.report = sent, driver.report
     return got
+
+
+def records(route, reply, **options):
+    return render(route, reply, request_for(route, **options))[2]
+
+
+def through(route, pieces, **options):
+    driver = OfflineDriver(route, request_for(route, **options))
+    driver.next_turn()
+    driver.tell(Head(200), *map(Data, pieces), End())
+    return b"".join(driver.output)

@@ -69,10 +69,10 @@ def serving(command, port, env=None, cwd=None):
 
 
 @contextmanager
-def mitmdump(upstream=None, *, scripts=(ROOT / "addon.py",), program="mitmdump", **options):
-    """A reverse proxy to `upstream`, or a regular proxy without one."""
+def mitmdump(upstream=None, *, scripts=(ROOT / "addon.py",), program="mitmdump", mode="reverse", **options):
+    """A proxy to `upstream`, or a regular proxy without one."""
     port = free_port()
-    mode = f"reverse:{upstream}" if upstream else "regular"
+    mode = f"{mode}:{upstream}" if upstream else "regular"
     # A folder of its own keeps the developer's mitmproxy settings out.
     with tempfile.TemporaryDirectory() as confdir:
         command = [BIN / program, f"--mode={mode}@127.0.0.1:{port}", *(f"--scripts={s}" for s in scripts)]

@@ -15,17 +15,17 @@ from yarl import URL
 
 from toolfix.cli.errors import UserError
 from toolfix.cli.probes import PROBES, Probe
-from toolfix.constrain.model import Model
+from toolfix.context.cut_prompts import ADVICE
+from toolfix.core.model import Model
 from toolfix.dialects.chat import read_calls
-from toolfix.dialects.common import optional_count
-from toolfix.exchange.context import ADVICE
 from toolfix.printable import printable
+from toolfix.proxy.running import find_loaded
 from toolfix.proxy.upstream import new_session
 from toolfix.recover.scanner import recover_calls
 from toolfix.wire_json import Json, load_object
 
 AGENT_CONTEXT = 32768
-DIRECT, DEFAULT, LAZY = "direct", "through toolfix", "toolfix_format=lazy"
+DIRECT, DEFAULT, ALWAYS = "direct", "through toolfix", "toolfix_format=always"
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,24 +89,6 @@ async def _ask(session: aiohttp.ClientSession, base: URL, model: str, probe: Pro
     return Outcome(probe.problem(text, calls))
 
 
-def _weights(shown: Json) -> list[str]:
-    return [line for line in (shown.get("modelfile") or "").splitlines() if line.startswith("FROM ")]
-
-
-async def _loaded_context(session: aiohttp.ClientSession, upstream: URL, shown: Json) -> int | None:
-    # Models that share weights share a runner, which is listed under the name that loaded it.
-    for running in (await _call(session, upstream / "api/ps")).get("models") or ():
-        candidate = await _call(session, upstream / "api/show", {"model": running.get("name")})
-        if _weights(candidate) == _weights(shown):
-            return optional_count(running.get("context_length"))
-    return None
-
-
-def _largest_context(shown: Json) -> int | None:
-    facts = shown.get("model_info") or {}
-    return next((length for key, length in facts.items() if key.endswith(".context_length")), None)
-
-
 def _print_report(
     model: str, results: dict[str, list[Outcome]], loaded: int | None, most: int | None
 ) -> None:
@@ -121,9 +103,8 @@ def _print_report(
     console.print(printable(model), table)
     console.print(f"Leaks calls as: {', '.join(leaks) or 'no leak seen'}")
     console.print(f"Context length: {loaded or 'unknown'} as loaded, {most or 'unknown'} at most")
-    console.print(
-        f"Options: {f'--set {LAZY}' if scores.get(LAZY, 0) > scores[DEFAULT] else 'keep them as they are'}"
-    )
+    suits_always = scores.get(ALWAYS, 0) > scores[DEFAULT]
+    console.print(f"Options: {f'--set {ALWAYS}' if suits_always else 'keep them as they are'}")
     if loaded and loaded < min(AGENT_CONTEXT, most or AGENT_CONTEXT):
         console.print(f"Agents need more context than that: {ADVICE}.")
 
@@ -137,10 +118,10 @@ async def check(model: str, upstream: URL, settings: list[str]) -> None:
         described = Model.from_show(model, shown)
         has_choice = described.obeys_format and not described.lacks_tools
         if has_choice and not any(setting.startswith("toolfix_format") for setting in settings):
-            ways[LAZY] = await proxies.enter_async_context(_own_proxy(upstream, [*settings, LAZY]))
+            ways[ALWAYS] = await proxies.enter_async_context(_own_proxy(upstream, [*settings, ALWAYS]))
         results: dict[str, list[Outcome]] = {way: [] for way in ways}
         runs = [(way, probe) for way in ways for probe in PROBES]
         for way, probe in track(runs, "Probing", console=Console(stderr=True), transient=True):
             results[way].append(await _ask(session, ways[way], model, probe))
-        loaded = await _loaded_context(session, upstream, shown)
-    _print_report(model, results, loaded, _largest_context(shown))
+        loaded = await find_loaded(lambda route, body: _call(session, upstream / route[1:], body), model)
+    _print_report(model, results, loaded.context, described.largest_context)

@@ -10,15 +10,23 @@ from mitmproxy import http
 from mitmproxy.exceptions import FlowReadException
 from mitmproxy.io import FlowReader
 
-from toolfix import account
 from toolfix.cli.errors import UserError
+from toolfix.core.model import Model
 from toolfix.core.settings import RecoverMode, Settings
 from toolfix.core.tool import function_tools
 from toolfix.dialects import dialect_of
+from toolfix.dialects.draft import Draft
 from toolfix.dialects.neutral import BadRequest
+from toolfix.dialects.plan import Plan
+from toolfix.exchange.events import Asked, Data, End, Head, Start
 from toolfix.exchange.exchange import Exchange
 from toolfix.exchange.intake import read_body
+from toolfix.exchange.memory import ModelMemory
+from toolfix.exchange.steps import Turn
 from toolfix.printable import printable
+from toolfix.record import stored
+from toolfix.record.render import render
+from toolfix.record.report import Report
 from toolfix.recover.scanner import Scanner
 from toolfix.recover.tools import Toolset
 from toolfix.wire_json import Json, fields
@@ -73,32 +81,39 @@ def explain_text(name: str, tools_name: str, reason: str, mode: RecoverMode) -> 
 
 
 def _rerun(flow: http.HTTPFlow) -> Json | None:
-    """The account of a flow that was recorded without toolfix."""
+    """The record of a flow that was recorded without toolfix."""
     if not ((dialect := dialect_of(flow.request.path)) and flow.response and flow.response.raw_content):
         return None
     try:
         intake = read_body(dialect, flow.request.get_content(strict=False) or b"")
     except BadRequest:
         return None
-    if not intake.request:
+    if not (intake.request and intake.request.tools):
         return None
-    exchange = Exchange(dialect, intake.request, intake.body, Settings(format="off"), lambda _: None)
-    exchange.next_turn()
-    exchange.begin(flow.response.status_code)
-    exchange.feed(flow.response.get_content(strict=False) or b"")
-    exchange.end()
-    return account.write(exchange)
+    report = Report()
+    exchange = Exchange(
+        Plan(dialect, intake.request, intake.body, Settings(format="off")), ModelMemory(), report
+    )
+    for event in (
+        Start(Model()),
+        Asked(Turn(Draft(dialect, intake.request.body), intake.body)),
+        Head(flow.response.status_code),
+        Data(flow.response.get_content(strict=False) or b""),
+        End(),
+    ):
+        exchange.handle(event)
+    return stored.write(report, dialect, intake.request)
 
 
-def _accounts(name: str) -> Iterator[str]:
+def _records(name: str) -> Iterator[str]:
     try:
         for number, flow in enumerate(FlowReader(io.BytesIO(_read(name))).stream(), 1):
             if not isinstance(flow, http.HTTPFlow):
                 continue
-            if stored := flow.metadata.get(account.KEY):
-                yield f"Flow {number}: {account.render(stored)}"
+            if record := flow.metadata.get(stored.KEY):
+                yield f"Flow {number}: {render(record)}"
             elif rerun := _rerun(flow):
-                yield f"Flow {number} (recorded without toolfix; a dry run): {account.render(rerun)}"
+                yield f"Flow {number} (recorded without toolfix; a dry run): {render(rerun)}"
     except FlowReadException:
         raise UserError(
             f"{name} is not a whole mitmproxy flow file. If it is a model's text, add --tools."
@@ -107,7 +122,7 @@ def _accounts(name: str) -> Iterator[str]:
 
 def print_flows(name: str) -> None:
     printed = False
-    for text in _accounts(name):
+    for text in _records(name):
         print(text)
         printed = True
     if not printed:

@@ -3,25 +3,23 @@ import asyncio
 import io
 import os
 import sys
+from typing import get_args
 
 from toolfix.cli import explain
 from toolfix.cli.addresses import DEFAULT_LISTEN_PORT, listen_url, ollama_url
 from toolfix.cli.check import check
 from toolfix.cli.errors import UserError
 from toolfix.cli.serve import serve
+from toolfix.core.options import OPTIONS
+from toolfix.core.settings import DEFAULTS, RecoverMode
 from toolfix.printable import printable
 from toolfix.version import VERSION
 
-_EPILOG = """\
+_OPTION_LINES = "\n".join(f"  {f'{o.name}={str(o.default).lower()}':32} {o.meaning}" for o in OPTIONS)
+_EPILOG = f"""\
 options for --set, with their defaults (any mitmproxy option works too):
-  toolfix_format=auto        constrain replies: auto, lazy, json or off
-  toolfix_recover=all        which text becomes a call: all, marked or strict
-  toolfix_retries=1          second tries; 0 turns them off
-  toolfix_retry_timeout=600  seconds that a second try may take
-  toolfix_keepalive=15       seconds of silence before a keep-alive
-  toolfix_hold_limit=1m      most text held back from one reply
-  toolfix_body_limit=64m     largest chat request
-  toolfix_hosts=HOST[:PORT]  more hosts that are Ollama, in transparent mode
+{_OPTION_LINES}
+  toolfix_hosts=HOST[:PORT]        more hosts that are Ollama, in transparent mode
 
 examples:
   toolfix                                  then point clients at http://127.0.0.1:11435
@@ -75,7 +73,10 @@ def _parser() -> argparse.ArgumentParser:
         "--reason", choices=["stop", "length", "unknown"], default="stop", help="why the text ended"
     )
     explaining.add_argument(
-        "--recover", choices=["all", "marked", "strict"], default="all", help="as toolfix_recover"
+        "--recover",
+        choices=get_args(RecoverMode.__value__),
+        default=DEFAULTS.recover,
+        help="as toolfix_recover",
     )
     return parser
 

@@ -16,6 +16,7 @@ from yarl import URL
 
 from toolfix.cli.addresses import connectable
 from toolfix.cli.errors import UserError
+from toolfix.proxy import private, process
 from toolfix.proxy.addon import ADDON
 from toolfix.proxy.own_routes import PREFIX
 from toolfix.proxy.upstream import is_loopback
@@ -42,10 +43,6 @@ class Launch:
             f"  OpenAI API      {base}/v1\n"
             f"  Anthropic API   {base}",
         )
-
-    def done(self) -> None:
-        # Early Python 3.12 logs a traceback for each connection that is still open at the exit.
-        logging.getLogger("asyncio").setLevel(logging.CRITICAL)
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
         if self._upstream and not (flow.is_replay or flow.request.path.startswith(PREFIX)):
@@ -87,6 +84,7 @@ async def _check_upstream(upstream: URL, listen: URL) -> None:
 
 def serve(listen: URL, upstream: URL | None, *, web: bool, settings: list[str]) -> None:
     """Without an upstream, it is a transparent proxy."""
+    process.shield_output()
     if upstream:
         asyncio.run(_check_upstream(upstream, listen))
     _require_free(listen)
@@ -95,10 +93,8 @@ def serve(listen: URL, upstream: URL | None, *, web: bool, settings: list[str]) 
 
     def make_master(options: Options) -> DumpMaster | WebMaster:
         master = WebMaster(options) if web else DumpMaster(options, with_dumper=False)
-        # First in the chain, so that flows are saved and shown with toolfix's account.
-        master.addons.chain[:0] = [
-            master.addons.register(addon) for addon in (Launch(listen, upstream), ADDON)
-        ]
+        # First in the chain, so that flows are saved and shown with toolfix's record.
+        private.add_first(master, Launch(listen, upstream), ADDON)
         for name in (setting.partition("=")[0] for setting in settings):
             if name not in options:
                 raise UserError(f"there is no option named {name!r}; `toolfix --help` lists them")

@@ -1,1 +1,1 @@
-"""When to constrain a turn, and its prompt, schema and rewritten history."""
+"""The steps that constrain a turn or correct the model, with their prompt, schema and rewritten history."""

@@ -5,7 +5,9 @@ tool's schema is rebuilt from a safe subset. What that leaves out is checked aft
 """
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
+from itertools import permutations
 
 from toolfix.core import schemas
 from toolfix.core.envelope import ACTION, ANSWER, CALL, CALLS, TEXT
@@ -16,6 +18,7 @@ MAX_CALLS = 8  # unbounded, a small model repeats itself to the token limit
 MAX_DEPTH = 6
 MAX_NODES = 400  # for one tool: references can multiply a schema without end
 MAX_ENUM = 200
+MAX_ORDERED_OPTIONAL = 3  # with more optional keys, an object takes any key
 
 # Ollama cuts the grammar, without a word, at four times the schema's size and within these bounds.
 _GRAMMAR_FLOOR = 32 * 1024
@@ -26,8 +29,36 @@ _ANY_OBJECT: Json = {"type": "object"}
 _ANY: Json = {"type": ["string", "number", "boolean", "null", "array", "object"]}
 
 
-def _object(members: Json, required: list[str]) -> Json:
-    return {"type": "object", "properties": members, "required": required}
+def _object(members: Json, required: Container[str]) -> Json:
+    """An object with only these keys, written in this order.
+
+    Newer Ollama sorts the keys of `properties`, and a model that must write a call's arguments before its
+    name writes valid but wrong calls. A list keeps its order. In it, `anyOf` marks a key as optional.
+    """
+    if not members:
+        return {"type": "object", "properties": {}}
+    parts = [
+        {"properties": {name: member}, "required": [name]}
+        if name in required
+        else {"anyOf": [{"properties": {name: member}}]}
+        for name, member in members.items()
+    ]
+    return {"type": "object", "allOf": parts}
+
+
+def _open_object(required: Json) -> Json:
+    """An object with these keys, and then any others. Only `properties` can say so."""
+    names = list(required)
+    if not names or names != sorted(names) or not all(map(_WORD.fullmatch, names)):
+        # Sorting would change their order, or a key would go unescaped into one of the grammar's classes.
+        return _ANY_OBJECT
+    return {"type": "object", "properties": required, "required": names, "additionalProperties": True}
+
+
+def members_of(schema: Json) -> Json:
+    """The keys of a reduced object, with their schemas."""
+    parts = [part.get("anyOf", [part])[0] for part in schema.get("allOf", [schema])]
+    return {name: member for part in parts for name, member in part.get("properties", {}).items()}
 
 
 def _is_safe(value: object) -> bool:
@@ -36,9 +67,7 @@ def _is_safe(value: object) -> bool:
     return value is None or (isinstance(value, int | float) and abs(value) < 2**53)
 
 
-def _is_safe_key(name: str, is_open: bool) -> bool:
-    if is_open:  # each byte of the key goes unescaped into a character class
-        return bool(_WORD.fullmatch(name))
+def _is_safe_key(name: str) -> bool:
     return name not in ("", "$ref") and _is_safe(name)
 
 
@@ -48,9 +77,13 @@ class _Reducer:
         self._nodes = 0
 
     def arguments(self) -> Json:
-        options = schemas.alternatives(self._root, self._root)
-        # At the top, no properties means no arguments; deeper down it means any.
-        return _union([self._object(option, 0, closed=True) for option in options])
+        return _union([self._arguments(option) for option in schemas.alternatives(self._root, self._root)])
+
+    def _arguments(self, option: Json) -> Json:
+        # No schema, or empty `properties`, is how a tool says that it takes no arguments.
+        lists_none = not option or option.get("properties") in ({}, [])
+        takes_none = lists_none and not (_is_open(option) or schemas.required(option))
+        return _object({}, ()) if takes_none else self._object(option, 0)
 
     def _reduce(self, schema: object, depth: int) -> Json:
         self._nodes += 1
@@ -62,7 +95,7 @@ class _Reducer:
     def _branches(self, option: Json, depth: int) -> list[Json]:
         values = schemas.constants(option)
         if 0 < len(values) <= MAX_ENUM and all(map(_is_safe, values)):
-            return [{"enum": values}]
+            return [{"enum": [*values, None] if option.get("nullable") is True else values}]
         return [self._typed(kind, option, depth) for kind in schemas.types(option)] or [_ANY]
 
     def _typed(self, kind: str, option: Json, depth: int) -> Json:
@@ -75,35 +108,42 @@ class _Reducer:
                 reduced["minItems"] = 1
         return reduced
 
-    def _object(self, option: Json, depth: int, *, closed: bool = False) -> Json:
-        required = list(dict.fromkeys(schemas.required(option)))
+    def _object(self, option: Json, depth: int) -> Json:
+        required = schemas.required(option)
         declared = schemas.properties(option)
-        # The grammar writes required keys first, in this order.
-        members: Json = declared | {name: {} for name in required if name not in declared}
-        is_open = option.get("additionalProperties", False) is not False or "patternProperties" in option
-        if not members:
-            return _object({}, []) if closed and not is_open else _ANY_OBJECT
-        if self._nodes + len(members) > MAX_NODES or not all(_is_safe_key(name, is_open) for name in members):
+        listed: Json = declared | {name: {} for name in required if name not in declared}
+        if self._nodes + len(listed) > MAX_NODES or not all(map(_is_safe_key, listed)):
             return _ANY_OBJECT
-        reduced = _object({name: self._reduce(part, depth + 1) for name, part in members.items()}, required)
-        return reduced | {"additionalProperties": True} if is_open else reduced
+        before = self._nodes
+        members = {name: self._reduce(part, depth + 1) for name, part in listed.items()}
+        first = {name: member for name, member in members.items() if name in required}
+        optional = [name for name in members if name not in first]
+        if not declared or _is_open(option) or len(optional) > MAX_ORDERED_OPTIONAL:
+            return _open_object(first)
+        # The grammar takes optional keys only in the order given, so each order is a branch.
+        orders = list(permutations(optional))
+        copies = (self._nodes - before) * (len(orders) - 1)
+        if self._nodes + copies > MAX_NODES:
+            return _open_object(first)
+        self._nodes += copies
+        return _union([_object(first | {name: members[name] for name in order}, first) for order in orders])
+
+
+def _is_open(option: Json) -> bool:
+    return option.get("additionalProperties", False) is not False or "patternProperties" in option
 
 
 def _union(branches: list[Json]) -> Json:
     distinct = list({dump(branch): branch for branch in branches}.values())
-    return (
-        _ANY
-        if not distinct or _ANY in distinct
-        else distinct[0]
-        if len(distinct) == 1
-        else {"anyOf": distinct}
-    )
+    if not distinct or _ANY in distinct:
+        return _ANY
+    return distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
 
 
 def _grammar_size(schema: Json, path: int) -> int:
     """An upper estimate. Each rule is named after its path, and the name is written several times."""
     size = 60 + 2 * path + 2 * len(dump(schemas.constants(schema)))
-    for name, member in schema.get("properties", {}).items():
+    for name, member in members_of(schema).items():
         length = len(dump(name))
         size += 60 + length + 8 * (path + length) + _grammar_size(member, path + length)
         size += 40 * length * ("additionalProperties" in schema)
@@ -134,10 +174,10 @@ def call_schemas(tools: list[Tool]) -> CallSchemas:
     return CallSchemas(definitions, size)
 
 
-def turn_schema(calls: CallSchemas, *, may_answer: bool, parallel: bool) -> Json:
+def turn_schema(calls: CallSchemas, *, may_answer: bool, max_calls: int = MAX_CALLS) -> Json:
     # References keep the rules' names short, and with them the grammar.
     one_call = {"anyOf": [{"$ref": f"#/$defs/{name}"} for name in calls.definitions]}
-    listed = {"type": "array", "items": one_call, "minItems": 1, "maxItems": MAX_CALLS if parallel else 1}
+    listed = {"type": "array", "items": one_call, "minItems": 1, "maxItems": max_calls}
     schema = _object({ACTION: {"const": CALL}, CALLS: listed}, [ACTION, CALLS])
     if may_answer:
         answer = _object({ACTION: {"const": ANSWER}, TEXT: {"type": "string"}}, [ACTION, TEXT])

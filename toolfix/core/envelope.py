@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from toolfix.core.call import Call
-from toolfix.wire_json import readable
+from toolfix.wire_json import Json, readable
 
 ACTION = "action"
 ANSWER, TEXT = "answer", "text"
@@ -20,3 +20,7 @@ def of_answer(text: str) -> str:
 def of_calls(calls: Iterable[Call]) -> str:
     listed = [{"name": call.name, "arguments": call.arguments} for call in calls]
     return readable({ACTION: CALL, CALLS: listed})
+
+
+def is_one(value: Json) -> bool:
+    return (value.get(ACTION), *value.keys() - {ACTION}) in ((ANSWER, TEXT), (CALL, CALLS))

@@ -15,3 +15,17 @@ class Message:
     call_ids: tuple[str, ...] = ()  # of its calls; for a result, of the call that it answers
     tool_name: str = ""
     source: Json | None = None  # written back as it is, if the message is not rewritten
+
+    @classmethod
+    def joined(cls, messages: "list[Message]") -> "Message":
+        """Neighbouring messages as one, under the role of the first."""
+        if len(messages) == 1:
+            return messages[0]
+        return cls(
+            messages[0].role,
+            "\n\n".join(message.text for message in messages if message.text),
+            tuple(image for message in messages for image in message.images),
+            "\n\n".join(message.thinking for message in messages if message.thinking),
+            tuple(call for message in messages for call in message.calls),
+            tuple(call_id for message in messages if message.calls for call_id in message.call_ids),
+        )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-type FormatMode = Literal["auto", "lazy", "json", "off"]
+type FormatMode = Literal["auto", "lazy", "always", "json", "off"]
 type RecoverMode = Literal["all", "marked", "strict"]
 
 
@@ -15,6 +15,7 @@ class Settings:
     recover: RecoverMode = "all"
     hold_limit: int = 1024 * 1024
     body_limit: int = 64 * 1024 * 1024
+    context: int = 64 * 1024
     retries: int = 1
     retry_timeout: int = 600
     keepalive: int = 15

@@ -1,28 +1,19 @@
 """Anthropic's API: /v1/messages. It takes no constraint, so constrained turns go through /api/chat."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from toolfix.core.message import Message
-from toolfix.dialects import anthropic_reply, chat, common, tool_fields
+from toolfix.dialects import anthropic_reply, common, tool_fields
+from toolfix.dialects.as_chat.messages import as_chat
 from toolfix.dialects.dialect import Dialect, Writer
 from toolfix.dialects.neutral import Ending, Part, Record, Request
+from toolfix.dialects.prompt_size import least_tokens
 from toolfix.wire_json import Json, fields, typed
 
-_OPTIONS = {
-    "max_tokens": "num_predict",
-    "temperature": "temperature",
-    "top_p": "top_p",
-    "top_k": "top_k",
-    "stop_sequences": "stop",
-}
-_EFFORTS = {"low": "low", "medium": "medium", "high": "high", "xhigh": "high", "max": "max"}
 
-
-def _images(blocks: tuple[Json, ...]) -> tuple[str, ...]:
-    sources = [fields(block.get("source")) for block in blocks if block.get("type") == "image"]
-    if not all("data" in source for source in sources):
-        raise ValueError("an image is not base64")
-    return tuple(source["data"] for source in sources)
+def _images(blocks: tuple[Json, ...]) -> tuple[Json, ...]:
+    return tuple(block for block in blocks if block.get("type") == "image")
 
 
 def _read_message(message: Json) -> Iterator[Message]:
@@ -41,11 +32,10 @@ def _read_message(message: Json) -> Iterator[Message]:
         yield Message(role, text, images, thinking, calls, tuple(typed(use, "id", "") for use in uses))
 
 
-def _think(body: Json) -> bool | str | None:
-    kind = typed(fields(body.get("thinking")), "type", "")
-    if kind in ("enabled", "disabled"):
-        return kind == "enabled"
-    return _EFFORTS.get(typed(fields(body.get("output_config")), "effort", "").lower())
+def _write_message(message: Message) -> Json:
+    thinking = [{"type": "thinking", "thinking": message.thinking}] if message.thinking else []
+    blocks = [*thinking, {"type": "text", "text": message.text}, *message.images]
+    return {"role": message.role, "content": blocks if len(blocks) > 1 else message.text}
 
 
 class Messages(Dialect):
@@ -57,41 +47,35 @@ class Messages(Dialect):
             body, has_format=has_format, has_stop=bool(body.get("stop_sequences"))
         )
 
-    def read_history(self, request: Request) -> list[Message]:
-        system, _ = common.split_content(request.body.get("system"), "\n\n")
-        turns = map(fields, typed(request.body, "messages", []))
+    def read_history(self, body: Json) -> list[Message]:
+        system, _ = common.split_content(body.get("system"), "\n\n")
+        turns = map(fields, typed(body, "messages", []))
         history = [message for turn in turns for message in _read_message(turn)]
         return [Message("system", system), *history] if system else history
 
-    @property
-    def turn_dialect(self) -> Dialect:
-        return chat.CHAT
+    def with_history(self, body: Json, messages: list[Message]) -> Json:
+        body = common.without(body, "system", "messages")
+        if messages and messages[0].role == "system" and not messages[0].images:
+            body["system"], messages = messages[0].text, messages[1:]
+        return self.with_more_history(body, messages)
 
-    def write_turn(
-        self, request: Request, messages: list[Message], schema: Json | None, thinks: bool
-    ) -> Json:
-        body: Json = {
-            "model": request.model,
-            "messages": list(map(chat.write_message, messages)),
-            "stream": request.stream,
-            "options": {
-                theirs: request.body[ours] for ours, theirs in _OPTIONS.items() if ours in request.body
-            },
-        }
-        # /v1/messages forgives asking a model to think that cannot; /api/chat refuses.
-        think = _think(request.body)
-        if think is False or (think and thinks):
-            body["think"] = think
-        return body | {"format": schema} if schema else body
+    def with_more_history(self, body: Json, messages: list[Message]) -> Json:
+        return common.extended(body, "messages", map(_write_message, messages))
 
-    def json_format(self, request: Request) -> Json:
+    def as_chat(self, body: Json) -> Json:
+        return as_chat(body)
+
+    def format_fields(self, body: Json, schema: Json) -> Json:
+        return {}
+
+    def json_format(self, body: Json) -> Json:
         return {}
 
     def reader(self) -> Callable[[bytes, Json], Record]:
         return anthropic_reply.EventReader()
 
     def writer(self, request: Request) -> Writer:
-        return anthropic_reply.EventWriter(request)
+        return anthropic_reply.EventWriter(request, partial(least_tokens, self, request))
 
     def read_whole(self, raw: bytes, data: Json) -> Record:
         return anthropic_reply.read_whole(raw, data)

@@ -1,5 +1,8 @@
 """The replies of /v1/messages: content blocks, whole or as events."""
 
+from collections.abc import Callable
+from contextlib import suppress
+
 from toolfix.core.call import Call
 from toolfix.dialects import common
 from toolfix.dialects.dialect import Writer
@@ -124,8 +127,9 @@ class EventReader:
 class EventWriter(Writer):
     """Opens a block only when it has something to put in it, and numbers the blocks anew."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, estimate_prompt: Callable[[], int]) -> None:
         super().__init__(request)
+        self._estimate_prompt = estimate_prompt
         self._started = False
         self._has_calls = False
         self._index = -1
@@ -198,7 +202,11 @@ class EventWriter(Writer):
         if self._started:
             return b""
         self._started = True
-        return named_event({"type": "message_start", "message": _blank_message(self.request)})
+        message = _blank_message(self.request)
+        # Like Ollama's own, this is an estimate: the true count comes at the end of the reply.
+        with suppress(ValueError):
+            message["usage"]["input_tokens"] = self._estimate_prompt()
+        return named_event({"type": "message_start", "message": message})
 
     def _start_block(self, block: Json) -> bytes:
         before = self._start_message() + self._stop_block()

@@ -33,7 +33,7 @@ def read_message(source: Json, text: str, images: tuple[object, ...], thinking: 
     return Message(role, text, images, thinking, calls, tuple(map(str, ids)), name, source)
 
 
-def write_message(message: Message) -> Json:
+def _write_message(message: Message) -> Json:
     optional = {"images": list(message.images), "thinking": message.thinking}
     written = {"role": message.role, "content": message.text}
     return message.source or written | {name: value for name, value in optional.items() if value}
@@ -63,6 +63,8 @@ def _read(raw: bytes, data: Json) -> Record:
     part = Part(message.get("content") or "", message.get("thinking") or "")
     if "tool_calls" in message:
         part.calls = read_calls(message)
+    if logprobs := data.get("logprobs"):
+        part.logprobs = tuple(logprobs)
     if data.get("done"):
         reason = data.get("done_reason") or "stop"
         return Record(raw, data, part, True, True, reason, common.read_usage(data, _USAGE))
@@ -116,21 +118,28 @@ class Chat(Dialect):
             has_format=body.get("format", "") != "",
             has_stop=bool(options.get("stop")),
             context_length=common.optional_count(options.get("num_ctx")),
+            sets_context="num_ctx" in options or "truncate" in body,
         )
 
-    def read_history(self, request: Request) -> list[Message]:
+    def read_history(self, body: Json) -> list[Message]:
         return [
             read_message(m, typed(m, "content", ""), tuple(typed(m, "images", [])), typed(m, "thinking", ""))
-            for m in map(fields, typed(request.body, "messages", []))
+            for m in map(fields, typed(body, "messages", []))
         ]
 
-    def write_turn(
-        self, request: Request, messages: list[Message], schema: Json | None, thinks: bool
-    ) -> Json:
-        body = tool_fields.without_tools(request.body) | {"messages": list(map(write_message, messages))}
-        return body | {"format": schema} if schema else body
+    def with_history(self, body: Json, messages: list[Message]) -> Json:
+        return self.with_more_history(body | {"messages": []}, messages)
 
-    def json_format(self, request: Request) -> Json:
+    def with_more_history(self, body: Json, messages: list[Message]) -> Json:
+        return common.extended(body, "messages", map(_write_message, messages))
+
+    def as_chat(self, body: Json) -> Json:
+        return body
+
+    def format_fields(self, body: Json, schema: Json) -> Json:
+        return {"format": schema}
+
+    def json_format(self, body: Json) -> Json:
         return {"format": "json"}
 
     def decode(self, frame: bytes) -> Json:

@@ -2,6 +2,7 @@
 
 import random
 import string
+from collections.abc import Iterable
 from dataclasses import replace
 
 from toolfix.core.call import Call
@@ -65,3 +66,11 @@ def openai_error(status: int, message: str) -> Json:
 
 def optional_count(value: object) -> int | None:
     return value if isinstance(value, int) and value > 0 else None
+
+
+def extended(body: Json, name: str, more: Iterable[Json]) -> Json:
+    return body | {name: [*typed(body, name, list[object]()), *more]}
+
+
+def without(body: Json, *names: str) -> Json:
+    return {name: value for name, value in body.items() if name not in names}

@@ -45,20 +45,26 @@ class Dialect(ABC):
     def read_request(self, body: Json) -> Request: ...
 
     @abstractmethod
-    def read_history(self, request: Request) -> list[Message]: ...
+    def read_history(self, body: Json) -> list[Message]: ...
 
     @abstractmethod
-    def write_turn(
-        self, request: Request, messages: list[Message], schema: Json | None, thinks: bool
-    ) -> Json:
-        """The body of a turn without tools, in the form of `turn_dialect`."""
-
-    @property
-    def turn_dialect(self) -> "Dialect":
-        return self
+    def with_history(self, body: Json, messages: list[Message]) -> Json:
+        """The body with these messages, which hold no calls, in place of its own."""
 
     @abstractmethod
-    def json_format(self, request: Request) -> Json:
+    def with_more_history(self, body: Json, messages: list[Message]) -> Json:
+        """The body with these messages after its own, which stay exactly as they are."""
+
+    @abstractmethod
+    def as_chat(self, body: Json) -> Json:
+        """The request that Ollama would make of this one for /api/chat."""
+
+    @abstractmethod
+    def format_fields(self, body: Json, schema: Json) -> Json:
+        """The fields that constrain the reply to a schema; none if this API cannot."""
+
+    @abstractmethod
+    def json_format(self, body: Json) -> Json:
         """The fields that ask for any JSON."""
 
     def decode(self, frame: bytes) -> Json:

@@ -23,6 +23,7 @@ class Request:
     has_stop: bool = False
     max_tokens: int | None = None
     context_length: int | None = None
+    sets_context: bool = False  # it has its own `num_ctx` or `truncate`
 
     @property
     def callable_tools(self) -> list[Tool]:
@@ -38,14 +39,19 @@ class Part:
     text: str = ""
     thinking: str = ""
     calls: tuple[Call, ...] = ()
+    logprobs: tuple[Json, ...] = field(default=(), compare=False)  # as /api/chat gives them
 
     def __bool__(self) -> bool:
         return bool(self.text or self.thinking or self.calls)
 
     @classmethod
     def joined(cls, parts: "list[Part]") -> "Part":
-        calls = tuple(call for part in parts for call in part.calls)
-        return cls("".join(part.text for part in parts), "".join(part.thinking for part in parts), calls)
+        return cls(
+            "".join(part.text for part in parts),
+            "".join(part.thinking for part in parts),
+            tuple(call for part in parts for call in part.calls),
+            tuple(entry for part in parts for entry in part.logprobs),
+        )
 
 
 # Token counts under "input" and "output", and timings under Ollama's names.

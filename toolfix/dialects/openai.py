@@ -6,13 +6,25 @@ from collections.abc import Callable
 from toolfix.core.call import Call
 from toolfix.core.message import Message
 from toolfix.dialects import chat, common, tool_fields
+from toolfix.dialects.as_chat.completions import as_chat
 from toolfix.dialects.dialect import Dialect, Writer
 from toolfix.dialects.framing import event_data
 from toolfix.dialects.neutral import Ending, Part, Record, Request, Usage
 from toolfix.wire_json import Json, dump, fields, load_object, readable, typed
 
 _USAGE = {"input": "prompt_tokens", "output": "completion_tokens"}
+_NO_USAGE = dict.fromkeys(_USAGE.values(), 0)
 _DONE: Json = {"object": "[DONE]"}
+
+
+def _head(request: Request, kind: str) -> Json:
+    return {
+        "id": common.new_id("chatcmpl-"),
+        "object": kind,
+        "created": int(time.time()),
+        "model": request.model,
+        "system_fingerprint": "fp_ollama",
+    }
 
 
 def _write_message(message: Message) -> Json:
@@ -37,6 +49,10 @@ def _with_part(message: Json, part: Part, first_index: int) -> Json:
     if part.calls:
         message["tool_calls"] = [_write_call(call, i) for i, call in enumerate(part.calls, first_index)]
     return message
+
+
+def _logprobs(part: Part) -> Json:
+    return {"logprobs": {"content": list(part.logprobs)}} if part.logprobs else {}
 
 
 def _with_usage(data: Json, usage: Usage) -> Json:
@@ -78,16 +94,16 @@ class _CompletionWriter(Writer):
         if record and not part.calls and part == record.part:
             if self._first and self._first.get("id") == record.data.get("id"):
                 return record.raw
-        elif not part and not (record and record.data["choices"][0].get("logprobs")):
+        elif not (part or part.logprobs or (record and record.data["choices"][0].get("logprobs"))):
             return b""
         return self._chunk(record.data if record else self._blank(), part, record)
 
     def close(self, part: Part, ending: Ending) -> bytes:
-        chunks = []
-        if not any(part == record.part for record in ending.records if record.reason):
+        chunks, records = [], ending.records or self._made_ending(ending)
+        if part.logprobs or not any(part == record.part for record in records if record.reason):
             chunks.append(self.write(part))
             part = Part()
-        for record in ending.records:
+        for record in records:
             data = _with_usage(record.data, ending.usage)
             if record.reason:
                 reason = _finish_reason(ending, bool(self._calls_sent or part.calls))
@@ -102,14 +118,15 @@ class _CompletionWriter(Writer):
         return self._chunk(self._blank(), Part(), None)
 
     def _blank(self) -> Json:
-        return {
-            "id": common.new_id("chatcmpl-"),
-            "object": "chat.completion.chunk",
-            "created": int(time.time()),
-            "model": self.request.model,
-            "system_fingerprint": "fp_ollama",
-            "choices": [{"index": 0, "delta": {"content": ""}, "finish_reason": None}],
-        }
+        choice = {"index": 0, "delta": {"content": ""}, "finish_reason": None}
+        return _head(self.request, "chat.completion.chunk") | {"choices": [choice]}
+
+    def _made_ending(self, ending: Ending) -> list[Record]:
+        """The closing records for a reply that came in another API's form."""
+        records = [Record(b"", self._blank(), reason=ending.reason or "stop")]
+        if fields(self.request.body.get("stream_options")).get("include_usage"):
+            records.append(Record(b"", self._blank() | {"choices": [], "usage": _NO_USAGE}))
+        return [*records, Record(b"data: [DONE]\n\n", _DONE, last=True)]
 
     def _chunk(self, data: Json, part: Part, record: Record | None) -> bytes:
         data = data | {"id": (self._first or data).get("id")}
@@ -118,9 +135,9 @@ class _CompletionWriter(Writer):
             if self._first is None:
                 delta = {"role": "assistant"} | delta
             self._calls_sent += len(part.calls)
-            data["choices"] = [data["choices"][0] | {"delta": delta}]
+            data["choices"] = [data["choices"][0] | {"delta": delta} | _logprobs(part)]
         self._first = self._first or data
-        return record.raw if record and data == record.data else b"data: %s\n\n" % dump(data)
+        return record.raw if record and record.raw and data == record.data else b"data: %s\n\n" % dump(data)
 
 
 class Completions(Dialect):
@@ -132,24 +149,25 @@ class Completions(Dialect):
             body, has_format=kind.lower() != "text", has_stop=bool(body.get("stop"))
         )
 
-    def read_history(self, request: Request) -> list[Message]:
+    def read_history(self, body: Json) -> list[Message]:
         return [
             chat.read_message(m, *common.split_content(m.get("content"), "\n\n"), typed(m, "reasoning", ""))
-            for m in map(fields, typed(request.body, "messages", []))
+            for m in map(fields, typed(body, "messages", []))
         ]
 
-    def write_turn(
-        self, request: Request, messages: list[Message], schema: Json | None, thinks: bool
-    ) -> Json:
-        body = tool_fields.without_tools(request.body) | {"messages": list(map(_write_message, messages))}
-        if schema:
-            body["response_format"] = {
-                "type": "json_schema",
-                "json_schema": {"name": "turn", "schema": schema},
-            }
-        return body
+    def with_history(self, body: Json, messages: list[Message]) -> Json:
+        return self.with_more_history(body | {"messages": []}, messages)
 
-    def json_format(self, request: Request) -> Json:
+    def with_more_history(self, body: Json, messages: list[Message]) -> Json:
+        return common.extended(body, "messages", map(_write_message, messages))
+
+    def as_chat(self, body: Json) -> Json:
+        return as_chat(body)
+
+    def format_fields(self, body: Json, schema: Json) -> Json:
+        return {"response_format": {"type": "json_schema", "json_schema": {"name": "turn", "schema": schema}}}
+
+    def json_format(self, body: Json) -> Json:
         return {"response_format": {"type": "json_object"}}
 
     def decode(self, frame: bytes) -> Json:
@@ -168,13 +186,17 @@ class Completions(Dialect):
         return record
 
     def write_whole(self, request: Request, part: Part, ending: Ending) -> Json:
-        data = ending.records[0].data
+        blank: Json = {
+            "choices": [{"index": 0, "message": {"role": "assistant", "content": ""}}],
+            "usage": _NO_USAGE,
+        }
+        data = ending.records[0].data if ending.records else _head(request, "chat.completion") | blank
         choice = data["choices"][0]
         changes = {
             "message": _with_part(choice["message"], part, 0),
             "finish_reason": _finish_reason(ending, bool(part.calls)),
         }
-        return _with_usage(data, ending.usage) | {"choices": [choice | changes]}
+        return _with_usage(data, ending.usage) | {"choices": [choice | changes | _logprobs(part)]}
 
     def error_body(self, status: int, message: str) -> Json:
         return common.openai_error(status, message)

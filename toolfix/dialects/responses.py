@@ -1,13 +1,21 @@
 """OpenAI's Responses API: /v1/responses."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from itertools import chain, groupby
+from operator import attrgetter
 
 from toolfix.core.message import Message
 from toolfix.dialects import common, responses_reply, tool_fields
+from toolfix.dialects.as_chat.responses import as_chat
 from toolfix.dialects.dialect import Dialect, Writer
 from toolfix.dialects.neutral import Ending, Part, Record, Request
 from toolfix.wire_json import Json, fields, typed
+
+
+def _items(body: Json) -> list[object]:
+    if isinstance(text := body.get("input"), str):
+        return [{"type": "message", "role": "user", "content": text}]
+    return typed(body, "input", [])
 
 
 def _read_item(item: Json) -> Message:
@@ -23,18 +31,17 @@ def _read_item(item: Json) -> Message:
     if kind == "message":
         role = typed(item, "role", "").lower()
         return Message(role, *common.split_content(item.get("content")), source=item)
-    return Message(kind, source=item)  # reasoning and the like stay as they are
+    if kind == "reasoning":
+        return Message("assistant", thinking=typed(item, "encrypted_content", ""))
+    return Message(kind, source=item)
 
 
-def _write_item(message: Message) -> Json:
+def _write_items(message: Message) -> Iterator[Json]:
+    if message.thinking:
+        yield {"type": "reasoning", "summary": [], "encrypted_content": message.thinking}
     kind = "output_text" if message.role == "assistant" else "input_text"
     content = [{"type": kind, "text": message.text}, *message.images] if message.images else message.text
-    return message.source or {"type": "message", "role": message.role, "content": content}
-
-
-def _format(request: Request, schema: Json) -> Json:
-    text: Json = typed(request.body, "text", {})
-    return {"text": text | {"format": {"type": "json_schema", "name": "turn", "schema": schema}}}
+    yield message.source or {"type": "message", "role": message.role, "content": content}
 
 
 class Responses(Dialect):
@@ -45,28 +52,30 @@ class Responses(Dialect):
         max_tokens = common.optional_count(body.get("max_output_tokens"))
         return tool_fields.read_request(body, has_format=kind.lower() != "text", max_tokens=max_tokens)
 
-    def read_history(self, request: Request) -> list[Message]:
-        instructions = typed(request.body, "instructions", "")
+    def read_history(self, body: Json) -> list[Message]:
+        instructions = typed(body, "instructions", "")
         history = [Message("system", instructions)] if instructions else []
-        if isinstance(request.body.get("input"), str):
-            return [*history, Message("user", request.body["input"])]
-        for message in map(_read_item, map(fields, typed(request.body, "input", []))):
-            if message.calls and history and (turn := history[-1]).role == "assistant":
-                calls, ids = turn.calls + message.calls, turn.call_ids + message.call_ids
-                history[-1] = replace(turn, calls=calls, call_ids=ids, source=None)
-            else:
-                history.append(message)
+        for role, items in groupby(map(_read_item, map(fields, _items(body))), key=attrgetter("role")):
+            # One turn of the assistant comes as several items: its reasoning, its text and each call.
+            messages = list(items)
+            history += [Message.joined(messages)] if role == "assistant" else messages
         return history
 
-    def write_turn(
-        self, request: Request, messages: list[Message], schema: Json | None, thinks: bool
-    ) -> Json:
-        body = tool_fields.without_tools(request.body) | {"input": list(map(_write_item, messages))}
-        body.pop("instructions", None)  # they are in the system message now
-        return body | _format(request, schema) if schema else body
+    def with_history(self, body: Json, messages: list[Message]) -> Json:
+        return self.with_more_history(common.without(body, "instructions", "input"), messages)
 
-    def json_format(self, request: Request) -> Json:
-        return _format(request, {"type": "object"})  # Ollama ignores `json_object` on this route
+    def with_more_history(self, body: Json, messages: list[Message]) -> Json:
+        return body | {"input": [*_items(body), *chain.from_iterable(map(_write_items, messages))]}
+
+    def as_chat(self, body: Json) -> Json:
+        return as_chat(body)
+
+    def format_fields(self, body: Json, schema: Json) -> Json:
+        text: Json = typed(body, "text", {})
+        return {"text": text | {"format": {"type": "json_schema", "name": "turn", "schema": schema}}}
+
+    def json_format(self, body: Json) -> Json:
+        return self.format_fields(body, {"type": "object"})  # Ollama ignores `json_object` on this route
 
     def reader(self) -> Callable[[bytes, Json], Record]:
         return responses_reply.read_event

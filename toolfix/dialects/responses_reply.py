@@ -58,11 +58,45 @@ def _as_asked(response: Json, request: Request) -> Json:
     response = response | {
         name: body[name] for name in ("tool_choice", "parallel_tool_calls") if name in body
     }
-    if len(response.get("tools") or ()) != len(body["tools"]):
-        response |= {"tools": body["tools"], "instructions": body.get("instructions")}
+    tools = body.get("tools", [])
+    if len(response.get("tools") or ()) != len(tools):
+        response |= {"tools": tools, "instructions": body.get("instructions")}
     if not request.has_format:
         response["text"] = (response.get("text") or {}) | {"format": {"type": "text"}}
     return response
+
+
+def _blank_response(request: Request) -> Json:
+    """What Ollama's own translator starts a response with."""
+    echoed = {name: request.body.get(name) for name in ("instructions", "max_output_tokens", "reasoning")}
+    blank = {
+        "id": common.new_id("resp_"),
+        "object": "response",
+        "created_at": int(time.time()),
+        "status": "in_progress",
+        "error": None,
+        "incomplete_details": None,
+        "model": request.model,
+        "output": [],
+        "tools": [],
+        "tool_choice": "auto",
+        "parallel_tool_calls": True,
+        "text": request.body.get("text"),
+        "temperature": request.body.get("temperature", 1),
+        "top_p": request.body.get("top_p", 1),
+    }
+    return _as_asked(blank | echoed, request)
+
+
+def _made_ending(request: Request) -> Record:
+    """The closing record for a reply that came in another API's form."""
+    usage = {"input_tokens_details": {"cached_tokens": 0}, "output_tokens_details": {"reasoning_tokens": 0}}
+    response = _blank_response(request) | {
+        "status": "completed",
+        "completed_at": int(time.time()),
+        "usage": usage,
+    }
+    return Record(b"", {"type": "response.completed", "response": response})
 
 
 def _finished(response: Json, request: Request, ending: Ending, output: list[Json]) -> Json:
@@ -90,7 +124,7 @@ def read_whole(raw: bytes, data: Json) -> Record:
 
 
 def write_whole(request: Request, part: Part, ending: Ending) -> Json:
-    [record] = ending.records
+    [record] = ending.records or [Record(b"", _made_ending(request).data["response"])]
     output = record.data.get("output") or []
     if part != record.part:
         ids = {item["type"]: item.get("id") for item in output}
@@ -148,7 +182,7 @@ class EventWriter(Writer):
 
     def close(self, part: Part, ending: Ending) -> bytes:
         events = self._start() + self.write(part) + self._close_prose()
-        [record] = ending.records
+        [record] = ending.records or [_made_ending(self.request)]
         response = _finished(record.data["response"], self.request, ending, self._output)
         assert self._response
         return events + self._event(
@@ -173,17 +207,7 @@ class EventWriter(Writer):
     def _start(self) -> bytes:
         if self._response:
             return b""
-        blank = {
-            "id": common.new_id("resp_"),
-            "object": "response",
-            "created_at": int(time.time()),
-            "status": "in_progress",
-            "model": self.request.model,
-            "output": [],
-            "tool_choice": "auto",
-            "parallel_tool_calls": True,
-        }
-        self._response = _as_asked(blank, self.request)
+        self._response = _blank_response(self.request)
         return self._event({"type": "response.created", "response": self._response})
 
     def _pass_on(self, record: Record) -> bytes:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from toolfix.core.tool import Tool, ToolChoice, function_tools, is_function
+from toolfix.dialects.common import without
 from toolfix.dialects.neutral import BadRequest, Request
 from toolfix.wire_json import Json, fields, typed
 
@@ -72,10 +73,10 @@ def _read_choice(body: Json, tools: list[Tool]) -> ToolChoice:
 
 
 def without_tools(body: Json) -> Json:
-    return {name: value for name, value in body.items() if name not in TOOL_FIELDS}
+    return without(body, *TOOL_FIELDS)
 
 
-def with_callable_tools(request: Request) -> Json:
-    names = {tool.name for tool in request.callable_tools}
-    kept = [tool for tool in request.body["tools"] if _name(tool) in names]
-    return without_tools(request.body) | ({"tools": kept} if kept else {})
+def with_only(body: Json, tools: list[Tool]) -> Json:
+    names = {tool.name for tool in tools}
+    kept = [tool for tool in body["tools"] if _name(tool) in names]
+    return without_tools(body) | ({"tools": kept} if kept else {})

@@ -1,1 +1,1 @@
-"""One request and its reply: joins the dialects, the constraint and the scanner. Bytes in, bytes out."""
+"""One request and its attempts, as a state machine without I/O: events go in, and actions come out."""

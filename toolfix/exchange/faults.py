@@ -1,47 +1,91 @@
-"""The faults that earn a second try, and what the model is told about each."""
+"""The reasons for a second try, and what the model is told about each. A new reason is a row of FAULTS."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
 
-from toolfix.core.call import Call
-from toolfix.recover.call import NotACall, UnknownTool
-from toolfix.recover.tools import Toolset
-
-
-@dataclass(frozen=True, slots=True)
-class Fault:
-    kind: str  # free of message content: it goes into the log and the metrics
-    complaint: str
-    calls: tuple[Call, ...] = ()
-
-
-EMPTY = Fault("empty reply", "Your last reply was empty, or called a tool that does not exist.")
-PARSER_ERROR = Fault("parser error", "Your last tool call was malformed and could not be parsed.")
-NO_CALL = Fault("no call", "Your last reply had no tool call, but one is required.")
+from toolfix.core import envelope
+from toolfix.core.fault import MAX_QUOTED, Fault
+from toolfix.dialects.plan import Plan
+from toolfix.exchange.result import Result
+from toolfix.recover.call import UnknownTool
 
 # What Ollama's built-in parsers say of a bad call. Some pass on Go's JSON or XML error as it is.
 _PARSER_ERRORS = re.compile(
     r"error parsing tool call|tool call parsing failed|failed to parse (?:JSON|XML|\w+ JSON|tool call)"
-    r"|empty function name|XML syntax error|mismatched arg_key|incomplete \w+ tool call|parse \w+ call to"
-    r"|invalid tool call arguments for|llama-server chat error: .{0,200}(?:pars|tool call)"
+    r"|empty (?:\w+ )?(?:function|tool call) name|XML syntax error|mismatched arg_key"
+    r"|incomplete \w+ tool call|parse \w+ call to|undeclared \w+ function|Glimmer recipient"
+    r"|(?:missing|malformed|unterminated) ATEM|invalid tool call arguments for|expected peg-\w+ format"
+    r"|llama-server chat error: .{0,200}(?:pars|tool call)"
     r"|^(?:invalid character |(?:unexpected )?EOF$|unexpected end of JSON input|expected element type <"
-    r"|json: cannot unmarshal|tool '.{0,200}' not found)",
+    r"|json: cannot unmarshal|tool '.{0,200}' not found|Failed to parse input at pos)",
     re.IGNORECASE,
 )
+_NAME = re.compile(r"[\w-]+")
 
 
 def is_parser_error(message: str) -> bool:
     return bool(_PARSER_ERRORS.search(message))
 
 
-def unreadable(failure: NotACall) -> Fault:
-    if isinstance(failure, UnknownTool):
-        return Fault("unknown tool", f"Your last tool call failed: {failure}.")
-    return Fault("unreadable call", f"Your last tool call could not be read: {failure}.")
+def _parser_error(result: Result, plan: Plan) -> Fault | None:
+    if result.closed_early or (result.status in (200, 500) and is_parser_error(result.error or "")):
+        return Fault(
+            "parser error", "Your last tool call was malformed and could not be parsed.", result.written
+        )
+    return None
 
 
-def invalid(calls: list[Call], tools: Toolset) -> Fault:
-    real = tuple(call for call in calls if call.name in tools.by_name)
-    if not real:
-        return unreadable(UnknownTool(calls[0].name))
-    return Fault("invalid call", f"Your call to {real[0].name} was invalid: {real[0].error}.", real)
+def _invalid_call(result: Result, plan: Plan) -> Fault | None:
+    if not (result.ended_by_itself and result.invalid_calls):
+        return None
+    offered = {tool.name for tool in plan.request.callable_tools}
+    if calls := [call for call in result.invalid_calls if call.name in offered]:
+        complaint = f"Your call to {calls[0].name} was invalid: {calls[0].error}."
+        return Fault(
+            "invalid call",
+            complaint,
+            envelope.of_calls(calls)[:MAX_QUOTED],
+            tuple(call.name for call in calls),
+        )
+    return _unknown_tool(UnknownTool(result.invalid_calls[0].name), result)
+
+
+def _unreadable_call(result: Result, plan: Plan) -> Fault | None:
+    if not (result.ended_by_itself and result.broken):
+        return None
+    if isinstance(result.broken, UnknownTool):
+        # A second try offers only functions: it would trade a call to another kind of tool for a wrong one.
+        is_other_tool = result.broken.name.endswith(plan.request.other_tools)
+        return None if is_other_tool else _unknown_tool(result.broken, result)
+    offered = {tool.name for tool in plan.request.callable_tools}
+    named = tuple(word for word in _NAME.findall(result.held) if word in offered)
+    complaint = f"Your last tool call could not be read: {result.broken}."
+    return Fault("unreadable call", complaint, result.written, named)
+
+
+def _unknown_tool(unknown: UnknownTool, result: Result) -> Fault:
+    return Fault("unknown tool", f"Your last tool call failed: {unknown}.", result.written)
+
+
+def _missing_call(result: Result, plan: Plan) -> Fault | None:
+    if result.ended_by_itself and plan.request.choice.mode == "required":
+        return Fault("no call", "Your last reply had no tool call, but one is required.", result.written)
+    return None
+
+
+def _empty_reply(result: Result, plan: Plan) -> Fault | None:
+    # One token is the end of the turn itself. A /v1 stream may not count its tokens at all.
+    wrote_something = result.output_tokens is None or result.output_tokens > 1
+    if result.ended_by_itself and wrote_something and not result.prose.strip():
+        return Fault("empty reply", "Your last reply was empty, or called a tool that does not exist.")
+    return None
+
+
+# The first row that finds a fault decides.
+FAULTS: tuple[Callable[[Result, Plan], Fault | None], ...] = (
+    _parser_error,
+    _invalid_call,
+    _unreadable_call,
+    _missing_call,
+    _empty_reply,
+)

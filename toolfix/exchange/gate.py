@@ -15,7 +15,8 @@ class CallGate:
         self._request = request
         self._tools = tools
         self.waiting: list[Call] = []  # invalid so far: a second try may replace them
-        self.opened = False  # a call has been let through, so there will be no second try
+        self.passed: list[Call] = []  # once there is one, there will be no second try
+        self._any_ruled_out = False
 
     def check_native(self, call: Call) -> Call:
         if call.error:
@@ -28,7 +29,7 @@ class CallGate:
 
     def admit(self, calls: tuple[Call, ...]) -> Part:
         self.waiting += calls
-        if self.opened or len(self.waiting) > MAX_WAITING or any(call.error is None for call in calls):
+        if self.passed or len(self.waiting) > MAX_WAITING or any(call.error is None for call in calls):
             return self.open()
         return Part()
 
@@ -37,12 +38,18 @@ class CallGate:
         calls, self.waiting = self.waiting, []
         allowed = [call for call in calls if not self._is_forbidden(call)]
         if not self._request.choice.parallel:
-            allowed = [] if self.opened else sorted(allowed, key=lambda call: call.error is not None)[:1]
-        self.opened = self.opened or bool(allowed)
+            allowed = [] if self.passed else sorted(allowed, key=lambda call: call.error is not None)[:1]
+        self.passed += allowed
+        self._any_ruled_out |= len(allowed) < len(calls)
         passing = set(map(id, allowed))
         return Part(
             "".join(f"\n{call.as_text()}" for call in calls if id(call) not in passing), "", tuple(allowed)
         )
+
+    def notes(self) -> list[str]:
+        if self._request.choice.mode == "none":
+            return ["tool_choice is none, so no text becomes a call"]
+        return ["tool_choice rules a call out, so it is shown as text"] if self._any_ruled_out else []
 
     def _is_forbidden(self, call: Call) -> bool:
         choice = self._request.choice

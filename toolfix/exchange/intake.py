@@ -1,11 +1,12 @@
 """Reads a chat request's body."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import Request
-from toolfix.exchange.known_tools import load_request
-from toolfix.wire_json import dump, fields
+from toolfix.mend import mend
+from toolfix.wire_json import Json, dump, fields, load_object
 
 # No field of any API, so Ollama should not see it.
 _PRIVATE_FIELD = "__header_schema"
@@ -14,16 +15,22 @@ _PRIVATE_FIELD = "__header_schema"
 @dataclass(frozen=True, slots=True)
 class Intake:
     body: bytes  # the very bytes that came, unless a field was stripped
-    request: Request | None = None  # None if it offers no tools or cannot be read
+    request: Request | None = None  # None if it cannot be read, and Ollama's own error will say why
 
 
 def read_body(dialect: Dialect, body: bytes) -> Intake:
     try:
-        data = load_request(body)
+        data = load_object(body)
         kept = {name: value for name, value in data.items() if name.lower() != _PRIVATE_FIELD}
         if len(kept) < len(data):
             body = dump(kept)
-        request = dialect.read_request(fields(kept))
+        return Intake(body, _read_request(dialect, fields(kept)))
     except ValueError:
-        return Intake(body)  # Ollama's own error will say what is wrong with it
-    return Intake(body, request if request.tools else None)
+        return Intake(body)
+
+
+def _read_request(dialect: Dialect, data: Json) -> Request:
+    with suppress(ValueError):
+        return dialect.read_request(data)
+    # Tools that toolfix cannot read as they are may be among those that it mends for Ollama.
+    return replace(dialect.read_request(mend(dialect.path, data).body), body=data)

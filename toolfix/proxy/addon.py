@@ -7,16 +7,18 @@ from mitmproxy import contentviews, ctx, http
 from mitmproxy.addonmanager import Loader
 from mitmproxy.net.http import url
 
-from toolfix.constrain.model import advertise_tools
+from toolfix.core.model import advertise_tools
 from toolfix.core.settings import Settings
 from toolfix.dialects import dialect_of
 from toolfix.dialects.chat import CHAT
 from toolfix.dialects.openai import COMPLETIONS
-from toolfix.proxy import options, own_routes, upstream
-from toolfix.proxy.chats import Chats
-from toolfix.proxy.inspection import ToolfixView
+from toolfix.proxy import bodies, chain_ends, options, own_routes, process, upstream
+from toolfix.proxy.chat_flow import ChatFlow, Services
+from toolfix.proxy.kept_flows import KeptFlows
 from toolfix.proxy.metrics import Metrics
 from toolfix.proxy.models import Models
+from toolfix.proxy.relay import Relay
+from toolfix.proxy.view import ToolfixView
 from toolfix.wire_json import dump, load_object
 
 _LISTINGS = ("/api/show", "/api/tags")
@@ -34,14 +36,17 @@ class Toolfix:
         self._adjusted: set[str] = set()
         self._metrics = Metrics()
         self._models = Models()
+        self._chats: chain_ends.OpenChats = {}
+        self._kept = KeptFlows()
         contentviews.add(ToolfixView())
 
     @cached_property
-    def _chats(self) -> Chats:
-        return Chats(self._metrics, self._models)  # late, because it needs the running event loop
+    def _services(self) -> Services:
+        return Services(self._metrics, self._models, Relay())  # late, because the relay needs the event loop
 
     def load(self, loader: Loader) -> None:
         options.declare(loader)
+        chain_ends.add_to_chain(self._chats)  # not in `running`, because a request can come before that
 
     def configure(self, updated: set[str]) -> None:
         self._settings, self._hosts = options.read_settings(), options.read_hosts()
@@ -53,10 +58,12 @@ class Toolfix:
 
     def running(self) -> None:
         options.refuse_unknown()
+        process.raise_open_files_limit()
+        process.shield_output()
 
     async def requestheaders(self, flow: http.HTTPFlow) -> None:
         request, path = flow.request, _path(flow)
-        if flow.response or flow.error:
+        if flow.response or flow.error or not flow.live:
             return
         if upstream.is_ollama(flow, self._hosts):
             if path.startswith(own_routes.PREFIX):
@@ -71,23 +78,21 @@ class Toolfix:
                 request.host_header = url.hostport(request.scheme, request.host, request.port)
             dialect = dialect_of(path)
             if dialect and request.method == "POST":
-                self._chats.requestheaders(flow, dialect, self._settings)
+                self._chats[flow.id] = ChatFlow(flow, dialect, self._settings, self._services)
                 return
             if message := await upstream.probe(flow):
                 body = (dialect or (COMPLETIONS if "/v1/" in path else CHAT)).error_body(502, message)
                 flow.response, request.stream = own_routes.json_response(502, body), False
                 return
-        request.stream = not flow.is_replay
-
-    async def request(self, flow: http.HTTPFlow) -> None:
-        await self._chats.request(flow)
+        if not (flow.is_replay or bodies.is_to_be_modified(flow)):
+            request.stream = request.stream or True
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
         if upstream.is_ollama(flow, self._hosts):
             own_routes.show_error_to_local_page(flow)
-        if flow.response and flow.response.raw_content is None and not self._lists_models(flow):
-            flow.response.stream = True
-            self._chats.responseheaders(flow)
+        is_arriving = flow.response and flow.response.raw_content is None
+        if flow.response and is_arriving and not (self._lists_models(flow) or bodies.is_to_be_modified(flow)):
+            flow.response.stream = flow.response.stream or True
 
     def response(self, flow: http.HTTPFlow) -> None:
         if self._lists_models(flow) and flow.response:
@@ -97,7 +102,10 @@ class Toolfix:
         self.error(flow)
 
     def error(self, flow: http.HTTPFlow) -> None:
-        self._chats.close(flow)
+        if chat := self._chats.pop(flow.id, None):
+            chat.close()
+        if upstream.is_ollama(flow, self._hosts) and flow.live:
+            self._kept.add(flow)
         if _path(flow).endswith(_MODEL_CHANGES):
             self._models.forget()
 

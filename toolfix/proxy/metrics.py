@@ -1,6 +1,7 @@
 from prometheus_client import CollectorRegistry, Counter, disable_created_metrics
 
-from toolfix.exchange.report import Event
+from toolfix.core.notice import Notice
+from toolfix.dialects.neutral import Request
 
 MAX_MODELS = 50
 
@@ -11,13 +12,15 @@ class Metrics:
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
         self._models: set[str] = set()
-        self.requests = self._counter("requests", "Chat requests.", "route", "tools")
+        self._requests = self._counter("requests", "Chat requests.", "route", "tools")
         self._recovered = self._counter("recovered_calls", "Calls recovered from text.", "model", "format")
         self._repairs = self._counter("repairs", "Mends to calls, native or recovered.", "kind")
         self._second_tries = self._counter("second_tries", "Second tries.", "reason")
         self._plain = {
             "limit": self._counter("limit_releases", "Replies released at a limit."),
             "context": self._counter("context_warnings", "Prompts that very likely did not fit."),
+            "raised": self._counter("context_raises", "Times that a model's context was made larger."),
+            "mended": self._counter("mended_requests", "Requests mended so that Ollama takes them."),
             "failed": self._counter(
                 "failures", "Errors sent to clients, and second tries that did not help."
             ),
@@ -27,14 +30,17 @@ class Metrics:
     def _counter(self, name: str, description: str, *labels: str) -> Counter:
         return Counter(f"toolfix_{name}", description, labels, registry=self.registry)
 
-    def count(self, event: Event, model: str) -> None:
-        if event.kind == "recovered":
-            self._recovered.labels(self._model_label(model), event.label).inc()
-        elif event.kind == "retried":
-            self._second_tries.labels(event.label).inc()
-        elif event.kind in self._plain:
-            self._plain[event.kind].inc()
-        for repair in event.repairs:
+    def count_request(self, route: str, request: Request | None) -> None:
+        self._requests.labels(route, "yes" if request and request.tools else "no").inc()
+
+    def count(self, notice: Notice, model: str) -> None:
+        if notice.kind in ("recovered", "unwrapped"):
+            self._recovered.labels(self._model_label(model), notice.label).inc()
+        elif notice.kind == "retried":
+            self._second_tries.labels(notice.label).inc()
+        elif notice.kind in self._plain:
+            self._plain[notice.kind].inc()
+        for repair in notice.repairs:
             self._repairs.labels(repair).inc()
 
     def _model_label(self, model: str) -> str:

@@ -1,45 +1,67 @@
-"""Looks models up with /api/show, and remembers them for a short while."""
+"""What toolfix knows about Ollama's models: what Ollama says of them, and what their exchanges have shown."""
 
 import asyncio
 
 import aiohttp
 from cachetools import TTLCache
 
-from toolfix.constrain.model import Model
+from toolfix.core.context import Loaded
+from toolfix.core.model import Model, full_name
+from toolfix.exchange.memory import ModelMemory
+from toolfix.proxy.running import find_loaded
 from toolfix.proxy.upstream import Upstream
-from toolfix.wire_json import dump, load_object
 
 LOOK_UP_SECONDS = 3
 # A model can be replaced behind toolfix's back, by the `ollama` command.
-REMEMBER_SECONDS = 30
+DESCRIPTION_SECONDS = 30
+# After this long without a request, Ollama has unloaded the model, and may have been set up anew.
+MEMORY_SECONDS = 3600
+MAX_MODELS = 256
+_NO_ANSWER = (aiohttp.ClientError, OSError, ValueError, TypeError, AttributeError)
+
+type Key = tuple[str, str]
 
 
 class Models:
     def __init__(self) -> None:
-        self._known: TTLCache[tuple[str, str], asyncio.Task[Model | None]] = TTLCache(256, REMEMBER_SECONDS)
+        self._described: TTLCache[Key, asyncio.Task[Model | None]] = TTLCache(MAX_MODELS, DESCRIPTION_SECONDS)
+        self._memories: TTLCache[Key, ModelMemory] = TTLCache(MAX_MODELS, MEMORY_SECONDS)
 
     def forget(self) -> None:
-        self._known.clear()
+        self._described.clear()
 
-    async def look_up(self, session: aiohttp.ClientSession, upstream: Upstream, name: str) -> Model:
+    def memory(self, upstream: Upstream, name: str) -> ModelMemory:
+        key = (upstream.base, full_name(name))
+        memory = self._memories[key] = self._memories.get(key) or ModelMemory()
+        return memory
+
+    def has_raised_context(self, upstream: Upstream, name: str) -> bool:
+        memory = self._memories.get((upstream.base, full_name(name)))
+        return bool(memory and memory.context.raised_to)
+
+    async def look_up(self, upstream: Upstream, name: str) -> Model:
         key = (upstream.base, name)
-        if not (task := self._known.get(key)):
-            task = self._known[key] = asyncio.create_task(_show(session, upstream, name))
+        if not (task := self._described.get(key)):
+            task = self._described[key] = asyncio.create_task(_describe(upstream, name))
         # Shielded: other requests may be waiting for the same answer when this client leaves.
         if (model := await asyncio.shield(task)) is None:
-            self._known.pop(key, None)
+            self._described.pop(key, None)
         return model or Model()
 
+    async def loaded(self, upstream: Upstream, name: str) -> Loaded:
+        try:
+            async with asyncio.timeout(LOOK_UP_SECONDS):
+                return await find_loaded(upstream.ask, name)
+        except _NO_ANSWER:
+            return Loaded()
 
-async def _show(session: aiohttp.ClientSession, upstream: Upstream, name: str) -> Model | None:
+
+async def _describe(upstream: Upstream, name: str) -> Model | None:
     """None if the next request should ask again."""
     try:
-        async with (
-            asyncio.timeout(LOOK_UP_SECONDS),
-            upstream.post(session, "/api/show", dump({"model": name})) as reply,
-        ):
-            return Model.from_show(name, load_object(await reply.read())) if reply.status == 200 else None
+        async with asyncio.timeout(LOOK_UP_SECONDS):
+            return Model.from_show(name, await upstream.ask("/api/show", {"model": name}))
     except TimeoutError:
         return Model()  # remembered, so that not every request waits
-    except (aiohttp.ClientError, OSError, ValueError, TypeError, AttributeError):
+    except _NO_ANSWER:
         return None

@@ -11,17 +11,23 @@ import socket
 from collections.abc import Awaitable, Callable
 
 from aiohttp import web
-from mitmproxy import http
+from mitmproxy import ctx, hooks, http
 
-from toolfix.proxy.upstream import new_session
+from toolfix.proxy import private
+from toolfix.proxy.upstream import MAX_HEADER, new_session
 
 type Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 
 logging.getLogger("aiohttp.server").setLevel(logging.ERROR)
 
 
+def show_change(flow: http.HTTPFlow) -> None:
+    ctx.master.addons.trigger(hooks.UpdateHook([flow]))
+
+
 class Relay:
     def __init__(self) -> None:
+        private.keep_header_bytes()
         self._socket = socket.create_server(("127.0.0.1", 0), backlog=1024)
         self._tickets: dict[str, Handler] = {}
         self.session = new_session()
@@ -41,6 +47,7 @@ class Relay:
 
         async def serve(request: web.BaseRequest) -> web.StreamResponse:
             restore()
+            show_change(flow)
             return await handler(request)
 
         self._tickets[ticket] = serve
@@ -63,7 +70,7 @@ class Relay:
             handler_cancellation=True,
             access_log=None,
             auto_decompress=False,
-            max_field_size=1 << 20,
+            max_field_size=MAX_HEADER,
         )
         runner = web.ServerRunner(server, shutdown_timeout=0.1)
         async with self.session:

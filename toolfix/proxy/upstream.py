@@ -3,6 +3,8 @@
 import asyncio
 import os
 import ssl
+from collections.abc import Iterable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from functools import lru_cache
 from ipaddress import ip_address
@@ -11,15 +13,19 @@ from pathlib import Path
 import aiohttp
 import certifi
 from mitmproxy import ctx, http
+from mitmproxy.addons.upstream_auth import parse_upstream_auth
 from mitmproxy.net.http import url
 from mitmproxy.proxy.mode_specs import ReverseMode
 from yarl import URL
 
 from toolfix.proxy.options import Host
+from toolfix.wire_json import Json, dump, load_object
 
 OLLAMA_PORT = 11434
+MAX_HEADER = 1024 * 1024
+_PROXY_LOGIN = "Proxy-Authorization"
 # Headers about one connection or one encoding of the body, which a relay must not pass on.
-HOP_HEADERS = {
+_HOP_HEADERS = {
     "accept-encoding",
     "connection",
     "content-encoding",
@@ -41,6 +47,10 @@ _TLS_OPTIONS = (
     "tls_version_server_max",
     "ciphers_server",
 )
+
+
+def end_to_end(headers: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    return tuple((name, value) for name, value in headers if name.lower() not in _HOP_HEADERS)
 
 
 def is_reverse(flow: http.HTTPFlow) -> bool:
@@ -107,6 +117,7 @@ def _client_cert(server_name: str) -> str | None:
 
 @dataclass(frozen=True, slots=True)
 class Upstream:
+    session: aiohttp.ClientSession
     base: str  # the URL up to the API's own path
     query: str
     headers: list[tuple[str, str]]
@@ -114,38 +125,53 @@ class Upstream:
     proxy: str | None
 
     @classmethod
-    def of(cls, flow: http.HTTPFlow, route: str) -> "Upstream":
-        request = flow.request
+    def of(cls, flow: http.HTTPFlow, route: str, session: aiohttp.ClientSession) -> "Upstream":
+        request, via = flow.request, flow.server_conn.via
         path, mark, query = request.path.partition("?")
-        headers = [(k, v) for k, v in request.headers.items(multi=True) if k.lower() not in HOP_HEADERS]
+        headers = list(end_to_end(request.headers.items(multi=True)))
         if "host" not in request.headers and request.authority:
             headers.append(("Host", request.authority))
+        if via and request.scheme == "http":
+            headers += [(_PROXY_LOGIN, login) for login in request.headers.get_all(_PROXY_LOGIN)]
         server_name = request.host if is_reverse(flow) else flow.client_conn.sni or request.host
-        via = flow.server_conn.via
+        origin = URL.build(scheme=request.scheme, host=request.host, port=request.port)
         return cls(
-            str(URL.build(scheme=request.scheme, host=request.host, port=request.port))
-            + path.removesuffix(route),
+            session,
+            str(origin) + path.removesuffix(route),
             mark + query,
             headers,
             server_name if request.scheme == "https" else None,
             f"{via[0]}://{url.hostport(via[0], *via[1])}" if via else None,
         )
 
-    def post(
-        self, session: aiohttp.ClientSession, route: str, body: bytes
-    ) -> aiohttp.client._RequestContextManager:
+    def post(self, route: str, body: bytes) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+        return self._request("POST", route, body)
+
+    async def ask(self, route: str, body: Json | None) -> Json:
+        """A question of toolfix's own. Raises ValueError unless Ollama answers it."""
+        async with self._request("POST" if body else "GET", route, dump(body) if body else None) as reply:
+            if reply.status != 200:
+                raise ValueError(f"Ollama answered {reply.status}")
+            return load_object(await reply.read())
+
+    def _request(
+        self, method: str, route: str, body: bytes | None
+    ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
         tls: ssl.SSLContext | bool = True
         if self.server_name:
             tls = _tls_context(
                 _client_cert(self.server_name), *(getattr(ctx.options, o) for o in _TLS_OPTIONS)
             )
-        return session.post(
+        login = ctx.options.upstream_auth if self.proxy and self.server_name else None
+        return self.session.request(
+            method,
             URL(self.base + route + self.query, encoded=True),
             data=body,
             headers=self.headers,
             ssl=tls,
             server_hostname=self.server_name,
             proxy=self.proxy,
+            proxy_headers={_PROXY_LOGIN: parse_upstream_auth(login).decode()} if login else None,
             allow_redirects=False,
         )
 
@@ -155,6 +181,8 @@ def new_session() -> aiohttp.ClientSession:
         # A connection for each request: a kept one may be dead after Ollama restarts.
         connector=aiohttp.TCPConnector(limit=0, force_close=True),
         timeout=aiohttp.ClientTimeout(total=None),
+        max_line_size=MAX_HEADER,
+        max_field_size=MAX_HEADER,
         cookie_jar=aiohttp.DummyCookieJar(),
         skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
     )

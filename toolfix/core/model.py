@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from toolfix.wire_json import Json
 
 _BUILT_IN_PARSER = re.compile(r"^(?:PARSER|RENDERER) \S", re.MULTILINE)
+_OWN_CONTEXT = re.compile(r"^num_ctx\s", re.MULTILINE)
+_CONTEXT_KEY = re.compile(r"[^.]+\.context_length")
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,9 +15,12 @@ class Model:
     """The defaults stand for a model that Ollama did not describe."""
 
     lacks_tools: bool = False
-    thinks: bool = False
+    lacks_thinking: bool = False
     obeys_format: bool = False
     system: str = ""
+    is_cloud: bool = False
+    takes_context: bool = False  # whether toolfix may choose the size of its context
+    largest_context: int | None = None
 
     @classmethod
     def from_show(cls, name: str, shown: Json) -> "Model":
@@ -33,8 +38,18 @@ class Model:
             or name.lower().endswith((":cloud", "-cloud"))
         )
         is_mlx = details.get("format") == "safetensors"
-        obeys_format = not (thinks or has_parser or is_cloud or is_mlx)
-        return cls(lacks_tools(shown), thinks, obeys_format, shown.get("system") or "")
+        has_own_context = _OWN_CONTEXT.search(shown.get("parameters") or "")
+        facts = shown.get("model_info") or {}
+        lengths = [length for key, length in facts.items() if _CONTEXT_KEY.fullmatch(key)]
+        return cls(
+            lacks_tools=lacks_tools(shown),
+            lacks_thinking=bool(capabilities) and not thinks,
+            obeys_format=not (thinks or has_parser or is_cloud or is_mlx),
+            system=shown.get("system") or "",
+            is_cloud=bool(is_cloud),
+            takes_context=bool(capabilities) and not (is_cloud or is_mlx or has_own_context),
+            largest_context=next((length for length in lengths if isinstance(length, int)), None),
+        )
 
 
 def lacks_tools(described: Json) -> bool:
@@ -48,3 +63,8 @@ def advertise_tools(listing: Json) -> bool:
     for model in lacking:
         model["capabilities"].append("tools")
     return bool(lacking)
+
+
+def full_name(name: str) -> str:
+    """Ollama reads a model's name in any letter case, and takes no tag for `latest`."""
+    return name.lower() if ":" in name.rpartition("/")[2] else f"{name.lower()}:latest"

@@ -1,39 +1,18 @@
 import json
 
-import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.cases import LEAK, OSLO, TAGGED, TWO_TOOLS, call_envelope
 from tests.support.client import HTTP, ask
 from tests.support.faults import BROKEN
-from tests.support.mitmweb import mitmweb
+from tests.support.mitmweb import flows, view
 from tests.support.paths import ROOT
 from tests.support.proxy import mitmdump, wait_for
 from tests.support.wire import CHAT, Reply
-from toolfix import account
+from toolfix.proxy.kept_flows import MAX_BYTES
 from toolfix.proxy.metrics import MAX_MODELS
-
-
-@pytest.fixture(scope="module")
-def running_web(running_ollama):
-    with mitmweb(running_ollama.url) as web:
-        yield web
-
-
-@pytest.fixture
-def web(running_web):
-    running_web.api.post("/clear").raise_for_status()
-    return running_web
-
-
-def flows(web):
-    return web.api.get("/flows").json()
-
-
-def view(web, flow):
-    shown = web.api.get(f"/flows/{flow['id']}/response/content/auto").json()
-    assert shown["view_name"] == "Toolfix"
-    return shown["text"]
+from toolfix.record.render import render
+from toolfix.record.stored import VERSION
 
 
 def test_flows_are_marked_and_keep_their_real_url(ollama, web):
@@ -88,10 +67,39 @@ def test_options_apply_to_the_next_request_and_to_a_replay(ollama, web):
     assert ollama.chats[0].raw == ollama.chats[1].raw
 
 
-def test_version_1_of_the_account_stays_readable():
+def replay(web, ollama, reply):
+    ollama.script(reply)
+    [flow] = flows(web)
+    web.api.post(f"/flows/{flow['id']}/replay").raise_for_status()
+    wait_for(lambda: not ollama.replies and (flows(web)[0].get("response") or {}).get("timestamp_end"))
+    return flows(web)[0]["marked"], flows(web)[0]["comment"].partition(":")[0]
+
+
+def test_a_replay_keeps_the_users_comment_and_mark_and_drops_its_own(ollama, web):
+    ollama.script(LEAK)
+    ask(web.url, CHAT)
+    path = f"/flows/{flows(web)[0]['id']}"
+    web.api.put(path, json={"comment": "mine"}).raise_for_status()
+    assert replay(web, ollama, "Hi") == ("", "mine")
+    web.api.put(path, json={"marked": ":star:"}).raise_for_status()
+    assert replay(web, ollama, LEAK) == ("⭐", "mine | toolfix repaired")
+    assert replay(web, ollama, "Hi") == ("⭐", "mine")
+
+
+def test_the_oldest_flows_are_dropped_unless_the_user_marked_them(ollama, web):
+    ollama.respond = lambda seen: Reply(LEAK)
+    for number in range(12):
+        ask(web.url, CHAT, prompt="x" * (MAX_BYTES // 10), options={"num_ctx": 1})
+        if number == 0:
+            web.api.put(f"/flows/{flows(web)[0]['id']}", json={"marked": ":star:"}).raise_for_status()
+    marks = [flow["marked"] for flow in flows(web)]
+    assert (marks[0], 5 < len(marks) < 11) == ("⭐", True)
+
+
+def test_version_1_of_the_record_stays_readable():
     stored = json.loads((ROOT / "tests/data/account-1.json").read_text())
-    assert f"The client got\n    calls: {LEAK}" in account.render(stored)
-    assert "Upgrade" in account.render(stored | {"version": account.VERSION + 1})
+    assert f"The client got\n    calls: {LEAK}" in render(stored)
+    assert "Upgrade" in render(stored | {"version": VERSION + 1})
 
 
 def test_metrics(ollama):

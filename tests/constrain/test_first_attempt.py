@@ -2,36 +2,44 @@ import json
 
 import pytest
 
-from tests.support.cases import LEAK, OSLO, TWO_TOOLS, answer_envelope, call_envelope
-from tests.support.client import request_for
-from tests.support.offline import DIALECT, run, start
+from tests.constrain.awkward_tools import tool
+from tests.support.cases import LEAK, OSLO, TOOLS, TWO_TOOLS, answer_envelope, call_envelope
+from tests.support.client import events, request_for
+from tests.support.offline import DIALECT, OfflineDriver, run
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES
 from toolfix.constrain import prompt
-from toolfix.constrain.model import Model, advertise_tools
+from toolfix.core.model import Model, advertise_tools
+from toolfix.core.tool import Tool, ToolChoice
 from toolfix.exchange.intake import read_body
 
 OBEYS, LACKS = Model(obeys_format=True), Model(lacks_tools=True, obeys_format=True)
+WEATHER = Tool.from_definition(TOOLS["get_weather"])
 CONSTRAINED, UNCHANGED = "constrained turn", "unchanged"
 
 
 def turn(route, body, model=OBEYS, **settings):
-    return start(route, body, model, **settings).next_turn()
+    return OfflineDriver(route, body, model, **settings).next_turn()
+
+
+def change(*arguments, **settings):
+    return ", ".join(turn(*arguments, **settings).draft.changes) or UNCHANGED
 
 
 @pytest.mark.parametrize(
     ("mode", "several", "needed"),
     [
-        ("auto", CONSTRAINED, CONSTRAINED),
+        ("auto", UNCHANGED, CONSTRAINED),
+        ("always", CONSTRAINED, CONSTRAINED),
         ("lazy", UNCHANGED, CONSTRAINED),
         ("json", "JSON format", CONSTRAINED),
         ("off", UNCHANGED, UNCHANGED),
     ],
 )
 def test_modes(mode, several, needed):
-    assert turn(CHAT, request_for(CHAT), format=mode).change == UNCHANGED
-    assert turn(CHAT, request_for(CHAT, TWO_TOOLS), format=mode).change == several
-    assert turn(CHAT, request_for(CHAT), LACKS, format=mode).change == needed
-    assert turn(CHAT, request_for(CHAT, choice="required"), Model(), format=mode).change == needed
+    assert change(CHAT, request_for(CHAT), format=mode) == UNCHANGED
+    assert change(CHAT, request_for(CHAT, TWO_TOOLS), format=mode) == several
+    assert change(CHAT, request_for(CHAT), LACKS, format=mode) == needed
+    assert change(CHAT, request_for(CHAT, choice="required"), Model(), format=mode) == needed
 
 
 def test_json_mode_keeps_the_tools():
@@ -45,7 +53,7 @@ def test_json_mode_keeps_the_tools():
 
 def test_the_clients_own_format_wins():
     body = request_for(CHAT, TWO_TOOLS, format={"type": "array"})
-    assert turn(CHAT, body, format="auto").change == turn(CHAT, body, format="json").change == UNCHANGED
+    assert change(CHAT, body, format="always") == change(CHAT, body, format="json") == UNCHANGED
     sent = json.loads(turn(CHAT, body, LACKS).body)
     assert (sent["format"], "tools" in sent) == ({"type": "array"}, False)
     assert "lookup_account" in sent["messages"][0]["content"]
@@ -53,7 +61,7 @@ def test_the_clients_own_format_wins():
 
 @pytest.mark.parametrize("messages", [[], [{"role": "assistant", "content": "It is"}], "not a list", [7]])
 def test_a_load_a_prefill_and_an_unreadable_history_are_left_alone(messages):
-    assert turn(CHAT, request_for(CHAT, TWO_TOOLS, messages=messages), format="auto").change == UNCHANGED
+    assert change(CHAT, request_for(CHAT, TWO_TOOLS, messages=messages), format="always") == UNCHANGED
 
 
 IMAGE_URL = "data:image/png;base64,AAAA"
@@ -132,13 +140,15 @@ HISTORIES = {
 
 def test_the_history_is_rewritten_in_the_turns_own_form(route):
     planned = turn(route, request_for(route, **HISTORIES[route]), LACKS)
-    request = planned.dialect.read_request(json.loads(planned.body))
-    history = [m for m in planned.dialect.read_history(request) if m.role != "reasoning"]
+    sent = json.loads(planned.body)
+    history = planned.draft.dialect.read_history(sent)
     assert [message.role for message in history] == ["system", "assistant", "user", "assistant", "user"]
-    assert history[0].text == f"Be brief.\n\n{planned.instructions}"
+    assert (
+        history[0].text == f"Be brief.\n\n{prompt.instructions([WEATHER], ToolChoice(), wraps_answers=True)}"
+    )
     assert [history[1].text, history[3].text] == [answer_envelope("Hello."), call_envelope(OSLO)]
     assert history[4].text == f"Result of get_weather:\n4 °C\n\n{prompt.AFTER_RESULTS}"
-    assert (planned.body.count(b"AAAA"), planned.body.count(b"Hm."), request.tools) == (2, 1, [])
+    assert (planned.body.count(b"AAAA"), planned.body.count(b"Hm."), "tools" in sent) == (2, 1, False)
 
 
 def test_with_no_call_allowed_the_history_is_plain_text():
@@ -163,7 +173,7 @@ def test_the_modelfiles_system_prompt_is_kept():
 )
 def test_messages_keeps_its_settings_on_the_other_route(setting, thinks, think):
     body = request_for(MESSAGES, choice="required", temperature=0, stop_sequences=["x"], **setting)
-    sent = json.loads(turn(MESSAGES, body, Model(thinks=thinks)).body)
+    sent = json.loads(turn(MESSAGES, body, Model(lacks_thinking=not thinks)).body)
     assert (sent.get("think"), sent["options"]) == (
         think,
         {"num_predict": 500, "temperature": 0, "stop": ["x"]},
@@ -217,7 +227,7 @@ def test_a_reply_in_the_clients_own_format_is_not_unwrapped():
 )
 def test_a_stop_sequence_meets_no_envelope_and_completes_no_call(route, stop):
     body = request_for(route, TWO_TOOLS, **stop)
-    assert turn(route, body, format="auto").change == UNCHANGED
+    assert change(route, body, format="always") == UNCHANGED
     assert run(route, body, LEAK[:-2]).text == LEAK[:-2]
     assert run(route, body, LEAK).calls == [OSLO]
 
@@ -226,4 +236,52 @@ def test_a_nameless_call_in_the_history_and_a_null_tool_are_no_obstacle():
     messages = [{"role": "assistant", "tool_calls": [{"function": {"name": ""}}]}, {"role": "tool"}]
     body = request_for(COMPLETIONS, TWO_TOOLS, messages=messages)
     body["tools"] = [*body["tools"], None]
-    assert turn(COMPLETIONS, body, format="auto").change == CONSTRAINED
+    assert change(COMPLETIONS, body, format="always").endswith(CONSTRAINED)
+
+
+def rewritten(route, **fields):
+    planned = turn(route, request_for(route, **fields), LACKS)
+    return planned.draft.dialect.read_history(json.loads(planned.body))
+
+
+def test_roles_alternate_and_a_later_system_message_stays_in_its_place(route):
+    key = "input" if route == RESPONSES else "messages"
+    roles = ["system", "user", "user", "assistant", "assistant", "system", "user"]
+    messages = [{"role": role, "content": f"text {number}"} for number, role in enumerate(roles)]
+    history = rewritten(route, **{key: messages})
+    assert [(message.role, message.text) for message in history[1:]] == [
+        ("user", "text 1\n\ntext 2"),
+        ("assistant", answer_envelope("text 3\n\ntext 4")),
+        ("user", "text 5\n\ntext 6"),
+    ]
+    assert [m.text for m in history[:2]] == [m.text for m in rewritten(route, **{key: messages[:3]})]
+
+
+def test_one_assistant_turn_of_responses_is_one_message():
+    *before, reasoning, call, result = HISTORIES[RESPONSES]["input"]
+    said = {"role": "assistant", "content": "Checking."}
+    history = rewritten(RESPONSES, input=[*before, said, reasoning, call, call | {"call_id": "d"}, result])
+    assert [message.role for message in history] == ["system", "assistant", "user", "assistant", "user"]
+    assert (history[3].text, history[3].thinking) == (f"Checking.\n{call_envelope(OSLO, OSLO)}", "Hm.")
+
+
+def test_images_on_system_messages_are_kept():
+    pairs = ("system", "AAAA"), ("user", "BBBB"), ("system", "CCCC")
+    messages = [{"role": role, "content": "See.", "images": [image]} for role, image in pairs]
+    assert [message.images for message in rewritten(CHAT, messages=messages)] == [("AAAA",), ("BBBB", "CCCC")]
+
+
+@pytest.mark.parametrize("route", [CHAT, COMPLETIONS])
+def test_no_log_probabilities_are_asked_of_an_envelope(route):
+    assert b"logprobs" not in turn(route, request_for(route, logprobs=True, top_logprobs=2), LACKS).body
+
+
+def test_message_start_estimates_the_prompt():
+    raw = run(MESSAGES, request_for(MESSAGES, prompt="word " * 400), answer_envelope("Hi"), model=LACKS).raw
+    assert 400 < next(events(raw))["message"]["usage"]["input_tokens"] < 800
+
+
+def test_tools_that_python_finds_equal_get_their_own_schemas():
+    for values in ([0, 1], [False, True]):
+        sent = turn(CHAT, request_for(CHAT, [tool("set", {"to": {"enum": values}})]), LACKS).body
+        assert json.dumps({"enum": values}, separators=(",", ":")).encode() in sent

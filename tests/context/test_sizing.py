@@ -1,0 +1,146 @@
+from dataclasses import replace
+
+import pytest
+
+from tests.support.cases import LEAK, OSLO, call_envelope
+from tests.support.client import request_for
+from tests.support.faults import BROKEN
+from tests.support.offline import run
+from tests.support.wire import CHAT, COMPLETIONS, Reply
+from toolfix.core.context import Loaded
+from toolfix.core.model import Model
+from toolfix.exchange.memory import ModelMemory
+
+MODEL = Model(takes_context=True, largest_context=131072)
+TOO_LONG = Reply(status=400, error="the input length exceeds the context length")
+NO_MEMORY = Reply(status=500, error="model requires more system memory (9 GiB) than is available (4 GiB)")
+AS_IT_CAME = (None, None)
+
+
+class Session:
+    """Requests to one model. Each returns the `num_ctx` and `truncate` of every turn that it sent."""
+
+    def __init__(self, route=CHAT, stream=True, default=4096, model=MODEL, **settings):
+        self.route, self.stream, self.notices = route, stream, []
+        self.options = {"memory": ModelMemory(), "model": model, "loaded": Loaded(default, 1.0), **settings}
+
+    def ask(self, tokens, *replies, tools=("get_weather",), **fields):
+        body = request_for(self.route, tools, stream=self.stream, prompt="abc " * tokens, **fields)
+        self.got = run(self.route, body, *replies, **self.options)
+        self.notices += self.got.report.notices
+        return [(sent.get("options", {}).get("num_ctx"), sent.get("truncate")) for sent in self.got.sent]
+
+    def said(self, kind):
+        return [notice.detail for notice in self.notices if notice.kind == kind and not notice.is_repeat]
+
+
+def test_a_long_prompt_raises_the_context_once_for_all_of_the_models_requests(route, stream):
+    session = Session(route, stream)
+    assert session.ask(100, "Hi") == [AS_IT_CAME]
+    reply = Reply(f"So. {LEAK}", "Hm.", prompt_tokens=7000)
+    assert session.ask(7000, TOO_LONG, reply) == [(None, False), (16384, False)]
+    got = session.got
+    assert (got.text, got.thinking, got.calls, got.usage) == ("So. ", "Hm.", [OSLO], (7000, 20))
+    assert session.ask(10, LEAK, tools=()) == [(16384, None)]
+    assert (session.got.text, session.got.calls) == (LEAK, [])
+    assert session.ask(10, BROKEN, call_envelope(OSLO)) == [(16384, None)] * 2
+    assert (session.said("raised"), session.said("context")) == (["raised the context to 16384 tokens"], [])
+
+
+def test_a_context_that_is_large_enough_is_never_lowered(route):
+    session = Session(route, default=32768)
+    assert session.ask(7000, Reply("Hi", prompt_tokens=7000)) == [(None, False)]
+    assert session.ask(7100, Reply("Hi", prompt_tokens=7100)) == [AS_IT_CAME]
+
+
+def test_a_prompt_far_above_its_estimate_still_gets_a_larger_context():
+    assert Session(default=32768).ask(3000, TOO_LONG, TOO_LONG, "Hi") == [
+        (None, False),
+        (65536, False),
+        (65536, None),
+    ]
+
+
+def test_the_last_count_shows_that_the_reply_would_not_fit(route):
+    session = Session(route)
+    assert session.ask(1000, Reply("Hi", prompt_tokens=3900)) == [AS_IT_CAME]
+    assert session.ask(1010, "Hi") == [(8192, False)]
+
+
+@pytest.mark.parametrize(
+    ("limits", "size", "remedy"),
+    [
+        ({"context": 12000}, 12000, "raise toolfix_context"),
+        ({"model": replace(MODEL, largest_context=8192)}, 8192, "this model's maximum"),
+    ],
+)
+def test_past_the_ceiling_ollama_cuts_the_prompt_with_one_warning(limits, size, remedy):
+    session = Session(**limits)
+    sent = session.ask(20_000, TOO_LONG, TOO_LONG, Reply("Hi", prompt_tokens=size))
+    assert sent == [(None, False), (size, False), (size, None)]
+    assert [remedy in warning for warning in session.said("context")] == [True]
+
+
+def test_a_size_that_does_not_load_is_given_up(route, stream):
+    session = Session(route, stream)
+    assert session.ask(7000, TOO_LONG, NO_MEMORY, Reply("Hi", prompt_tokens=4096))[1:] == [
+        (16384, False),
+        AS_IT_CAME,
+    ]
+    assert (session.got.text, session.said("raised")) == ("Hi", [])
+    assert ["free some memory" in warning for warning in session.said("context")] == [True]
+    assert session.ask(10, "Hi") == [AS_IT_CAME]
+    assert session.ask(7000, TOO_LONG, Reply("Hi", prompt_tokens=4096)) == [(None, False), AS_IT_CAME]
+    assert len(session.said("context")) == 1
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "warns"), [(1.0, 0.6, True), (1.0, 1.0, False), (0.0, 0.0, False)]
+)
+def test_leaving_the_gpu_gets_a_warning(before, after, warns):
+    session = Session(loaded=Loaded(4096, before))
+    session.ask(1000, Reply("Hi", prompt_tokens=3900))
+    session.options["loaded"] = Loaded(8192, after)
+    session.ask(1010, "Hi")
+    assert ["60% of the model is on the GPU" in warning for warning in session.said("warning")] == [
+        True
+    ] * warns
+
+
+@pytest.mark.parametrize("fields", [{"options": {"NUM_CTX": 2048}}, {"truncate": True}, {"truncate": False}])
+def test_the_clients_own_setting_wins(fields):
+    session = Session()
+    session.ask(7000, TOO_LONG, "Hi")
+    session.ask(7000, TOO_LONG, **fields)
+    assert session.got.sent == [request_for(CHAT, prompt="abc " * 7000, **fields)]
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        {"parameters": 'stop "x"\nnum_ctx    8192'},
+        {"remote_host": "https://ollama.com"},
+        {"capabilities": None},
+    ],
+    ids=["Modelfile", "cloud", "undescribed"],
+)
+def test_models_that_are_left_alone(shown):
+    model = Model.from_show("m", {"capabilities": ["completion", "tools"]} | shown)
+    assert Session(model=model).ask(7000, "Hi") == [AS_IT_CAME]
+
+
+def test_zero_turns_it_off():
+    assert Session(context=0).ask(7000, "Hi") == [AS_IT_CAME]
+
+
+def test_an_error_comes_back_in_the_clients_own_form(route, stream):
+    session = Session(route, stream)
+    session.ask(7000, Reply(status=503, error="server busy"))
+    assert (session.got.status, session.got.error) == (503, "server busy")
+
+
+def test_log_probabilities_come_back_from_the_other_route(stream):
+    line = b'{"message":{"content":"Hi"},"logprobs":[{"token":"Hi","logprob":-1}],"done":true}\n'
+    session = Session(COMPLETIONS, stream)
+    session.ask(7000, Reply(records=[line]), logprobs=True, stream_options=None)
+    assert b'"logprobs":{"content":[{"token":"Hi","logprob":-1}]}' in session.got.raw

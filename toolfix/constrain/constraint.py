@@ -1,0 +1,29 @@
+"""Puts the envelope's schema into a request."""
+
+from dataclasses import replace
+from threading import Lock
+
+from cachetools import LRUCache, cached
+
+from toolfix.constrain.schema import MAX_CALLS, CallSchemas, call_schemas, turn_schema
+from toolfix.core.tool import Tool, ToolChoice
+from toolfix.dialects.common import without
+from toolfix.dialects.draft import Draft
+from toolfix.wire_json import dump
+
+
+# Agents send the same tools with every turn. The key is JSON, because in Python 1 equals True.
+@cached(LRUCache(16), key=lambda tools: dump([(tool.name, tool.schema) for tool in tools]), lock=Lock())
+def _call_schemas(tools: list[Tool]) -> CallSchemas:
+    return call_schemas(tools)
+
+
+def with_envelope(draft: Draft, tools: list[Tool], choice: ToolChoice, max_calls: int = MAX_CALLS) -> Draft:
+    schema = turn_schema(
+        _call_schemas(tools),
+        may_answer=choice.mode != "required",
+        max_calls=min(max_calls, MAX_CALLS) if choice.parallel else 1,
+    )
+    # Log probabilities would spell out the envelope, which the client never sees.
+    body = without(draft.body, "logprobs", "top_logprobs")
+    return replace(draft, body=body, asks_for_envelope=True).with_format(schema)

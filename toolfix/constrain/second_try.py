@@ -1,0 +1,35 @@
+"""The step that turns a request into a second try.
+
+It only appends, so Ollama's prompt cache holds for all that the first attempt has read.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from toolfix.constrain import prompt
+from toolfix.constrain.constraint import with_envelope
+from toolfix.constrain.schema import MAX_CALLS
+from toolfix.core.message import Message
+from toolfix.dialects.draft import Draft
+from toolfix.dialects.plan import Plan
+
+
+def correct(draft: Draft, plan: Plan) -> Draft:
+    if not (fault := plan.fault):
+        return draft
+    request = plan.request
+    note = prompt.correction(fault, request.choice, wraps_answers=not request.has_format)
+    appended = [Message("user", note)]
+    history = draft.dialect.read_history(draft.body)
+    # Many templates refuse two messages of one role in a row, and some an empty one.
+    if history and history[-1].role != "assistant":
+        appended.insert(0, Message("assistant", fault.written.strip() or prompt.NO_REPLY))
+    body = draft.dialect.with_more_history(draft.body, appended)
+    draft = replace(draft.changed("correction appended", body), correction=note)
+    if request.has_format:
+        return draft
+    # With every tool allowed, a small model mends its call by picking another one.
+    tools = [tool for tool in request.callable_tools if tool.name in fault.called or not fault.called]
+    with suppress(ValueError):  # only /v1/messages can serve this request, and it takes no format
+        return with_envelope(draft, tools, request.choice, len(fault.called) or MAX_CALLS)
+    return replace(draft, asks_for_envelope=True)

@@ -1,0 +1,82 @@
+"""The options that make up `Settings`: what each means, and how its value is written."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, get_args
+
+from toolfix.core.settings import DEFAULTS, FormatMode, RecoverMode
+
+A_YEAR = 365 * 24 * 3600
+_UNITS = {"t": 1024**4, "g": 1024**3, "m": 1024**2, "k": 1024, "b": 1, "": 1}
+_SIZE = re.compile(r"(\d+)\s*([tgmkb]?)")
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    field: str  # of `Settings`
+    meaning: str
+    read: Callable[[str], Any]  # raises ValueError, which says what the value must be
+    is_size: bool = False
+    choices: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"toolfix_{self.field}"
+
+    @property
+    def default(self) -> Any:
+        """As a user would write it."""
+        value = getattr(DEFAULTS, self.field)
+        if not self.is_size:
+            return value
+        return next(f"{value // size}{unit}" for unit, size in _UNITS.items() if value % size == 0)
+
+    def value_of(self, written: object) -> Any:
+        try:
+            return self.read(str(written).strip().lower())
+        except ValueError as must_be:
+            raise ValueError(f"{self.name} must be {must_be}, not {written!r}") from None
+
+
+def _read_size(least: int, text: str) -> int:
+    if not (found := _SIZE.fullmatch(text)) or (size := int(found[1]) * _UNITS[found[2]]) < least:
+        raise ValueError(f"a size {'above zero' if least else 'or 0'}, such as 512k or 4m")
+    return size
+
+
+def _read_count(least: int, text: str) -> int:
+    if not (text.isdecimal() and least <= int(text) <= A_YEAR):
+        raise ValueError(f"from {least} to {A_YEAR}")
+    return int(text)
+
+
+def _read_choice(choices: tuple[str, ...], text: str) -> str:
+    if text not in choices:
+        raise ValueError(f"one of {', '.join(choices)}")
+    return text
+
+
+def _size(field: str, meaning: str, least: int = 1) -> Option:
+    return Option(field, meaning, partial(_read_size, least), is_size=True)
+
+
+def _count(field: str, meaning: str, least: int = 0) -> Option:
+    return Option(field, meaning, partial(_read_count, least))
+
+
+def _choice(field: str, meaning: str, choices: tuple[str, ...]) -> Option:
+    return Option(field, f"{meaning}: {', '.join(choices)}", partial(_read_choice, choices), choices=choices)
+
+
+OPTIONS = (
+    _choice("format", "when to constrain a reply", get_args(FormatMode.__value__)),
+    _choice("recover", "which text becomes a call", get_args(RecoverMode.__value__)),
+    _size("context", "largest context that toolfix asks for, in tokens; 0 leaves it alone", least=0),
+    _count("retries", "second tries for one request; 0 for none"),
+    _count("retry_timeout", "seconds that a second try may take", least=1),
+    _count("keepalive", "seconds of silence before a keep-alive; 0 for none"),
+    _size("hold_limit", "most text held back from one reply"),
+    _size("body_limit", "largest chat request"),
+)

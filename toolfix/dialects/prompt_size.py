@@ -1,0 +1,41 @@
+"""Estimates a prompt's tokens without the model's tokenizer. An unreadable history raises ValueError."""
+
+import string
+
+from toolfix.core.message import Message
+from toolfix.core.schemas import properties
+from toolfix.dialects.dialect import Dialect
+from toolfix.dialects.neutral import Request
+from toolfix.wire_json import Json, readable
+
+CHARACTERS_PER_TOKEN = 4
+_TOKENS_PER_MESSAGE = 4
+_TOKENS_PER_IMAGE = 800
+# These take more tokens than letters do: the extra for each, beyond a quarter of a token.
+_DENSE = ((string.digits.encode(), 0.6), (string.punctuation.encode(), 0.2))
+
+
+def _texts(message: Message) -> list[str]:
+    return [message.text, *(call.as_text() for call in message.calls)]
+
+
+def likely_tokens(dialect: Dialect, body: Json) -> int:
+    history = dialect.read_history(body)
+    tokens = sum(_TOKENS_PER_MESSAGE + _TOKENS_PER_IMAGE * len(message.images) for message in history)
+    texts = [readable(body.get("tools", "")), *(text for message in history for text in _texts(message))]
+    return tokens + round(sum(map(_text_tokens, texts)))
+
+
+def _text_tokens(text: str) -> float:
+    # Counting bytes gives other scripts the greater weight that tokenizers give them.
+    data = text.encode(errors="replace")
+    extra = sum((len(data) - len(data.translate(None, dense))) * weight for dense, weight in _DENSE)
+    return len(data) / CHARACTERS_PER_TOKEN + extra
+
+
+def least_tokens(dialect: Dialect, request: Request) -> int:
+    """Counts only what every template shows, so it errs low."""
+    characters = sum(len(text) for message in dialect.read_history(request.body) for text in _texts(message))
+    for tool in request.callable_tools:
+        characters += len(tool.name) + len(tool.description) + 16 * len(properties(tool.schema))
+    return characters // CHARACTERS_PER_TOKEN + 1

@@ -1,0 +1,108 @@
+"""The one well-formed reply that the client gets, however many attempts go into it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from toolfix.dialects.dialect import Dialect
+from toolfix.dialects.neutral import Ending, Part, Record, Request
+from toolfix.dialects.whole import WholeWriter
+from toolfix.exchange.events import Action, Head, Send, SendHead
+from toolfix.exchange.text_start import TextStart
+from toolfix.record.report import Report
+from toolfix.wire_json import dump
+
+JSON_TYPE = "application/json; charset=utf-8"
+
+
+class ClientReply:
+    def __init__(self, dialect: Dialect, request: Request, limit: int, report: Report) -> None:
+        self._dialect = dialect
+        self._streams = request.stream
+        self._report = report
+        self._writer = dialect.writer(request) if request.stream else WholeWriter(request, dialect)
+        self._text, self._thinking = TextStart(limit), TextStart(limit)
+        self._ollamas_head: Head | None = None
+        self._head_sent = False  # once it is, an error can only go into the stream
+
+    def base_on(self, head: Head) -> Iterator[Action]:
+        """Takes the head of Ollama's answer to the first attempt. A stream starts at once."""
+        self._ollamas_head = head
+        if self._streams and head.status == 200:
+            yield from self._head(200)
+
+    def write(self, part: Part, record: Record | None = None) -> Iterator[Action]:
+        return self.send(self._written(part, record))
+
+    def send(self, data: bytes) -> Iterator[Action]:
+        if data:
+            if not self._head_sent:
+                yield from self._head(200)
+            yield Send(data)
+
+    def keep_alive(self) -> Iterator[Action]:
+        return self.send(self._writer.keepalive())
+
+    def close(self, part: Part, ending: Ending) -> Iterator[Action]:
+        data = self._writer.close(part, ending)
+        self._report.client_got(part)
+        return self._last(200, data)
+
+    def fail(self, rest: Part, message: str) -> Iterator[Action]:
+        return self._last(200 if self._streams else 502, self._written(rest) + self._writer.fail(message))
+
+    def refuse(self, message: str, ollamas_body: bytes | None) -> Iterator[Action]:
+        """Ends with an error where no reply has begun. `ollamas_body` is in the client's own form."""
+        if self._head_sent:
+            return self.fail(Part(), message)
+        status = self._ollamas_head.status if self._ollamas_head else 502
+        if ollamas_body is None:
+            return self._last(status, dump(self._dialect.error_body(status, message)))
+        return self._last(status, ollamas_body, is_ollamas=True)
+
+    def hand_over(self, rest: Part, unread: bytes) -> Iterator[Action]:
+        """Releases what was held, before Ollama's bytes pass as they come."""
+        held = b""
+        with suppress(Exception):  # the writer may be what failed
+            held = self._written(rest) + self._writer.hand_over()
+        yield from self._head(self._ollamas_head.status if self._ollamas_head else 502, is_ollamas=True)
+        yield from self.send(held + unread)
+
+    def break_off(self, message: str) -> Iterator[Action]:
+        """Ends a reply that was handed over. Only a stream has room for an error."""
+        return self.send(self._writer.fail(message) if self._streams else b"")
+
+    def unsent(self, part: Part) -> Part:
+        """A second try's part, without what the client already has."""
+        thinking = _beyond(str(self._thinking), part.thinking)
+        return Part(_beyond(str(self._text), part.text), thinking, part.calls)
+
+    def _written(self, part: Part, record: Record | None = None) -> bytes:
+        self._text.add(part.text)
+        self._thinking.add(part.thinking)
+        self._report.client_got(part)
+        return self._writer.write(part, record)
+
+    def _last(self, status: int, data: bytes, *, is_ollamas: bool = False) -> Iterator[Action]:
+        length = None if self._streams and status == 200 else len(data)
+        yield from self._head(status, length, is_ollamas=is_ollamas)
+        yield from self.send(data)
+
+    def _head(self, status: int, length: int | None = None, *, is_ollamas: bool = False) -> Iterator[Action]:
+        if not self._head_sent:
+            self._head_sent = True
+            own_type = self._dialect.stream_type if self._streams and status == 200 else JSON_TYPE
+            headers = self._ollamas_head.headers if self._ollamas_head else None
+            yield SendHead(status, headers, None if is_ollamas else own_type, length)
+
+
+def _beyond(sent: str, text: str) -> str:
+    """What is left of `text` if it starts by repeating `sent`, set apart from what came before it."""
+    said = sent.strip()
+    if not said:
+        return text
+    if text.lstrip().startswith(said):
+        rest = text.lstrip()[len(said) :]
+        return rest.lstrip() if sent[-1].isspace() else rest
+    if not text.strip() or said.startswith((f"{text.strip()} ", f"{text.strip()}\n")):
+        return ""
+    return text if sent[-1].isspace() or text[0].isspace() else f"\n\n{text}"

@@ -1,0 +1,28 @@
+from dataclasses import dataclass
+
+from toolfix.core.call import Call
+from toolfix.core.context import Sizing
+from toolfix.recover.call import NotACall
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """The facts about a finished attempt that its verdict rests on."""
+
+    status: int | None = 200  # None if Ollama never answered
+    error: str | None = None
+    closed_early: bool = False  # the stream ended cleanly but unfinished, on a route that hides errors
+    reason: str | None = "stop"
+    output_tokens: int | None = None
+    sizing: Sizing | None = None
+    written: str = ""  # the start of the model's text
+    prose: str = ""  # the text that the client would get
+    held: str = ""  # the part of the model's text that looked like a call, and what follows it
+    valid_calls: tuple[Call, ...] = ()
+    invalid_calls: tuple[Call, ...] = ()
+    broken: NotACall | None = None
+    fully_scanned: bool = True
+
+    @property
+    def ended_by_itself(self) -> bool:
+        return not self.error and self.reason in ("stop", None)

@@ -1,0 +1,44 @@
+"""The steps that turn a client's request into one for Ollama."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from toolfix.constrain.first_attempt import constrain
+from toolfix.constrain.second_try import correct
+from toolfix.context.sizing import size_context
+from toolfix.core.notice import Notice
+from toolfix.dialects.draft import Draft
+from toolfix.dialects.plan import Plan
+from toolfix.mend.request import drop_thinking, mend_shapes
+from toolfix.wire_json import dump_request
+
+# Each step returns the draft that it was given unless it has a reason to change it.
+STEPS: tuple[Callable[[Draft, Plan], Draft], ...] = (
+    mend_shapes,
+    constrain,
+    correct,
+    size_context,
+    drop_thinking,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One request to Ollama, ready to be sent."""
+
+    draft: Draft
+    body: bytes
+
+
+def prepare(plan: Plan) -> Turn:
+    """It is pure, so that a large request can be prepared in a thread."""
+    draft = as_it_came = Draft(plan.dialect, plan.request.body)
+    try:
+        for step in STEPS:
+            draft = step(draft, plan)
+        return Turn(draft, plan.raw if draft.body is as_it_came.body else dump_request(draft.body))
+    except ValueError:
+        return Turn(as_it_came, plan.raw)  # its history cannot be read, and Ollama's own error will say why
+    except Exception as bug:
+        notice = Notice("bug", "the request could not be rewritten, so it is sent as it came", bug=bug)
+        return Turn(Draft(plan.dialect, plan.request.body, notices=(notice,)), plan.raw)

@@ -1,0 +1,68 @@
+"""Two more addons, at the ends of mitmproxy's chain.
+
+A script's hooks run in the middle of the chain: before `modify_body`, `upstream_auth` and `intercept`, and
+perhaps before other scripts. A chat request must be taken over after all of them have had their say.
+"""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from mitmproxy import ctx, http
+
+from toolfix.proxy import private
+from toolfix.proxy.chat_flow import ChatFlow
+from toolfix.proxy.relay import show_change
+
+STOP_SECONDS = 3
+
+type OpenChats = dict[str, ChatFlow]  # by flow id
+
+
+class ToolfixFirst:
+    def __init__(self, chats: OpenChats) -> None:
+        self._chats = chats
+
+    def request(self, flow: http.HTTPFlow) -> None:
+        if chat := self._chats.get(flow.id):
+            chat.point_back()  # it has arrived within the limit, and other addons must see its real address
+
+    async def done(self) -> None:
+        """Ends the replies in flight while mitmproxy can still send them, and save their flows."""
+        stopped = {flow_id for flow_id, chat in self._chats.items() if chat.stop()}
+        with suppress(TimeoutError):
+            async with asyncio.timeout(STOP_SECONDS):
+                while stopped & self._chats.keys():
+                    await asyncio.sleep(0.01)
+        # Early Python 3.12 logs a traceback for each connection that is still open at the exit.
+        logging.getLogger("asyncio").setLevel(logging.CRITICAL)
+
+
+class ToolfixLast:
+    def __init__(self, chats: OpenChats) -> None:
+        self._chats = chats
+
+    def requestheaders(self, flow: http.HTTPFlow) -> None:
+        if (chat := self._chats.get(flow.id)) and not (flow.response or flow.error):
+            chat.requestheaders()
+
+    async def request(self, flow: http.HTTPFlow) -> None:
+        if not (chat := self._chats.get(flow.id)) or flow.request.stream:
+            return
+        if flow.intercepted:
+            # mitmproxy itself would show the pause, and wait, only after this hook.
+            show_change(flow)
+            await flow.wait_for_resume()
+        if not (flow.response or flow.error):
+            await chat.request()
+
+    def responseheaders(self, flow: http.HTTPFlow) -> None:
+        if (chat := self._chats.get(flow.id)) and flow.response:
+            chat.responseheaders(flow.response)
+
+
+def add_to_chain(chats: OpenChats) -> None:
+    """They stay when the script is reloaded, as the replies in flight do."""
+    if not ctx.master.addons.get(ToolfixLast.__name__.lower()):
+        private.add_first(ctx.master, ToolfixFirst(chats))
+        ctx.master.addons.add(ToolfixLast(chats))

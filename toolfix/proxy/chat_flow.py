@@ -1,0 +1,167 @@
+"""One chat request to Ollama, from its headers to the end of its flow."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from aiohttp import web
+from mitmproxy import http
+
+from toolfix.core.notice import Notice
+from toolfix.core.settings import Settings
+from toolfix.dialects import dialect_of
+from toolfix.dialects.dialect import Dialect
+from toolfix.dialects.neutral import BadRequest, Request
+from toolfix.dialects.plan import Plan
+from toolfix.exchange.intake import read_body
+from toolfix.proxy import bodies, log, marks
+from toolfix.proxy.driver import RelayDriver
+from toolfix.proxy.kept_flows import flows_are_kept
+from toolfix.proxy.metrics import Metrics
+from toolfix.proxy.models import Models
+from toolfix.proxy.own_routes import json_response
+from toolfix.proxy.relay import Relay
+from toolfix.proxy.stream_hooks import chained
+from toolfix.proxy.threads import in_thread_if_large
+from toolfix.proxy.upstream import Upstream, probe
+from toolfix.record import stored
+from toolfix.record.excerpt import Excerpt
+from toolfix.record.report import Report
+from toolfix.record.untouched import UntouchedReply
+from toolfix.wire_json import dump
+
+MAX_KEPT_REPLY = 256 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Services:
+    """What all chat flows share."""
+
+    metrics: Metrics
+    models: Models
+    relay: Relay
+
+
+class ChatFlow:
+    def __init__(self, flow: http.HTTPFlow, dialect: Dialect, settings: Settings, services: Services) -> None:
+        self.point_back: Callable[[], None] = lambda: None  # undoes a diversion to the relay
+        self._flow = flow
+        self._dialect = dialect
+        self._settings = settings
+        self._services = services
+        self._report = Report(self._on_notice)
+        self._request: Request | None = None
+        self._driver: RelayDriver | None = None
+        self._untouched: UntouchedReply | None = None
+        self._kept_reply = Excerpt(b"", MAX_KEPT_REPLY)
+        marks.clear(flow)
+
+    def requestheaders(self) -> None:
+        headers = self._flow.request.headers
+        for name in ("Content-Type", "User-Agent"):  # Ollama reads the first, and aiohttp would refuse two
+            headers.set_all(name, headers.get_all(name)[:1])
+        length = headers.get("Content-Length", "")
+        # mitmproxy streams a body once it passes the limit, and no hook can answer a streamed request.
+        # So one that is or may become too large is pointed at a refusal, until it has arrived in full.
+        if not self._flow.is_replay and (not length.isdigit() or int(length) > self._settings.body_limit):
+            self.point_back = self._services.relay.divert(self._flow, self._refuse_as_too_large)
+
+    async def request(self) -> None:
+        """Reads the request as the user and every other addon have left it."""
+        flow, limit = self._flow, self._settings.body_limit
+        if not (dialect := dialect_of(flow.request.path)):
+            return
+        self._dialect = dialect
+        size = len(flow.request.raw_content or b"")
+        body = await in_thread_if_large(size, partial(bodies.unpacked, flow.request, limit))
+        if len(body) > limit:
+            self._answer(413, self._too_large)
+            return
+        try:
+            intake = await in_thread_if_large(len(body), partial(read_body, dialect, body))
+        except BadRequest as error:
+            self._answer(400, str(error))
+            return
+        services, request = self._services, intake.request
+        self._request = request
+        services.metrics.count_request(dialect.path, request)
+        upstream = Upstream.of(flow, dialect.path, services.relay.session)
+        if request and (request.tools or services.models.has_raised_context(upstream, request.model)):
+            plan = Plan(dialect, request, intake.body, self._settings)
+            self._driver = RelayDriver(flow, plan, upstream, services.models, self._report)
+            self.point_back = services.relay.divert(flow, self._driver.serve)
+        elif message := await probe(flow):
+            self._answer(502, message)
+        elif intake.body is not body:
+            flow.request.content = intake.body
+
+    def responseheaders(self, response: http.Response) -> None:
+        keep = flows_are_kept() and self._keep
+        if self._driver:
+            self._driver.way.attach(response, keep)
+        elif keep and response.raw_content is None:
+            stream = bool(self._request and self._request.stream)
+            self._untouched = UntouchedReply(self._dialect, response.status_code, self._report, stream=stream)
+            response.stream = response.stream and chained(response.stream, keep)
+
+    def stop(self) -> bool:
+        """Returns whether there is a reply of toolfix's to wait for."""
+        if self._driver:
+            self._driver.stop()
+        return bool(self._driver)
+
+    def close(self) -> None:
+        flow, response = self._flow, self._flow.response
+        self.point_back()
+        if self._driver:
+            if not self._driver.is_finished:
+                self._report.tell(Notice("left", "the client left before the end of the reply"))
+            self._driver.abandon()
+        elif flow.error:
+            self._report.tell(Notice("left", f"the flow ended early: {flow.error.msg}"))
+        elif self._untouched and response:
+            self._untouched.feed(b"" if response.stream else response.raw_content or b"")
+            self._untouched.end()
+        if response and callable(response.stream):
+            response.stream = True  # a kept flow must not keep the exchange alive
+        if flows_are_kept():
+            self._keep_record()
+
+    def _keep_record(self) -> None:
+        flow = self._flow
+        flow.metadata[stored.KEY] = stored.write(self._report, self._dialect, self._request)
+        marks.mark(flow, self._report.notices)
+        if flow.response and flow.response.raw_content is None:
+            start, left_out, end = self._kept_reply.ends()
+            gap = b"\n... %d more bytes ...\n" % left_out if left_out else b""
+            flow.response.raw_content = start + gap + end  # for display only: it has been sent
+
+    def _keep(self, data: bytes) -> bytes:
+        self._kept_reply.add(data)
+        if self._untouched:
+            self._untouched.feed(data)
+        return data
+
+    @property
+    def _too_large(self) -> str:
+        return f"the request is larger than toolfix_body_limit ({self._settings.body_limit} bytes)"
+
+    async def _refuse_as_too_large(self, request: web.BaseRequest) -> web.StreamResponse:
+        body = dump(self._dialect.error_body(413, self._too_large))
+        self._fail(self._too_large)
+        return web.Response(status=413, body=body, content_type="application/json")
+
+    def _answer(self, status: int, message: str) -> None:
+        self._flow.response = json_response(status, self._dialect.error_body(status, message))
+        self._fail(message)
+
+    def _fail(self, message: str) -> None:
+        self._report.client_got_error(message)
+        self._report.tell(Notice("failed", message))
+
+    def _on_notice(self, notice: Notice) -> None:
+        model = log.model_name(self._request.model) if self._request else "-"
+        # A reply that toolfix left alone is followed only for its flow's sake.
+        if not self._untouched:
+            log.write(notice, model, self._dialect.path)
+            self._services.metrics.count(notice, model)

@@ -1,0 +1,176 @@
+"""Does what an exchange asks for, and tells it what happens."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from functools import partial
+
+import aiohttp
+from aiohttp import web
+from mitmproxy import http
+
+from toolfix.core.notice import Notice
+from toolfix.dialects.plan import Plan
+from toolfix.exchange.events import (
+    Ask,
+    Asked,
+    Data,
+    End,
+    Event,
+    Finish,
+    Head,
+    Send,
+    SendHead,
+    Start,
+    Stop,
+    Tick,
+)
+from toolfix.exchange.exchange import Exchange
+from toolfix.exchange.phases import Phase
+from toolfix.exchange.steps import Turn, prepare
+from toolfix.proxy import private
+from toolfix.proxy.client_way import ClientWay
+from toolfix.proxy.models import Models
+from toolfix.proxy.threads import in_thread_if_large
+from toolfix.proxy.upstream import Upstream, end_to_end, unreachable
+from toolfix.record.report import Report
+
+
+class RelayDriver:
+    def __init__(
+        self, flow: http.HTTPFlow, plan: Plan, upstream: Upstream, models: Models, report: Report
+    ) -> None:
+        self.way = ClientWay(flow, self._rewrite)
+        self._plan = plan
+        self._upstream = upstream
+        self._models = models
+        self._report = report
+        self._exchange = Exchange(plan, models.memory(upstream, plan.request.model), report)
+        self._next: Ask | Finish | None = None  # what follows the present turn, once that is decided
+        self._one_at_a_time = asyncio.Lock()
+        self._received = 0  # bytes of the present turn
+        self._deadline: asyncio.Timeout | None = None
+        self._task: asyncio.Task[None] | None = None
+
+    @property
+    def is_finished(self) -> bool:
+        return self._exchange.phase is Phase.DONE
+
+    async def serve(self, request: web.BaseRequest) -> web.StreamResponse:
+        self._request = request
+        await request.release()
+        self._task = asyncio.create_task(self._run())
+        ticking = asyncio.create_task(self._keep_alive())
+        try:
+            await asyncio.wait([self._task])
+            if self._task.cancelled():
+                await self._tell(Stop())
+            else:
+                self._task.result()
+        finally:
+            self._task.cancel()
+            ticking.cancel()
+        return self.way.response
+
+    def stop(self) -> None:
+        """Hangs up on Ollama. The client gets what is held, and an error."""
+        if self._task and not self.is_finished:
+            self._task.cancel()
+
+    def abandon(self) -> None:
+        """The flow has ended, so nothing more can reach the client."""
+        self.stop()
+        self.way.close()
+
+    async def _run(self) -> None:
+        model = await self._models.look_up(self._upstream, self._plan.request.model)
+        await self._tell(Start(model))
+        while isinstance(self._next, Ask):
+            plan, self._next = self._next.plan, None
+            if plan.model != model:
+                self._models.forget()  # Ollama has refused something that the description allowed
+            turn = await in_thread_if_large(len(plan.raw), partial(prepare, plan))
+            await self._tell(Asked(turn))
+            await self._tell(End(await self._ask(turn, plan)))
+
+    async def _ask(self, turn: Turn, plan: Plan) -> str | None:
+        """Returns why the connection failed, if it did."""
+        upstream, self._received = self._upstream, 0
+        try:
+            async with (
+                asyncio.timeout(plan.settings.retry_timeout if plan.fault else None) as self._deadline,
+                upstream.post(turn.draft.dialect.path, turn.body) as reply,
+            ):
+                await self._relay(reply, turn, plan)
+        except aiohttp.ClientConnectorError as error:
+            return unreachable(upstream.base, error.os_error)
+        except TimeoutError:
+            return f"Ollama at {upstream.base} did not answer in time"
+        except (aiohttp.ClientError, OSError):
+            return f"the connection to Ollama at {upstream.base} broke before the end of its reply"
+        except Exception as bug:
+            self._report.tell(Notice("bug", "the request could not be relayed", bug=bug))
+            return "toolfix could not relay the request; its log says why"
+        finally:
+            self._deadline = None
+        return None
+
+    async def _relay(self, reply: aiohttp.ClientResponse, turn: Turn, plan: Plan) -> None:
+        watches_load = turn.draft.sizing and turn.draft.sizing.watches_load
+        loaded = await self._models.loaded(self._upstream, plan.request.model) if watches_load else None
+        await self._tell(Head(reply.status, end_to_end(reply.headers.items()), loaded))
+        goes_through_hook = plan.request.stream and reply.status == 200 and not plan.fault
+        async for chunk in _chunks(reply):
+            self._received += len(chunk)
+            await (self.way.forward(chunk) if goes_through_hook else self._tell(Data(chunk)))
+            if self._next:
+                return
+
+    async def _tell(self, event: Event) -> None:
+        # Shielded, because half of a list of actions would leave the client's reply torn.
+        await asyncio.shield(self._perform(event))
+
+    async def _perform(self, event: Event) -> None:
+        # A whole reply is read at its end. In a stream the hook may run at any moment, so no thread will do.
+        size = self._received if isinstance(event, End) and not self._plan.request.stream else 0
+        async with self._one_at_a_time:
+            await self.way.wait_for_hook()
+            for action in await in_thread_if_large(size, partial(self._exchange.handle, event)):
+                match action:
+                    case SendHead():
+                        await self.way.send_head(action, self._request)
+                    case Send():
+                        await self.way.send(action.data)
+                    case Ask() | Finish():
+                        self._next = action
+
+    def _rewrite(self, raw: bytes) -> bytes:
+        """Runs in the stream hook, which cannot wait. The head has been sent by then."""
+        output = []
+        for action in self._exchange.handle(Data(raw)):
+            if isinstance(action, Send):
+                output.append(action.data)
+            elif not isinstance(action, SendHead):
+                self._next = action
+                if self._deadline and not self._deadline.expired():
+                    self._deadline.reschedule(0)  # Ollama may keep the connection open after an error
+        return b"".join(output)
+
+    async def _keep_alive(self) -> None:
+        interval = self._plan.settings.keepalive
+        if not (interval and self._plan.request.stream and self._plan.request.tools):
+            return
+        while True:
+            if (quiet := time.monotonic() - self.way.last_output) >= interval:
+                await self._tell(Tick())
+            await asyncio.sleep(interval - quiet if quiet < interval else interval)
+
+
+async def _chunks(reply: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    try:
+        while chunk := await reply.content.readany():
+            yield chunk
+    except (aiohttp.ClientError, OSError):
+        if rest := private.bytes_before_error(reply.content):
+            yield rest
+        raise

@@ -1,0 +1,103 @@
+"""A stored record as text, for mitmweb and `toolfix explain`."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from toolfix.printable import printable
+from toolfix.record.stored import migrated
+from toolfix.wire_json import Json
+
+WIDTH = 100
+_INDENT = "    "
+_MAX_LEAD = 40
+_ESCAPE = re.compile(r"\\.")
+
+
+def render(stored: Json) -> str:
+    if not (record := migrated(stored)):
+        return "A newer toolfix saved this flow. Upgrade to read it."
+    lines = [f"{record['model']} on {record['route']}".removeprefix(" on "), ""]
+    for title, text in _sections(record):
+        # Indented, so that no line of a model's can pass for a heading.
+        body = [part for line in text.rstrip("\n").split("\n") for part in _wrapped(_INDENT + line)]
+        lines += [*_wrapped(title), *body, ""] if text else []
+    return printable("\n".join(lines), lines=True)
+
+
+def what_was_done(record: Json) -> list[str]:
+    done = [event["detail"] for event in record["events"]]
+    kinds = {event["kind"] for event in record["events"]}
+    return (
+        done if kinds & {"recovered", "repaired"} else [*done, f"no repair: {_why_no_repair(record, kinds)}"]
+    )
+
+
+def _why_no_repair(record: Json, kinds: set[str]) -> str:
+    if "unwrapped" in kinds:
+        return "the call came in the envelope that toolfix asked for"
+    if record["notes"]:
+        return "; ".join(record["notes"])
+    if record["sent"]["calls"]:
+        return "Ollama's own calls passed"
+    if record["error"] or "left" in kinds:
+        return "the reply did not come to its end"
+    return "no call was found in the text" if record["tools"] else "the request offers no tools"
+
+
+def _sections(record: Json) -> Iterator[tuple[str, str]]:
+    attempts = list(enumerate(record["attempts"], 1))
+    yield "What toolfix did", "\n".join(what_was_done(record))
+    yield "Tools offered", record["tools"]
+    yield "Last message", record["last_message"]
+    for number, attempt in attempts:
+        yield f"Attempt {number}: the correction", attempt["correction"]
+        title = f"Attempt {number} ({attempt['change']}; end: {attempt['reason']}): the model wrote"
+        yield title, _said(attempt["written"])
+        yield f"Attempt {number}: notes", "\n".join(attempt["notes"])
+    yield "The client got", _said(record["sent"])
+    yield "and the error", record["error"]
+    for number, attempt in attempts:
+        yield (
+            f"Attempt {number}: the request that Ollama received on {attempt['route']}",
+            _request(attempt["request"]),
+        )
+        yield f"Injected in attempt {number}: instructions", attempt.get("instructions", "")
+        yield f"Injected in attempt {number}: format", _indented(attempt.get("format", ""))
+
+
+def _said(transcript: Json) -> str:
+    calls = "\n".join(map(_indented, transcript["calls"].rstrip("\n").split("\n")))
+    labelled = (("thinking: ", transcript["thinking"]), ("", transcript["text"]), ("calls: ", calls))
+    return "\n".join(label + text for label, text in labelled if text) or "(nothing)"
+
+
+def _indented(text: str) -> str:
+    return text if len(text) < WIDTH - len("    calls: ") else _request(text)
+
+
+def _request(text: str) -> str:
+    """Indented JSON, in which a string goes on in a new line after each of its own line breaks."""
+    try:
+        lines = json.dumps(json.loads(text), indent=2, ensure_ascii=False).split("\n")
+    except (ValueError, RecursionError):
+        return text  # its middle was left out
+    return "\n".join(map(_with_line_breaks, lines))
+
+
+def _with_line_breaks(line: str) -> str:
+    return _ESCAPE.sub(lambda escape: f"\\n\n{_lead(line)}  " if escape[0] == "\\n" else escape[0], line)
+
+
+def _lead(line: str) -> str:
+    return " " * (len(start := line[:_MAX_LEAD]) - len(start.lstrip(" ")))
+
+
+def _wrapped(line: str) -> list[str]:
+    """Unlike textwrap, this keeps every character and is quick on a megabyte."""
+    if len(line) <= WIDTH:
+        return [line]
+    lead = _lead(line)
+    room = WIDTH - len(lead)
+    parts = re.findall(rf".{{1,{room}}}\Z|.{{1,{room - 1}}} |.{{{room}}}", line[len(lead) :], re.DOTALL)
+    return [lead + part for part in parts]
