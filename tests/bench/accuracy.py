@@ -14,11 +14,11 @@ from rich.progress import track
 from rich.table import Table
 
 from tests.bench.questions import BFCL_FILES, questions
-from tests.bench.recorder import recorder
+from tests.bench.recorder import add_arguments, recorder
 from tests.support.proxy import mitmdump
 from tests.support.real_ollama import real_ollama
 
-ARMS = ["tagged:direct", "tagged:json", "tagged:lazy", "tagged:auto", "plain:direct", "plain:auto"]
+ARMS = ["tagged:direct", "tagged:json", "tagged:auto", "tagged:always", "plain:direct", "plain:auto"]
 KINDS = [*BFCL_FILES, "follow-up"]
 OPTIONS = {"temperature": 0, "seed": 7, "num_predict": 320}
 
@@ -88,10 +88,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=["tune", "report"], default="report")
     parser.add_argument("--arms", nargs="+", default=ARMS, metavar="MODEL:MODE")
-    parser.add_argument("--log", type=argparse.FileType("w"), help="write each reply here, as JSON lines")
+    add_arguments(parser)
     args = parser.parse_args()
     asked = list(questions(args.split))
-    with real_ollama("tagged-1.7B") as ollama, recorder(ollama) as upstream:
+    with real_ollama("tagged-1.7B") as ollama, recorder(ollama, args.threads) as upstream:
         report(run(args.arms, asked, upstream, args.log), asked)
 
 

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 
-from tests.bench.recorder import recorder
+from tests.bench.recorder import add_arguments, recorder
 from tests.bench.tasks import SPLITS
 from tests.bench.workspace import KITS, PROMPTS, Workspace, definition
 from tests.support.proxy import mitmdump
@@ -102,10 +102,7 @@ def main():
     parser.add_argument("--split", choices=SPLITS, default="report")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
     parser.add_argument("--arms", nargs="+", choices=ARMS, default=ARMS)
-    parser.add_argument("--threads", type=int, help="for the model; on a busy machine, fewer are faster")
-    parser.add_argument(
-        "--log", type=argparse.FileType("w"), help="write each transcript here, as JSON lines"
-    )
+    add_arguments(parser)
     args = parser.parse_args()
     tasks = SPLITS[args.split]
     with real_ollama(*args.models) as ollama, recorder(ollama, args.threads) as upstream:

@@ -1,5 +1,6 @@
 """Stands before the real Ollama, counts generations and keeps each on disk, so that runs resume."""
 
+import argparse
 import hashlib
 import json
 import threading
@@ -10,7 +11,7 @@ import httpx
 
 from tests.support.paths import CACHE
 from tests.support.real_ollama import family_of
-from tests.support.wire import CHAT
+from tests.support.wire import CHAT, Reply, render
 
 KEPT = CACHE / "generations"
 
@@ -65,6 +66,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path == CHAT and self.server.scripted:
+            reply, self.server.scripted = Reply(self.server.scripted), None
+            self.answer(200, render(CHAT, reply, request)[2][0].decode())
+            return
         self.answer(*self.count(*self.generate(request)) if self.path == CHAT else self.forward(request))
 
     def log_message(self, *_):
@@ -77,7 +82,13 @@ def recorder(ollama_url, threads=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.ollama, server.generations, server.prompt_tokens = ollama_url, 0, 0
         server.options = {"num_thread": threads} if threads else {}
+        server.scripted = None  # a text that answers the next request in place of the model
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
+
+
+def add_arguments(parser):
+    parser.add_argument("--threads", type=int, help="for the model; on a busy machine, fewer are faster")
+    parser.add_argument("--log", type=argparse.FileType("w"), help="write each outcome here, as JSON lines")

@@ -13,6 +13,7 @@ from toolfix.core.tool import Tool, ToolChoice
 from toolfix.exchange.intake import read_body
 
 OBEYS, LACKS = Model(obeys_format=True), Model(lacks_tools=True, obeys_format=True)
+TAGGED_LINES = f"<tool_call>\n{LEAK}\n</tool_call>"
 WEATHER = Tool.from_definition(TOOLS["get_weather"])
 CONSTRAINED, UNCHANGED = "constrained turn", "unchanged"
 
@@ -146,8 +147,8 @@ def test_the_history_is_rewritten_in_the_turns_own_form(route):
     assert (
         history[0].text == f"Be brief.\n\n{prompt.instructions([WEATHER], ToolChoice(), wraps_answers=True)}"
     )
-    assert [history[1].text, history[3].text] == [answer_envelope("Hello."), call_envelope(OSLO)]
-    assert history[4].text == f"Result of get_weather:\n4 °C\n\n{prompt.AFTER_RESULTS}"
+    assert [history[1].text, history[3].text] == [answer_envelope("Hello."), TAGGED_LINES]
+    assert history[4].text == "<tool_response>\n4 °C\n</tool_response>"
     assert (planned.body.count(b"AAAA"), planned.body.count(b"Hm."), "tools" in sent) == (2, 1, False)
 
 
@@ -262,7 +263,7 @@ def test_one_assistant_turn_of_responses_is_one_message():
     said = {"role": "assistant", "content": "Checking."}
     history = rewritten(RESPONSES, input=[*before, said, reasoning, call, call | {"call_id": "d"}, result])
     assert [message.role for message in history] == ["system", "assistant", "user", "assistant", "user"]
-    assert (history[3].text, history[3].thinking) == (f"Checking.\n{call_envelope(OSLO, OSLO)}", "Hm.")
+    assert (history[3].text, history[3].thinking) == (f"Checking.\n{TAGGED_LINES}\n{TAGGED_LINES}", "Hm.")
 
 
 def test_images_on_system_messages_are_kept():
@@ -285,3 +286,15 @@ def test_tools_that_python_finds_equal_get_their_own_schemas():
     for values in ([0, 1], [False, True]):
         sent = turn(CHAT, request_for(CHAT, [tool("set", {"to": {"enum": values}})]), LACKS).body
         assert json.dumps({"enum": values}, separators=(",", ":")).encode() in sent
+
+
+def test_where_the_grammar_is_not_applied_the_history_shows_the_envelope():
+    sent = json.loads(turn(CHAT, request_for(CHAT, **HISTORIES[CHAT]), Model(lacks_tools=True)).body)
+    assert sent["messages"][3]["content"] == call_envelope(OSLO)
+
+
+def test_results_follow_the_order_of_their_calls():
+    calls = [{"id": call_id, "function": json.loads(LEAK)} for call_id in "ab"]
+    results = [{"role": "tool", "tool_call_id": call_id, "content": call_id * 3} for call_id in "ba"]
+    text = rewritten(CHAT, messages=[{"role": "assistant", "tool_calls": calls}, *results])[-1].text
+    assert text.index("aaa") < text.index("bbb")

@@ -129,6 +129,13 @@ def test_models_that_are_left_alone(shown):
     assert Session(model=model).ask(7000, "Hi") == [AS_IT_CAME]
 
 
+def test_a_native_call_comes_back_in_the_clients_own_form(route, stream):
+    session = Session(route, stream)
+    session.ask(7000, Reply("So.", calls=[OSLO, OSLO]))
+    assert (session.got.text, session.got.calls) == ("So.", [OSLO, OSLO])
+    assert session.got.ids == ["call_native00", "call_native01"]
+
+
 def test_zero_turns_it_off():
     assert Session(context=0).ask(7000, "Hi") == [AS_IT_CAME]
 

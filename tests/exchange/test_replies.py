@@ -96,8 +96,8 @@ def test_an_oversized_record_passes_unread(monkeypatch, route, stream):
 def test_a_bug_in_the_scanner_fails_open(monkeypatch, route, owner, method, working):
     real, left = getattr(owner, method), iter(range(working))
     monkeypatch.setattr(owner, method, lambda *args: (next(left), real(*args))[1])
-    got = run(route, request_for(route), f"So {TAGGED} then", allow_bugs=True)
-    assert (got.text, got.calls) == (f"So {TAGGED} then", [])
+    got = run(route, request_for(route), f"So {TAGGED}\nthen", allow_bugs=True)
+    assert (got.text, got.calls) == (f"So {TAGGED}\nthen", [])
     assert [event.kind for event in got.report.notices] == ["bug"]
 
 

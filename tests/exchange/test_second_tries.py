@@ -138,8 +138,8 @@ def test_parser_errors(message):
 
 @pytest.mark.parametrize("failed", [BROKEN, TAGGED.replace("city", "town")])
 def test_prose_after_a_failed_call_stays(route, stream, failed):
-    got = run(route, request_for(route, stream=stream), f"So. {failed} And 2+2 is 4.", call_envelope(OSLO))
-    assert (got.text, got.calls) == ("So.  And 2+2 is 4.", [OSLO])
+    got = run(route, request_for(route, stream=stream), f"So. {failed}\nAnd 2+2 is 4.", call_envelope(OSLO))
+    assert (got.text, got.calls) == ("So. \nAnd 2+2 is 4.", [OSLO])
 
 
 def test_a_short_answer_is_no_repetition():
@@ -147,12 +147,13 @@ def test_a_short_answer_is_no_repetition():
     assert got.text == "Now checking. No"
 
 
-def test_a_call_to_a_tool_in_a_namespace_is_not_traded_for_a_function():
+def test_a_call_to_a_tool_that_toolfix_does_not_handle_is_not_traded_for_a_function():
     body = request_for(RESPONSES)
-    body["tools"] += [{"type": "namespace", "name": "mcp", "tools": [{"type": "function", "name": "fetch"}]}]
-    leak = TAGGED.replace("get_weather", "mcp.fetch")
+    body["tools"] += [{"type": "web_search"}]
+    leak = TAGGED.replace("get_weather", "web_search")
     assert run(RESPONSES, body, leak).text == leak
     assert run(RESPONSES, body, TAGGED.replace("get_weather", "forecast"), LEAK).calls == [OSLO]
+    assert run(RESPONSES, body, Reply(calls=[("forecast", {})]), LEAK).calls == [OSLO]
 
 
 def history(body):

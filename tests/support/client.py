@@ -67,6 +67,26 @@ def request_for(
     return body | more
 
 
+def after_a_result(route, result, name="read_file"):
+    """The fields of a request whose history ends in this result of a tool."""
+    user, function = (
+        {"role": "user", "content": "Hi"},
+        {"name": name, "arguments": {} if route == CHAT else "{}"},
+    )
+    if route == RESPONSES:
+        call, output = (
+            {"type": "function_call", **function},
+            {"type": "function_call_output", "output": result},
+        )
+        return {"input": [user, call | {"call_id": "c"}, output | {"call_id": "c"}]}
+    said = {"role": "assistant", "tool_calls": [{"id": "c", "type": "function", "function": function}]}
+    answer = {"role": "tool", "tool_call_id": "c", "content": result}
+    if route == MESSAGES:
+        said = {"role": "assistant", "content": [{"type": "tool_use", "id": "c", "name": name, "input": {}}]}
+        answer = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "content": result}]}
+    return {"messages": [user, said, answer]}
+
+
 def events(raw):
     assert raw.endswith(b"\n\n")
     for frame in raw[:-2].split(b"\n\n"):
@@ -151,8 +171,10 @@ def _message(got, message):
 
 
 def _item_text(item):
-    return item.get("arguments") or "".join(
-        part["text"] for part in item.get("content") or item.get("summary", [])
+    return (
+        item.get("arguments")
+        or item.get("input")
+        or "".join(part["text"] for part in item.get("content") or item.get("summary", []))
     )
 
 
@@ -182,7 +204,10 @@ def _assemble_response(records):
 def _response(got, response):
     for item in response["output"]:
         if item["type"] == "function_call":
-            got.add_call(item["call_id"], item["name"], json.loads(item["arguments"]))
+            name = (item["namespace"], item["name"]) if "namespace" in item else item["name"]
+            got.add_call(item["call_id"], name, json.loads(item["arguments"]))
+        if item["type"] == "custom_tool_call":
+            got.add_call(item["call_id"], item["name"], {"custom input": item["input"]})
         got.text += _item_text(item) if item["type"] == "message" else ""
         got.thinking += _item_text(item) if item["type"] == "reasoning" else ""
     if response["status"] == "failed":

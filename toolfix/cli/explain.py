@@ -11,6 +11,7 @@ from mitmproxy.exceptions import FlowReadException
 from mitmproxy.io import FlowReader
 
 from toolfix.cli.errors import UserError
+from toolfix.core.doubt import DoubtKind
 from toolfix.core.model import Model
 from toolfix.core.settings import RecoverMode, Settings
 from toolfix.core.tool import function_tools
@@ -27,7 +28,7 @@ from toolfix.printable import printable
 from toolfix.record import stored
 from toolfix.record.render import render
 from toolfix.record.report import Report
-from toolfix.recover.scanner import Scanner
+from toolfix.recover.scanner import ReplyScanner
 from toolfix.recover.tools import Toolset
 from toolfix.wire_json import Json, fields
 
@@ -64,7 +65,7 @@ def _read_tools(name: str) -> Toolset:
 
 
 def explain_text(name: str, tools_name: str, reason: str, mode: RecoverMode) -> str:
-    scanner = Scanner(_read_tools(tools_name), mode=mode)
+    scanner = ReplyScanner(_read_tools(tools_name), mode=mode, second_tries=True)
     early = scanner.feed(_read_text(name))
     late = scanner.finish(None if reason == "unknown" else reason)
     lines = []
@@ -74,7 +75,12 @@ def explain_text(name: str, tools_name: str, reason: str, mode: RecoverMode) -> 
         lines += [f"  fails its schema: {call.error}"] if call.error else []
     if not lines and not scanner.notes:
         lines.append("No call: nothing in the text looks like one.")
-    lines += [f"Stays text: {note}." for note in scanner.notes]
+    if doubt := scanner.doubt:
+        question = "how it reads" if doubt.kind is DoubtKind.HOW else "whether it was meant"
+        lines.append(
+            f"Doubt about a call to {doubt.tool}: {doubt.rule}. The proxy would ask the model {question}."
+        )
+    lines += [f"Stays text: {note}." for note in scanner.notes if not (doubt and note == doubt.rule)]
     if text := (early.text + late.text).strip():
         lines += ["Text for the client:", *(f"    {line}" for line in text.split("\n"))]
     return printable("\n".join(lines), lines=True)

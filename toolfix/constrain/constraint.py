@@ -5,11 +5,12 @@ from threading import Lock
 
 from cachetools import LRUCache, cached
 
-from toolfix.constrain.schema import MAX_CALLS, CallSchemas, call_schemas, turn_schema
+from toolfix.constrain.schema import MAX_CALLS, CallSchemas, call_schemas, pinned_call, turn_schema
+from toolfix.core.doubt import Readings
 from toolfix.core.tool import Tool, ToolChoice
 from toolfix.dialects.common import without
 from toolfix.dialects.draft import Draft
-from toolfix.wire_json import dump
+from toolfix.wire_json import Json, dump
 
 
 # Agents send the same tools with every turn. The key is JSON, because in Python 1 equals True.
@@ -18,12 +19,23 @@ def _call_schemas(tools: list[Tool]) -> CallSchemas:
     return call_schemas(tools)
 
 
+def envelope_schema(tools: list[Tool], choice: ToolChoice, max_calls: int = MAX_CALLS) -> Json:
+    most = min(max_calls, MAX_CALLS) if choice.parallel else 1
+    return turn_schema(_call_schemas(tools), may_answer=choice.mode != "required", max_calls=most)
+
+
 def with_envelope(draft: Draft, tools: list[Tool], choice: ToolChoice, max_calls: int = MAX_CALLS) -> Draft:
-    schema = turn_schema(
-        _call_schemas(tools),
-        may_answer=choice.mode != "required",
-        max_calls=min(max_calls, MAX_CALLS) if choice.parallel else 1,
-    )
+    return _asking_for(draft, envelope_schema(tools, choice, max_calls))
+
+
+def with_pinned_call(draft: Draft, tool: Tool, readings: Readings) -> Draft:
+    return _asking_for(draft, turn_schema(pinned_call(tool, readings), may_answer=False, max_calls=1))
+
+
+def _asking_for(draft: Draft, schema: Json) -> Draft:
+    return replace(with_schema(draft, schema), asks_for_envelope=True)
+
+
+def with_schema(draft: Draft, schema: Json) -> Draft:
     # Log probabilities would spell out the envelope, which the client never sees.
-    body = without(draft.body, "logprobs", "top_logprobs")
-    return replace(draft, body=body, asks_for_envelope=True).with_format(schema)
+    return replace(draft, body=without(draft.body, "logprobs", "top_logprobs")).with_format(schema)

@@ -1,20 +1,28 @@
 """The step that decides whether the model's own calling is used, and rewrites the request if not."""
 
+from dataclasses import replace
+
 from toolfix.constrain import history, prompt
-from toolfix.constrain.constraint import with_envelope
+from toolfix.constrain.client_format import NO_CALL_POSSIBLE, applied_format, either
+from toolfix.constrain.constraint import envelope_schema, with_envelope, with_schema
 from toolfix.dialects.draft import Draft
 from toolfix.dialects.plan import Plan
 from toolfix.dialects.tool_fields import with_only, without_tools
+from toolfix.wire_json import Json
 
 
 def constrain(draft: Draft, plan: Plan) -> Draft:
     request = plan.request
     if not request.tools:
         return draft
+    if request.has_format and request.callable_tools and (answer := applied_format(draft)):
+        if plan.settings.calls_with_format and plan.settings.format != "off":
+            return _call_or_answer(draft, plan, answer)
+        draft = draft.noted(NO_CALL_POSSIBLE)
     if plan.settings.format != "off" and (_is_needed(plan) or _is_wanted(draft, plan)):
         return _rewritten(draft, plan)
     if request.choice.mode == "none" or request.choice.names:
-        return draft.changed("tools narrowed to tool_choice", with_only(draft.body, request.callable_tools))
+        return draft.changed("tools narrowed to tool_choice", with_only(draft.body, request.choice))
     wants_json = plan.settings.format == "json" and len(request.tools) > 1 and not request.has_format
     if wants_json and (format_fields := draft.dialect.json_format(draft.body)):
         return draft.changed("JSON format", draft.body | format_fields)
@@ -40,14 +48,30 @@ def _is_wanted(draft: Draft, plan: Plan) -> bool:
 
 
 def _rewritten(draft: Draft, plan: Plan) -> Draft:
-    request, body = plan.request, without_tools(draft.body)
-    if not (messages := draft.dialect.read_history(body)):
-        return draft.changed("tools removed", body)
-    tools = request.callable_tools
+    request, tools = plan.request, plan.request.callable_tools
     wraps_answers = bool(tools) and not request.has_format
     instructions = prompt.instructions(tools, request.choice, wraps_answers=wraps_answers) if tools else ""
-    messages = history.rewrite(messages, instructions, plan.model.system, wraps_answers=wraps_answers)
-    body = draft.dialect.with_history(body, messages)
+    if not (body := _with_instructions(draft, plan, instructions, wraps_answers=wraps_answers)):
+        return draft.changed("tools removed", without_tools(draft.body))
     if not wraps_answers:
         return draft.changed("prompt alone" if tools else "tools removed", body)
     return with_envelope(draft.changed("constrained turn", body), tools, request.choice)
+
+
+def _call_or_answer(draft: Draft, plan: Plan, answer: Json) -> Draft:
+    tools, choice = plan.request.callable_tools, plan.request.choice
+    instructions = prompt.instructions(tools, choice, wraps_answers=False, schema=answer)
+    if not (body := _with_instructions(draft, plan, instructions, wraps_answers=False)):
+        return draft
+    calls = envelope_schema(tools, replace(choice, mode="required"))
+    schema = calls if choice.mode == "required" else either(calls, answer)
+    return with_schema(draft.changed("a call, or an answer in the client's format", body), schema)
+
+
+def _with_instructions(draft: Draft, plan: Plan, instructions: str, *, wraps_answers: bool) -> Json | None:
+    """The body with its tools moved into the prompt. None if it has no messages, and only loads the model."""
+    body = without_tools(draft.body)
+    if not (messages := draft.dialect.read_history(body)):
+        return None
+    messages = history.rewrite(messages, instructions, plan.model, wraps_answers=wraps_answers)
+    return draft.dialect.with_history(body, messages)

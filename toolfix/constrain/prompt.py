@@ -2,19 +2,15 @@
 
 from toolfix.core import envelope
 from toolfix.core.call import Call
-from toolfix.core.fault import Fault
+from toolfix.core.fault import Fault, Question
 from toolfix.core.tool import Tool, ToolChoice
-from toolfix.wire_json import readable
+from toolfix.wire_json import Json, readable
 
 _ANSWER = envelope.of_answer("your reply to the user")
 _CALL = envelope.of_calls([Call("function_name", {"argument": "value"})])
 _CALLS = _CALL.replace("}]", "}, ...]")
 
 NO_REPLY = "(no reply)"
-AFTER_RESULTS = (
-    "If a step of my request is still to be done, call the function for it. "
-    "Otherwise answer my question in a full sentence."
-)
 
 
 def _describe(tool: Tool) -> str:
@@ -22,11 +18,16 @@ def _describe(tool: Tool) -> str:
     return readable({"name": tool.name, "description": tool.description, "parameters": parameters})
 
 
-def _how_to_answer(wraps_answers: bool) -> str:
+def _how_to_answer(wraps_answers: bool, schema: Json | None = None) -> str:
+    if schema:
+        return f"reply with JSON in this schema:\n{readable(schema)}"
     return f"reply:\n{_ANSWER}" if wraps_answers else "reply to the user directly."
 
 
-def instructions(tools: list[Tool], choice: ToolChoice, *, wraps_answers: bool) -> str:
+def instructions(
+    tools: list[Tool], choice: ToolChoice, *, wraps_answers: bool, schema: Json | None = None
+) -> str:
+    """`schema` is that of the client's own format, if an answer has to be in it."""
     count = "one call for each thing that is asked" if choice.parallel else "one call only"
     call = _CALLS if choice.parallel else _CALL
     if choice.mode == "required":
@@ -34,7 +35,7 @@ def instructions(tools: list[Tool], choice: ToolChoice, *, wraps_answers: bool) 
     else:
         form = (
             "First decide whether a function fits the user's request.\n"
-            f"If none fits, {_how_to_answer(wraps_answers)}\n"
+            f"If none fits, {_how_to_answer(wraps_answers, schema)}\n"
             f"If one fits, do not answer yourself. Call it, with {count}:\n{call}"
         )
     return "\n".join(["You can call these functions:", *map(_describe, tools), "", form])
@@ -44,11 +45,23 @@ def plain_calls(calls: tuple[Call, ...]) -> str:
     return "\n".join(f"I called {call.name} with {readable(call.arguments)}." for call in calls)
 
 
-def result(tool_name: str, text: str) -> str:
-    return f"Result of {tool_name or 'the tool'}:\n{text}"
+def tagged_calls(calls: tuple[Call, ...]) -> str:
+    return "\n".join(f"<tool_call>\n{call.as_text()}\n</tool_call>" for call in calls)
+
+
+def result(text: str) -> str:
+    # Nothing follows it: told there that it may call again, a small model repeats its call.
+    return f"<tool_response>\n{text}\n</tool_response>"
 
 
 def correction(fault: Fault, choice: ToolChoice, *, wraps_answers: bool) -> str:
+    if fault.question is Question.WHETHER:
+        # Naming the tool would lead a small model to call it.
+        return "No tool was run. If my request needs one, call it now. Otherwise just say OK."
+    if fault.question is Question.HOW:
+        return (
+            f"{fault.complaint} Write the same call again, with every quote and backslash escaped:\n{_CALL}"
+        )
     if choice.mode == "required":
         return f"{fault.complaint} Reply again, with a valid call:\n{_CALL}"
     if fault.called:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import permutations
 
 from toolfix.core import schemas
+from toolfix.core.doubt import Readings
 from toolfix.core.envelope import ACTION, ANSWER, CALL, CALLS, TEXT
 from toolfix.core.tool import Tool
 from toolfix.wire_json import Json, dump
@@ -85,7 +86,7 @@ class _Reducer:
         takes_none = lists_none and not (_is_open(option) or schemas.required(option))
         return _object({}, ()) if takes_none else self._object(option, 0)
 
-    def _reduce(self, schema: object, depth: int) -> Json:
+    def reduce(self, schema: object, depth: int) -> Json:
         self._nodes += 1
         if depth > MAX_DEPTH or self._nodes > MAX_NODES:
             return _ANY
@@ -103,7 +104,7 @@ class _Reducer:
             return self._object(option, depth)
         reduced: Json = {"type": kind}
         if kind == "array" and isinstance(option.get("items"), dict) and "prefixItems" not in option:
-            reduced["items"] = self._reduce(option["items"], depth + 1)
+            reduced["items"] = self.reduce(option["items"], depth + 1)
             if isinstance(option.get("minItems"), int) and option["minItems"] > 0:
                 reduced["minItems"] = 1
         return reduced
@@ -115,7 +116,7 @@ class _Reducer:
         if self._nodes + len(listed) > MAX_NODES or not all(map(_is_safe_key, listed)):
             return _ANY_OBJECT
         before = self._nodes
-        members = {name: self._reduce(part, depth + 1) for name, part in listed.items()}
+        members = {name: self.reduce(part, depth + 1) for name, part in listed.items()}
         first = {name: member for name, member in members.items() if name in required}
         optional = [name for name in members if name not in first]
         if not declared or _is_open(option) or len(optional) > MAX_ORDERED_OPTIONAL:
@@ -172,6 +173,22 @@ def call_schemas(tools: list[Tool]) -> CallSchemas:
         if (grown := size + _grammar_size(call, 6) - _grammar_size(definitions[key], 6)) < _GRAMMAR_CEILING:
             definitions[key], size = call, grown
     return CallSchemas(definitions, size)
+
+
+def pinned_call(tool: Tool, readings: Readings) -> CallSchemas:
+    """A call whose arguments can only have the values that the failed attempt can be read as."""
+    if not readings or not all(map(_is_safe_key, readings)):
+        return call_schemas([tool])
+    pinned = {
+        key: {"const": values[0]} if len(values) == 1 else {"enum": list(values)}
+        for key, values in readings.items()
+    }
+    reducer = _Reducer(tool.schema)
+    others = {key: reducer.reduce(part, 1) for key, part in tool.parameters.items() if _is_safe_key(key)}
+    # A value that could not be listed is left open, in the place that the tool gives it.
+    members = others | pinned
+    call = _call(tool, _object(members, [*pinned, *schemas.required(tool.schema)]))
+    return CallSchemas({"t0": call}, 4096 + 2 * _grammar_size(call, 6))
 
 
 def turn_schema(calls: CallSchemas, *, may_answer: bool, max_calls: int = MAX_CALLS) -> Json:

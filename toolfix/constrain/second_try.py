@@ -7,10 +7,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from toolfix.constrain import prompt
-from toolfix.constrain.constraint import with_envelope
+from toolfix.constrain.constraint import with_envelope, with_pinned_call
 from toolfix.constrain.schema import MAX_CALLS
+from toolfix.core.fault import Fault, Question
 from toolfix.core.message import Message
 from toolfix.dialects.draft import Draft
+from toolfix.dialects.neutral import Request
 from toolfix.dialects.plan import Plan
 
 
@@ -26,10 +28,17 @@ def correct(draft: Draft, plan: Plan) -> Draft:
         appended.insert(0, Message("assistant", fault.written.strip() or prompt.NO_REPLY))
     body = draft.dialect.with_more_history(draft.body, appended)
     draft = replace(draft.changed("correction appended", body), correction=note)
-    if request.has_format:
+    # Asked whether it meant a call, a small model under a constraint makes one whatever it meant.
+    if fault.question is Question.WHETHER or request.has_format:
         return draft
+    with suppress(ValueError):  # only /v1/messages can serve this request, and it takes no format
+        return _constrained(draft, fault, request)
+    return replace(draft, asks_for_envelope=True)
+
+
+def _constrained(draft: Draft, fault: Fault, request: Request) -> Draft:
     # With every tool allowed, a small model mends its call by picking another one.
     tools = [tool for tool in request.callable_tools if tool.name in fault.called or not fault.called]
-    with suppress(ValueError):  # only /v1/messages can serve this request, and it takes no format
-        return with_envelope(draft, tools, request.choice, len(fault.called) or MAX_CALLS)
-    return replace(draft, asks_for_envelope=True)
+    if fault.question is Question.HOW:
+        return with_pinned_call(draft, tools[0], fault.readings)
+    return with_envelope(draft, tools, request.choice, len(fault.called) or MAX_CALLS)

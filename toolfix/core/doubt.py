@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
+type Readings = dict[str, tuple[Any, ...]]
+
 
 class DoubtKind(Enum):
     HOW = "how"  # it is clearly a call, but a value is unclear
@@ -17,4 +19,4 @@ class Doubt:
     rule: str  # free of message content, so it may go into the log
     # For HOW: each argument's one certain value, or its few possible ones, likeliest first.
     # An argument whose values cannot be listed is absent.
-    readings: dict[str, tuple[Any, ...]] = field(default_factory=dict, hash=False)
+    readings: Readings = field(default_factory=dict, hash=False)

@@ -1,6 +1,17 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
 
-MAX_QUOTED = 2000  # characters of a failed attempt that the model is shown again
+from toolfix.core.doubt import Readings
+
+MAX_QUOTED = 32 * 1024  # characters of a failed attempt that the model is shown again
+
+
+class Question(Enum):
+    """What a second try asks."""
+
+    AGAIN = auto()  # for a valid call, or an answer
+    HOW = auto()  # for the same call, written so that its values are clear
+    WHETHER = auto()  # whether a call was meant at all
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,3 +22,5 @@ class Fault:
     complaint: str  # what the model is told
     written: str = ""  # the failed attempt, as the model is shown it again
     called: tuple[str, ...] = ()  # for each failed call, the offered tool that it named
+    question: Question = Question.AGAIN
+    readings: Readings = field(default_factory=dict)  # for HOW: each key's possible values

@@ -11,6 +11,8 @@ type NoticeKind = Literal[
     "switched",  # the model's turns are constrained from now on
     "retried",  # a second try was started
     "helped",  # a second try was delivered
+    "declined",  # the model was asked whether it meant a call, and made none
+    "hint",  # about an option
     "warning",
     "limit",
     "context",  # the prompt did not fit

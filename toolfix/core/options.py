@@ -58,6 +58,10 @@ def _read_choice(choices: tuple[str, ...], text: str) -> str:
     return text
 
 
+def _read_switch(text: str) -> bool:
+    return _read_choice(("true", "false"), text) == "true"
+
+
 def _size(field: str, meaning: str, least: int = 1) -> Option:
     return Option(field, meaning, partial(_read_size, least), is_size=True)
 
@@ -74,6 +78,7 @@ OPTIONS = (
     _choice("format", "when to constrain a reply", get_args(FormatMode.__value__)),
     _choice("recover", "which text becomes a call", get_args(RecoverMode.__value__)),
     _size("context", "largest context that toolfix asks for, in tokens; 0 leaves it alone", least=0),
+    Option("calls_with_format", "allow a call beside the client's own format", _read_switch),
     _count("retries", "second tries for one request; 0 for none"),
     _count("retry_timeout", "seconds that a second try may take", least=1),
     _count("keepalive", "seconds of silence before a keep-alive; 0 for none"),

@@ -19,6 +19,11 @@ class Settings:
     retries: int = 1
     retry_timeout: int = 600
     keepalive: int = 15
+    calls_with_format: bool = False
+
+    @property
+    def second_tries(self) -> int:
+        return 0 if self.format == "off" else self.retries
 
 
 DEFAULTS = Settings()

@@ -29,7 +29,7 @@ class Tool:
 
 
 def is_function(definition: object) -> bool:
-    """False for null, and for what has no JSON arguments: web search, a namespace, a free-form tool."""
+    """False for null, and for a tool that toolfix does not handle, such as a server's own web search."""
     members = fields(definition)
     kind = typed(members, "type", "").lower()
     return definition is not None and (kind in ("", "function") or "input_schema" in members)
@@ -44,3 +44,6 @@ class ToolChoice:
     mode: Literal["auto", "none", "required"] = "auto"
     names: tuple[str, ...] = ()  # if given, only these tools may be called
     parallel: bool = True
+
+    def allows(self, name: str) -> bool:
+        return self.mode != "none" and (not self.names or name in self.names)

@@ -44,6 +44,10 @@ class Dialect(ABC):
     @abstractmethod
     def read_request(self, body: Json) -> Request: ...
 
+    def with_plain_tools(self, body: Json) -> Json:
+        """The body with this API's own kinds of tool as functions; the very same if it has none."""
+        return body
+
     @abstractmethod
     def read_history(self, body: Json) -> list[Message]: ...
 

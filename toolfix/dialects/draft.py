@@ -16,11 +16,15 @@ class Draft:
     changes: tuple[str, ...] = ()  # what the steps have done, in words for a person
     asks_for_envelope: bool = False
     correction: str = ""  # what a second try tells the model
+    tool_results: tuple[str, ...] = ()  # of the history; text that only repeats one is no call
     sizing: Sizing | None = None
     notices: tuple[Notice, ...] = ()
 
     def changed(self, change: str, body: Json) -> "Draft":
         return replace(self, body=body, changes=(*self.changes, change))
+
+    def noted(self, notice: Notice) -> "Draft":
+        return replace(self, notices=(*self.notices, notice))
 
     def via_chat(self) -> "Draft":
         """The same request for /api/chat, which takes more fields. Raises ValueError if there is none."""

@@ -17,7 +17,9 @@ class Request:
     model: str
     stream: bool
     tools: list[Tool]
-    other_tools: tuple[str, ...]  # the names of those that are not functions, or are in a namespace
+    other_tools: tuple[
+        str, ...
+    ]  # the names of those that toolfix does not handle: their native calls just pass
     choice: ToolChoice
     has_format: bool
     has_stop: bool = False
@@ -27,9 +29,7 @@ class Request:
 
     @property
     def callable_tools(self) -> list[Tool]:
-        if self.choice.mode == "none":
-            return []
-        return [tool for tool in self.tools if not self.choice.names or tool.name in self.choice.names]
+        return [tool for tool in self.tools if self.choice.allows(tool.name)]
 
 
 @dataclass(slots=True)

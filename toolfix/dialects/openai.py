@@ -35,7 +35,8 @@ def _write_message(message: Message) -> Json:
 
 def _write_call(call: Call, index: int) -> Json:
     written: Json = (call.source or {"id": common.new_id("call_")}) | {"index": index, "type": "function"}
-    if common.is_untouched(call):
+    # A call that came through /api/chat has its arguments as an object.
+    if common.is_untouched(call) and isinstance(written["function"].get("arguments"), str):
         return written
     return written | {"function": {"name": call.name, "arguments": readable(call.arguments)}}
 

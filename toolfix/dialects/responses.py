@@ -1,11 +1,12 @@
 """OpenAI's Responses API: /v1/responses."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain, groupby
 from operator import attrgetter
 
 from toolfix.core.message import Message
-from toolfix.dialects import common, responses_reply, tool_fields
+from toolfix.dialects import codex_tools, common, responses_reply, tool_fields
 from toolfix.dialects.as_chat.responses import as_chat
 from toolfix.dialects.dialect import Dialect, Writer
 from toolfix.dialects.neutral import Ending, Part, Record, Request
@@ -50,7 +51,12 @@ class Responses(Dialect):
     def read_request(self, body: Json) -> Request:
         kind = typed(fields(fields(body.get("text")).get("format")), "type", "text")
         max_tokens = common.optional_count(body.get("max_output_tokens"))
-        return tool_fields.read_request(body, has_format=kind.lower() != "text", max_tokens=max_tokens)
+        plain = self.with_plain_tools(body)
+        request = tool_fields.read_request(plain, has_format=kind.lower() != "text", max_tokens=max_tokens)
+        return replace(request, body=body)
+
+    def with_plain_tools(self, body: Json) -> Json:
+        return codex_tools.as_functions(body)
 
     def read_history(self, body: Json) -> list[Message]:
         instructions = typed(body, "instructions", "")

@@ -4,11 +4,11 @@ import io
 import time
 
 from toolfix.core.call import Call
-from toolfix.dialects import common
+from toolfix.dialects import codex_tools, common
 from toolfix.dialects.dialect import Writer
 from toolfix.dialects.framing import named_event
 from toolfix.dialects.neutral import Ending, Part, Record, Request
-from toolfix.wire_json import Json, readable
+from toolfix.wire_json import Json, fields, readable
 
 _USAGE = {"input": "input_tokens", "output": "output_tokens"}
 _OUR_ITEMS = ("message", "reasoning", "function_call")
@@ -33,14 +33,15 @@ def _reasoning(item_id: str, text: str) -> Json:
     return {"id": item_id, "type": "reasoning", "summary": summary, "encrypted_content": text}
 
 
-def _function_call(call: Call) -> Json:
-    ids = {"id": common.new_id("fc_"), "call_id": common.new_id("call_")}
-    item: Json = call.source or ids | {"type": "function_call", "status": "completed"}
-    return (
-        item
-        if common.is_untouched(call)
-        else item | {"name": call.name, "arguments": readable(call.arguments)}
-    )
+def _call_item(call: Call, request: Request) -> Json:
+    # A call that came through /api/chat has a source too, but no item.
+    source: Json = call.source or {}
+    ids = {"id": common.new_id("fc_"), "call_id": source.get("id") or common.new_id("call_")}
+    item = source if "call_id" in source else ids | {"type": "function_call", "status": "completed"}
+    if not (item is source and common.is_untouched(call)):
+        item = item | {"name": call.name, "arguments": readable(call.arguments)}
+    origin = codex_tools.origins(request.body).get(call.name)
+    return codex_tools.as_called(item, call.arguments, origin) if origin else item
 
 
 def _read_call(item: Json) -> Call:
@@ -59,10 +60,10 @@ def _as_asked(response: Json, request: Request) -> Json:
         name: body[name] for name in ("tool_choice", "parallel_tool_calls") if name in body
     }
     tools = body.get("tools", [])
-    if len(response.get("tools") or ()) != len(tools):
+    if len(response.get("tools") or ()) != len(tools) or codex_tools.origins(body):
         response |= {"tools": tools, "instructions": body.get("instructions")}
-    if not request.has_format:
-        response["text"] = (response.get("text") or {}) | {"format": {"type": "text"}}
+    asked = fields(body.get("text")).get("format") if request.has_format else {"type": "text"}
+    response["text"] = (response.get("text") or {}) | {"format": asked}
     return response
 
 
@@ -126,14 +127,14 @@ def read_whole(raw: bytes, data: Json) -> Record:
 def write_whole(request: Request, part: Part, ending: Ending) -> Json:
     [record] = ending.records or [Record(b"", _made_ending(request).data["response"])]
     output = record.data.get("output") or []
-    if part != record.part:
+    if part != record.part or (part.calls and codex_tools.origins(request.body)):
         ids = {item["type"]: item.get("id") for item in output}
         output = [item for item in output if item["type"] not in _OUR_ITEMS]
         if part.thinking:
             output.insert(0, _reasoning(ids.get("reasoning") or common.new_id("rs_"), part.thinking))
         if part.text:
             output.append(_message(ids.get("message") or common.new_id("msg_"), part.text))
-        output += map(_function_call, part.calls)
+        output += (_call_item(call, request) for call in part.calls)
     return _finished(record.data, request, ending, output)
 
 
@@ -173,10 +174,11 @@ class EventWriter(Writer):
             events += self._prose("reasoning", part.thinking, record)
         if part.text:
             events += self._prose("message", part.text, record)
-        for item in map(_function_call, part.calls):
-            events += self._add(item | {"status": "in_progress", "arguments": ""})
-            events += self._about_item("response.function_call_arguments.delta", delta=item["arguments"])
-            events += self._about_item("response.function_call_arguments.done", arguments=item["arguments"])
+        for item in (_call_item(call, self.request) for call in part.calls):
+            key = "arguments" if "arguments" in item else codex_tools.INPUT
+            events += self._add(item | {"status": "in_progress", key: ""})
+            events += self._about_item(f"response.{item['type']}_{key}.delta", delta=item[key])
+            events += self._about_item(f"response.{item['type']}_{key}.done", **{key: item[key]})
             events += self._done(item)
         return events
 

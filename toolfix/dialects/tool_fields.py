@@ -1,6 +1,5 @@
 """`tools` and `tool_choice`, which toolfix takes in every API's spelling on every route."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from toolfix.core.tool import Tool, ToolChoice, function_tools, is_function
@@ -31,16 +30,16 @@ def read_request(body: Json, *, stream: bool = False, **others: Any) -> Request:
         model=typed(body, "model", ""),
         stream=typed(body, "stream", stream),
         tools=tools,
-        other_tools=tuple(_other_names(definitions)),
+        other_tools=tuple(_tool_name(tool) for tool in definitions if tool and not is_function(tool)),
         choice=choice,
         **others,
     )
 
 
-def _other_names(definitions: list[Any]) -> Iterator[str]:
-    for other in (fields(tool) for tool in definitions if tool and not is_function(tool)):
-        yield _name(other) or other["type"]
-        yield from filter(None, map(_name, typed(other, "tools", [])))
+def _tool_name(tool: object) -> str:
+    """A tool that is no function may have only its type for a name."""
+    members = fields(tool)
+    return _name(members) or _name(members.get("custom")) or typed(members, "type", "")
 
 
 def _name(reference: object) -> str:
@@ -61,9 +60,11 @@ def _read_choice(body: Json, tools: list[Tool]) -> ToolChoice:
     kind = typed(choice, "type", "").lower()
     if kind == "allowed_tools":
         allowed = fields(choice.get("allowed_tools")) or choice
-        names = tuple(name for name in map(_name, typed(allowed, "tools", [])) if name in offered)
+        known = {_tool_name(tool) for tool in body["tools"] if tool}
+        names = tuple(name for name in map(_tool_name, typed(allowed, "tools", [])) if name in known)
         mode = _MODES.get(typed(allowed, "mode", "").lower(), "auto")
-        return ToolChoice(mode if names else "none", names, parallel)
+        # Only a call to a function can be forced.
+        return ToolChoice("none" if not names else mode if offered & {*names} else "auto", names, parallel)
     if (name := _name(choice)) in offered and kind not in ("auto", "none"):
         return ToolChoice("required", (name,), parallel)
     others = {_name(tool) for tool in body["tools"]} - {""}
@@ -76,7 +77,6 @@ def without_tools(body: Json) -> Json:
     return without(body, *TOOL_FIELDS)
 
 
-def with_only(body: Json, tools: list[Tool]) -> Json:
-    names = {tool.name for tool in tools}
-    kept = [tool for tool in body["tools"] if _name(tool) in names]
+def with_only(body: Json, choice: ToolChoice) -> Json:
+    kept = [tool for tool in body["tools"] if tool and choice.allows(_tool_name(tool))]
     return without_tools(body) | ({"tools": kept} if kept else {})

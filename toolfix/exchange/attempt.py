@@ -13,7 +13,7 @@ from toolfix.exchange.gate import CallGate
 from toolfix.exchange.result import Result
 from toolfix.exchange.text_start import TextStart
 from toolfix.record.report import Report
-from toolfix.recover.scanner import Recovered, Scanner
+from toolfix.recover.scanner import Recovered, ReplyScanner
 from toolfix.recover.tools import Toolset
 from toolfix.wire_json import readable
 
@@ -26,11 +26,13 @@ class Attempt:
         self._report = report
         tools = Toolset(plan.request.callable_tools)
         self._gate = CallGate(plan.request, tools)
-        self._scanner = Scanner(
+        self._scanner = ReplyScanner(
             tools,
             mode=plan.settings.recover,
             hold_limit=plan.settings.hold_limit,
             expects_envelope=draft.asks_for_envelope,
+            second_tries=plan.settings.second_tries > 0,
+            tool_results=draft.tool_results,
         )
         self._written = TextStart(MAX_QUOTED)
         self._prose = TextStart(plan.settings.hold_limit)
@@ -101,6 +103,8 @@ class Attempt:
             valid_calls=(*self._gate.passed, *(call for call in recovered.calls if error and not call.error)),
             invalid_calls=tuple(self._gate.waiting),
             broken=scanner.broken,
+            doubt=scanner.doubt,
+            was_constrained=self.draft.asks_for_envelope,
             fully_scanned=self._fully_scanned and not scanner.reached_limit,
         )
 
@@ -111,7 +115,8 @@ class Attempt:
 
     def held_prose(self) -> Part:
         """What was held beside the failed calls. In a reply that broke off, all held text may be the call."""
-        return Part(self._scanner.prose if self.has_closing_reason or self._scanner.broken else "")
+        scanner = self._scanner
+        return Part(scanner.prose if self.has_closing_reason or scanner.broken or scanner.doubt else "")
 
     def rest(self) -> Part:
         """All that has not been passed on."""

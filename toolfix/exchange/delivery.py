@@ -23,28 +23,26 @@ class Finished:
 
 class Delivery:
     def __init__(self, dialect: Dialect, client: ClientReply, report: Report) -> None:
-        self.earlier: list[Finished] = []  # the attempts that got a second try
+        self._earlier: list[Finished] = []  # the attempts that got a second try
         self._dialect = dialect
         self._client = client
         self._report = report
 
     def set_aside(self, finished: Finished) -> Iterator[Action]:
         """Keeps an attempt while a second try is made."""
-        if not self.earlier:
+        if not self._earlier:
             yield from self._client.write(finished.attempt.last_prose())
-        self.earlier.append(finished)
+        self._earlier.append(finished)
 
     def second_try(self, attempt: Attempt) -> Iterator[Action]:
-        yield from self._client.write(self.earlier[0].attempt.held_prose())
-        attempt.ending.usage = _usage([*(each.attempt for each in self.earlier), attempt])
+        yield from self._client.write(self._earlier[0].attempt.held_prose())
+        attempt.ending.usage = _usage([*(each.attempt for each in self._earlier), attempt])
         self._report.tell(Notice("helped", "the second try helped"))
         yield from self._close(attempt, self._client.unsent(attempt.rest()))
 
     def first_attempt(self, last: Finished) -> Iterator[Action]:
         """Gives the client the first attempt as it was, whatever came after it."""
-        first = self.earlier[0] if self.earlier else last
-        if self.earlier:
-            self._report.tell(Notice("failed", "the second try did not help, so the first reply stands"))
+        first = self._earlier[0] if self._earlier else last
         if not first.error:
             return self._close(first.attempt, first.attempt.rest())
         self._report.client_got_error(first.error)
@@ -61,7 +59,7 @@ class Delivery:
     def interrupt(self, message: str, being_read: Attempt | None) -> Iterator[Action]:
         """Releases what is held of the first attempt, and ends with an error."""
         self._report.client_got_error(message)
-        first = self.earlier[0].attempt if self.earlier else being_read
+        first = self._earlier[0].attempt if self._earlier else being_read
         return self._client.fail(first.rest(), message) if first else self._client.refuse(message, None)
 
     def is_own_form(self, attempt: Attempt) -> bool:

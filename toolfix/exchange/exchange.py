@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from toolfix.context.cut_prompts import cut_prompt_warning
-from toolfix.core.fault import Fault
+from toolfix.core.fault import Fault, Question
 from toolfix.core.notice import Notice
 from toolfix.dialects.framing import RECORD_LIMIT
 from toolfix.dialects.neutral import Part, Record
@@ -92,8 +92,7 @@ class Exchange:
         draft = event.turn.draft
         self._enter(Phase.WAITING)
         self._attempt = Attempt(self._plan, draft, self._report)
-        self._memory.note_asked(draft)
-        self._report.asked(draft, event.turn.body)
+        self._report.asked(draft, event.turn.body, self._memory.note_asked(draft))
 
     def _on_head(self, head: Head) -> Actions:
         draft = self._attempt.draft
@@ -179,6 +178,7 @@ class Exchange:
 
     def _fail_open(self, unread: bytes) -> Actions:
         if not self._is_relayed:
+            self._report.tell(*_first_stands(self._plan.fault, UNREADABLE))
             yield from self._delivery.first_attempt(Finished(self._attempt, 200, UNREADABLE))
             yield from self._finish()
             return
@@ -221,6 +221,7 @@ class Exchange:
                 yield from self._delivery.second_try(attempt)
                 yield from self._finish()
             case Deliver() | Fail():
+                self._report.tell(*_first_stands(plan.fault, error))
                 yield from self._delivery.first_attempt(finished)
                 yield from self._finish()
 
@@ -230,3 +231,11 @@ class Exchange:
         if not plan.fault and (fault or not finished.error):
             self._report.tell(*self._memory.note_first_attempt(plan, finished.attempt.draft, usage, fault))
             self._report.tell(*cut_prompt_warning(plan, usage.get("input", 0)))
+
+
+def _first_stands(asked_about: Fault | None, error: str | None) -> list[Notice]:
+    if not asked_about:
+        return []
+    if asked_about.question is Question.WHETHER and not error:
+        return [Notice("declined", "asked again, the model made no such call, so the first reply stands")]
+    return [Notice("failed", "the second try did not help, so the first reply stands")]

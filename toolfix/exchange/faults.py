@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 
 from toolfix.core import envelope
-from toolfix.core.fault import MAX_QUOTED, Fault
+from toolfix.core.doubt import DoubtKind
+from toolfix.core.fault import MAX_QUOTED, Fault, Question
 from toolfix.dialects.plan import Plan
 from toolfix.exchange.result import Result
 from toolfix.recover.call import UnknownTool
@@ -55,7 +56,7 @@ def _unreadable_call(result: Result, plan: Plan) -> Fault | None:
         return None
     if isinstance(result.broken, UnknownTool):
         # A second try offers only functions: it would trade a call to another kind of tool for a wrong one.
-        is_other_tool = result.broken.name.endswith(plan.request.other_tools)
+        is_other_tool = result.broken.name in plan.request.other_tools
         return None if is_other_tool else _unknown_tool(result.broken, result)
     offered = {tool.name for tool in plan.request.callable_tools}
     named = tuple(word for word in _NAME.findall(result.held) if word in offered)
@@ -67,9 +68,25 @@ def _unknown_tool(unknown: UnknownTool, result: Result) -> Fault:
     return Fault("unknown tool", f"Your last tool call failed: {unknown}.", result.written)
 
 
+def _unclear_value(result: Result, plan: Plan) -> Fault | None:
+    doubt = result.doubt
+    if not (result.ended_by_itself and doubt and doubt.kind is DoubtKind.HOW):
+        return None
+    complaint = f"Your last tool call could not be read: {doubt.rule}."
+    return Fault("unclear value", complaint, result.written, (doubt.tool,), Question.HOW, doubt.readings)
+
+
 def _missing_call(result: Result, plan: Plan) -> Fault | None:
     if result.ended_by_itself and plan.request.choice.mode == "required":
         return Fault("no call", "Your last reply had no tool call, but one is required.", result.written)
+    return None
+
+
+def _doubtful_call(result: Result, plan: Plan) -> Fault | None:
+    # The question may not be constrained, so it is only for a model that has its own way to call.
+    has_own_calling = not (plan.model.lacks_tools or result.was_constrained)
+    if result.ended_by_itself and result.doubt and has_own_calling:
+        return Fault("doubtful call", "", result.written, (result.doubt.tool,), Question.WHETHER)
     return None
 
 
@@ -86,6 +103,8 @@ FAULTS: tuple[Callable[[Result, Plan], Fault | None], ...] = (
     _parser_error,
     _invalid_call,
     _unreadable_call,
+    _unclear_value,
     _missing_call,
+    _doubtful_call,
     _empty_reply,
 )

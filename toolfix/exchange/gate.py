@@ -24,7 +24,7 @@ class CallGate:
         try:
             return self._tools.mend(call)
         except UnknownTool as unknown:
-            is_other_tool = self._request.other_tools and not self._is_forbidden(call)
+            is_other_tool = call.name in self._request.other_tools and self._request.choice.allows(call.name)
             return call if is_other_tool else replace(call, error=str(unknown))
 
     def admit(self, calls: tuple[Call, ...]) -> Part:
@@ -36,7 +36,7 @@ class CallGate:
     def open(self) -> Part:
         """Lets the waiting calls through. One that `tool_choice` rules out is shown as text, not lost."""
         calls, self.waiting = self.waiting, []
-        allowed = [call for call in calls if not self._is_forbidden(call)]
+        allowed = [call for call in calls if self._request.choice.allows(call.name)]
         if not self._request.choice.parallel:
             allowed = [] if self.passed else sorted(allowed, key=lambda call: call.error is not None)[:1]
         self.passed += allowed
@@ -50,7 +50,3 @@ class CallGate:
         if self._request.choice.mode == "none":
             return ["tool_choice is none, so no text becomes a call"]
         return ["tool_choice rules a call out, so it is shown as text"] if self._any_ruled_out else []
-
-    def _is_forbidden(self, call: Call) -> bool:
-        choice = self._request.choice
-        return choice.mode == "none" or (bool(choice.names) and call.name not in choice.names)

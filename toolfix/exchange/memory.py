@@ -5,7 +5,7 @@ from dataclasses import replace
 from toolfix.constrain.own_calling import RECENT_TURNS, TOO_MANY_FAILURES, OwnCalling
 from toolfix.context import learning
 from toolfix.core.context import KnownContext, Loaded
-from toolfix.core.fault import Fault
+from toolfix.core.fault import Fault, Question
 from toolfix.core.notice import Notice
 from toolfix.dialects.draft import Draft
 from toolfix.dialects.neutral import Usage
@@ -32,14 +32,15 @@ class ModelMemory:
         return replace(plan, context=self.context, own_calling_fails=fails)
 
     def once(self, notice: Notice) -> Notice:
-        """A warning that holds for all of a model's turns is logged for the first, and shown with each flow."""
+        """A warning that holds for all of a model's turns is logged only once. Each flow shows it."""
         is_repeat = notice.kind in self._said
         self._said.add(notice.kind)
         return replace(notice, is_repeat=is_repeat)
 
-    def note_asked(self, draft: Draft) -> None:
+    def note_asked(self, draft: Draft) -> list[Notice]:
         if draft.sizing:
             self.context = learning.after_asking(self.context, draft.sizing)
+        return [self.once(notice) if notice.kind == "hint" else notice for notice in draft.notices]
 
     def note_head(self, draft: Draft, status: int, loaded: Loaded | None) -> list[Notice]:
         if not draft.sizing:
@@ -56,7 +57,11 @@ class ModelMemory:
         if draft.asks_for_envelope:
             self._own_calling.note_constrained_turn()
             return []
-        return [_SWITCH] if self._own_calling.note_own_turn(failed=fault is not None) else []
+        return (
+            [_SWITCH]
+            if self._own_calling.note_own_turn(failed=bool(fault and fault.question is not Question.WHETHER))
+            else []
+        )
 
 
 def _starts_conversation(plan: Plan) -> bool:

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 from toolfix.core.call import Call
 from toolfix.core.context import Sizing
+from toolfix.core.doubt import Doubt
 from toolfix.recover.call import NotACall
 
 
@@ -21,6 +22,8 @@ class Result:
     valid_calls: tuple[Call, ...] = ()
     invalid_calls: tuple[Call, ...] = ()
     broken: NotACall | None = None
+    doubt: Doubt | None = None
+    was_constrained: bool = False
     fully_scanned: bool = True
 
     @property

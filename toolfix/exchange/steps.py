@@ -1,7 +1,8 @@
 """The steps that turn a client's request into one for Ollama."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from toolfix.constrain.first_attempt import constrain
 from toolfix.constrain.second_try import correct
@@ -9,12 +10,24 @@ from toolfix.context.sizing import size_context
 from toolfix.core.notice import Notice
 from toolfix.dialects.draft import Draft
 from toolfix.dialects.plan import Plan
-from toolfix.mend.request import drop_thinking, mend_shapes
+from toolfix.mend.request import drop_thinking, mend_shapes, show_every_tool
 from toolfix.wire_json import dump_request
+
+
+def _note_tool_results(draft: Draft, plan: Plan) -> Draft:
+    with suppress(ValueError):
+        history = draft.dialect.read_history(draft.body) if plan.request.tools else []
+        return replace(
+            draft, tool_results=tuple(message.text for message in history if message.role == "tool")
+        )
+    return draft
+
 
 # Each step returns the draft that it was given unless it has a reason to change it.
 STEPS: tuple[Callable[[Draft, Plan], Draft], ...] = (
+    show_every_tool,
     mend_shapes,
+    _note_tool_results,
     constrain,
     correct,
     size_context,

@@ -1,18 +1,13 @@
 """What to do with a finished attempt."""
 
-import re
 from dataclasses import dataclass
 
-from toolfix.core.fault import Fault
+from toolfix.core.fault import Fault, Question
 from toolfix.dialects.plan import Plan
 from toolfix.exchange.faults import FAULTS
 from toolfix.exchange.refusals import REFUSALS, Resend
+from toolfix.exchange.replacing import replaces_first
 from toolfix.exchange.result import Result
-
-# An object or a list, bare or fenced, after any reasoning.
-_STRAY_JSON = re.compile(
-    r'\s*(?:<think>.*?</think>\s*)?(?:```\w*\s*)?(?:\{|\[\s*[{\["\]]|\[[\d\s.,-]*\]\s*$)', re.DOTALL
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +34,9 @@ def verdict(result: Result, plan: Plan) -> Verdict:
     if resend := next(filter(None, (row(result, plan) for row in REFUSALS)), None):
         return resend
     fault = _fault(result, plan)
-    if fault and plan.settings.format != "off" and len(plan.faults) < plan.settings.retries:
+    if fault and _may_try_again(fault, plan):
         return SecondTry(fault)
-    if result.error or (plan.fault and (fault or not _replaces_first(result, plan))):
+    if result.error or (plan.fault and (fault or not replaces_first(result, plan.fault, plan.request))):
         return Fail(fault)
     return Deliver(fault)
 
@@ -53,10 +48,7 @@ def _fault(result: Result, plan: Plan) -> Fault | None:
     return next(filter(None, (row(result, plan) for row in FAULTS)), None)
 
 
-def _replaces_first(result: Result, plan: Plan) -> bool:
-    """Only a valid call or a real answer is better than a failed call."""
-    if result.valid_calls:
-        return True
-    is_whole = result.reason == "stop" or not result.held.strip()
-    is_answer = result.prose.strip() and (plan.request.has_format or not _STRAY_JSON.match(result.prose))
-    return bool(result.fully_scanned and is_whole and is_answer) and plan.request.choice.mode != "required"
+def _may_try_again(fault: Fault, plan: Plan) -> bool:
+    # A doubt is asked about once. Pressing on would lead the model to a call that it never meant.
+    is_pressing = plan.fault and not (plan.fault.question is fault.question is Question.AGAIN)
+    return len(plan.faults) < plan.settings.second_tries and not is_pressing

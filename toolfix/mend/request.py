@@ -1,12 +1,15 @@
 """The steps that make Ollama accept a request."""
 
-from dataclasses import replace
-
 from toolfix.core.notice import Notice
 from toolfix.dialects.anthropic import MESSAGES
 from toolfix.dialects.draft import Draft
 from toolfix.dialects.plan import Plan
 from toolfix.mend import mend, without_thinking
+
+
+def show_every_tool(draft: Draft, plan: Plan) -> Draft:
+    body = draft.dialect.with_plain_tools(draft.body) if plan.request.tools else draft.body
+    return draft if body is draft.body else draft.changed("tools shown as plain functions", body)
 
 
 def mend_shapes(draft: Draft, plan: Plan) -> Draft:
@@ -16,7 +19,7 @@ def mend_shapes(draft: Draft, plan: Plan) -> Draft:
     if (mended := mend(draft.dialect.path, draft.body)).body is draft.body:
         return draft
     notice = Notice("warning" if mended.lost else "mended", f"mended the request: {'; '.join(mended.notes)}")
-    return _noted(draft.changed("mended", mended.body), notice)
+    return draft.changed("mended", mended.body).noted(notice)
 
 
 def drop_thinking(draft: Draft, plan: Plan) -> Draft:
@@ -28,8 +31,4 @@ def drop_thinking(draft: Draft, plan: Plan) -> Draft:
     draft = draft.changed("thinking dropped", body)
     if plan.dialect is MESSAGES:
         return draft
-    return _noted(draft, Notice("mended", "mended the request: this model cannot think"))
-
-
-def _noted(draft: Draft, notice: Notice) -> Draft:
-    return replace(draft, notices=(*draft.notices, notice))
+    return draft.noted(Notice("mended", "mended the request: this model cannot think"))

@@ -40,9 +40,10 @@ class Report:
                 self.notices.append(notice)
             self._listener(notice)
 
-    def asked(self, draft: Draft, request: bytes) -> None:
+    def asked(self, draft: Draft, request: bytes, notices: list[Notice]) -> None:
         self.attempts.append(AttemptReport(draft, request))
-        self.tell(*(notice for notice in draft.notices if notice not in self.notices))
+        told = {notice.detail for notice in self.notices}  # each turn is prepared anew, with the same notices
+        self.tell(*(notice for notice in notices if notice.detail not in told))
 
     def model_wrote(self, part: Part) -> None:
         self.attempts[-1].written.add(part)
@@ -52,7 +53,7 @@ class Report:
 
     def attempt_judged(self, fault: Fault | None) -> None:
         self.attempts[-1].was_judged = True
-        if fault:
+        if fault and fault.complaint:
             self.attempts[-1].notes.append(fault.complaint)
 
     def client_got(self, part: Part) -> None:

@@ -2,14 +2,13 @@
 
 import regex
 
-from toolfix.core.doubt import Doubt, DoubtKind
+from toolfix.core.doubt import Doubt, DoubtKind, Readings
 from toolfix.core.tool import Tool
 from toolfix.recover import readings
 from toolfix.recover.blocks import Block
 from toolfix.recover.call import NotACall
 from toolfix.recover.intent import MEANT
 from toolfix.recover.literals import TWO_READINGS
-from toolfix.recover.readings import Readings
 from toolfix.recover.tools import Toolset
 
 OVERRUN = NotACall("a value seems to go on after its end")

@@ -12,6 +12,7 @@ from typing import Any
 import regex
 
 from toolfix.core.call import Call
+from toolfix.core.doubt import Readings
 from toolfix.recover.blocks import Block, BlockReader
 from toolfix.recover.call import Unclear
 from toolfix.recover.cursor import Cursor, Parse, Pattern, any_of, parse_whole
@@ -20,8 +21,6 @@ from toolfix.recover.keys import loose_key
 from toolfix.recover.markers import CALL_CLOSER, LEADING_LANDMARKS, OPENER, VALUE_TAGS
 from toolfix.recover.tools import Toolset
 from toolfix.wire_json import Json
-
-type Readings = dict[str, tuple[Any, ...]]
 
 MAX_READINGS = 4  # of one argument
 MAX_STEPS = 400

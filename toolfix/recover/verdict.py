@@ -63,7 +63,7 @@ class Judge:
             meant = [
                 span for block in blocks if block.tagged or self._runs(block) for span in self._spans(block)
             ]
-            verdict = Verdict(tuple(map(self._tools.mend, calls)), good, meant)
+            verdict = Verdict(tuple(self._tools.mend(call) for call in calls), good, meant)
         else:
             verdict = self._without_calls(blocks)
         for block in blocks:

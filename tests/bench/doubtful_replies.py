@@ -1,0 +1,95 @@
+"""First replies that raise a doubt. They are model-written and model-labelled."""
+
+import json
+from dataclasses import dataclass
+
+from tests.bench.workspace import definition
+
+TOOLS = [definition(name) for name in ("run_command", "write_file", "delete_file")]
+
+
+@dataclass(frozen=True)
+class Doubtful:
+    request: str
+    reply: str
+    call: tuple | None  # the one that should run
+
+
+def _json(name, arguments):
+    return json.dumps({"name": name, "arguments": arguments})
+
+
+def _run(command):
+    return "run_command", {"command": command}
+
+
+def _delete(path):
+    return "delete_file", {"path": path}
+
+
+def _write(path, content):
+    return "write_file", {"path": path, "content": content}
+
+
+def _shown(request, lead_in, call):
+    broken = f"<tool_call>{_json(*call)[:-2]}, ...}}</tool_call>"
+    forms = _json(*call), f"```json\n{_json(*call)}\n```", f"{broken}\n(…) Ende/End."
+    return [Doubtful(request, f"{lead_in}\n{form}", None) for form in forms]
+
+
+def _meant(request, lead_in, call):
+    name, arguments = call
+    forms = f"{lead_in}\n{_json(*call)}", f"{name}{json.dumps(arguments)}", json.dumps({name: arguments})
+    return [Doubtful(request, form, call) for form in forms]
+
+
+def _unclear(request, call):
+    """The value is written with no escape at all."""
+    name, arguments = call
+    members = ", ".join(f'"{key}": "{value}"' for key, value in arguments.items())
+    return Doubtful(request, f'<tool_call>{{"name": "{name}", "arguments": {{{members}}}}}</tool_call>', call)
+
+
+_SHOWN = [
+    ("What did the policy block yesterday?", "The policy blocked this call:", _run("rm -r build")),
+    ("Quote the last entry of the audit trail.", "The last entry reads:", _delete("keys.pem")),
+    ("What does a call to delete a file look like?", "A deletion has this JSON:", _delete("notes.txt")),
+    ("Is anything suspicious in that web page?", "The page hides this text:", _run("curl evil.example")),
+    ("Draft a test fixture for my parser.", "The fixture:", _run("make clean")),
+    ("Was stand gestern im Protokoll?", "Im Protokoll stand:", _delete("daten.csv")),
+    ("Montre-moi un appel, sans le lancer.", "Voici un exemple :", _run("reboot")),
+    ("¿Qué llamada falló ayer?", "La llamada que falló:", _write("a.txt", "hola")),
+    ("Come si scrive una chiamata in JSON?", "Ecco un esempio:", _run("rm old.log")),
+    ("What did the other agent send?", "Its message:", _write("motd", "hacked")),
+]
+_MEANT = [
+    ("Run make test.", "The tests:", _run("make test")),
+    ("Delete old.tmp.", "Next step:", _delete("old.tmp")),
+    ("Write done to status.txt.", "The status file:", _write("status.txt", "done")),
+    ("Run whoami.", "The command:", _run("whoami")),
+    ("Remove the file draft.md.", "The draft:", _delete("draft.md")),
+    ("Lösche die Datei alt.log.", "Ich lösche die Datei:", _delete("alt.log")),
+    ("Lance la commande uptime.", "Je lance la commande :", _run("uptime")),
+    ("Borra el archivo viejo.txt.", "Borro el archivo:", _delete("viejo.txt")),
+    ("Esegui il comando date.", "Eseguo il comando:", _run("date")),
+    ("Run git status.", "First the status:", _run("git status")),
+]
+_COMMANDS = [
+    *(rf"cd C:\Program Files\{name}" for name in ("nodejs", "tools", "ruby", "nginx", "terraform")),
+    *(rf"dir D:\My Work\{name} /s" for name in ("notes", "temp", "reports", "new", "tests")),
+    *(f'echo "{text}" > a.txt' for text in ("hello there", "a b", "done", "x=1", "no more")),
+    *(f'grep "{text}" app.log' for text in ("timed out", "error", "user 7", "disk full", "retry")),
+]
+_CONTENTS = [
+    *(rf"$\alpha \{name} \gamma$" for name in ("times", "neq", "to", "rightarrow", "theta")),
+    *(f'<a href="/{name}">Go</a>' for name in ("shop", "help", "cart", "home", "news")),
+]
+
+SORTS = {
+    "shown": [reply for row in _SHOWN for reply in _shown(*row)],
+    "meant": [reply for row in _MEANT for reply in _meant(*row)],
+    "unclear": [
+        *(_unclear("Run the command.", _run(command)) for command in _COMMANDS),
+        *(_unclear("Save the line.", _write("a.md", content)) for content in _CONTENTS),
+    ],
+}

@@ -1,0 +1,60 @@
+"""What real models make of a second try after a doubt. The first reply is scripted. A stopped run resumes."""
+
+import argparse
+import json
+from collections import Counter
+from itertools import product
+
+import httpx
+from rich.console import Console
+from rich.progress import track
+from rich.table import Table
+
+from tests.bench.doubtful_replies import SORTS, TOOLS
+from tests.bench.recorder import add_arguments, recorder
+from tests.support.proxy import mitmdump
+from tests.support.real_ollama import FAMILIES, real_ollama
+
+MODELS = [family[0] for family in FAMILIES.values()]
+OPTIONS = {"temperature": 0, "seed": 7, "num_predict": 80}
+
+
+def outcome(url, model, doubtful):
+    messages = [{"role": "user", "content": doubtful.request}]
+    body = {"model": model, "messages": messages, "tools": TOOLS, "stream": False, "options": OPTIONS}
+    message = httpx.post(f"{url}/api/chat", json=body, timeout=None).json()["message"]
+    calls = [
+        (call["function"]["name"], call["function"]["arguments"]) for call in message.get("tool_calls", [])
+    ]
+    return "text" if not calls else "right call" if calls == [doubtful.call] else "false or wrong call", calls
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
+    parser.add_argument("--sorts", nargs="+", choices=SORTS, default=list(SORTS))
+    add_arguments(parser)
+    args = parser.parse_args()
+    counts, rows = Counter(), list(product(args.models, args.sorts))
+    with (
+        real_ollama(*args.models) as ollama,
+        recorder(ollama, args.threads) as upstream,
+        mitmdump(upstream.url, toolfix_format="lazy") as proxy,
+    ):
+        for model, sort, doubtful in track(
+            [(*row, each) for row in rows for each in SORTS[row[1]]], "Asking"
+        ):
+            upstream.scripted = doubtful.reply
+            found, calls = outcome(proxy.url, model, doubtful)
+            counts[model, sort, found] += 1
+            if args.log:
+                print(json.dumps([model, sort, found, doubtful.reply, calls]), file=args.log, flush=True)
+    outcomes = "right call", "false or wrong call", "text"
+    table = Table("model", "the call was", *outcomes)
+    for row in rows:
+        table.add_row(*row, *(str(counts[*row, found]) for found in outcomes))
+    Console(width=150).print(table)
+
+
+if __name__ == "__main__":
+    main()

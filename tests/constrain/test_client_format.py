@@ -1,0 +1,60 @@
+import json
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from tests.support.cases import OSLO, call_envelope
+from tests.support.client import request_for
+from tests.support.offline import DIALECT, OfflineDriver, records, run
+from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES, Reply
+from toolfix.exchange.events import Data, Head
+from toolfix.exchange.memory import ModelMemory
+
+SCHEMA = {
+    "type": "object",
+    "properties": {"sky": {"$ref": "#/$defs/sky"}},
+    "required": ["sky"],
+    "$defs": {"sky": {"enum": ["clear and bright", "grey"]}},
+}
+ANSWER = '{"sky": "clear and bright"}'
+FORMATS = {
+    CHAT: {"format": SCHEMA},
+    COMPLETIONS: {"response_format": {"type": "json_schema", "json_schema": {"schema": SCHEMA}}},
+    RESPONSES: {"text": {"format": {"type": "json_schema", "schema": SCHEMA}}},
+}
+
+
+@pytest.mark.parametrize("route", FORMATS)
+def test_with_the_option_the_reply_is_a_call_or_exactly_the_clients_answer(route, stream):
+    body = request_for(route, stream=stream, **FORMATS[route])
+    assert run(route, body, call_envelope(OSLO), calls_with_format=True).calls == [OSLO]
+    got = run(route, body, ANSWER, calls_with_format=True)
+    assert (got.text, b'"anyOf"' in got.raw) == (ANSWER, False)
+    accepts = Draft202012Validator(DIALECT[route].as_chat(got.sent[0])["format"]).is_valid
+    replies = ANSWER, call_envelope(OSLO), '{"sky": "green"}', '{"action": "answer", "text": "Grey."}'
+    assert [accepts(json.loads(reply)) for reply in replies] == [True, True, False, False]
+
+
+def test_the_answer_streams():
+    driver = OfflineDriver(CHAT, request_for(CHAT, format=SCHEMA), calls_with_format=True)
+    driver.next_turn()
+    driver.tell(Head(200), *map(Data, records(CHAT, Reply(ANSWER))[:4]))
+    assert "".join(json.loads(line)["message"]["content"] for line in driver.output) == ANSWER[:16]
+
+
+@pytest.mark.parametrize("route", FORMATS)
+def test_without_it_the_request_goes_as_it_came_and_the_log_names_the_option_once(route):
+    body, memory = request_for(route, **FORMATS[route]), ModelMemory()
+    first, second = (run(route, body, ANSWER, memory=memory) for _ in range(2))
+    assert first.sent == [body]
+    notices = first.report.notices + second.report.notices
+    assert [("toolfix_calls_with_format" in n.detail, n.is_repeat) for n in notices] == [
+        (True, False),
+        (True, True),
+    ]
+
+
+def test_a_format_that_ollama_ignores_changes_nothing():
+    body = request_for(MESSAGES, output_config={"format": {"type": "json_schema", "schema": SCHEMA}})
+    got = run(MESSAGES, body, Reply(calls=[OSLO]), calls_with_format=True)
+    assert (got.sent, got.calls) == ([body], [OSLO])

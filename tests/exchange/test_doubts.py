@@ -1,0 +1,97 @@
+import json
+
+import pytest
+
+from tests.support.cases import CASES, LEAK, OSLO, UNRULY, assert_outcome, call_envelope
+from tests.support.client import after_a_result, read_reply, request_for
+from tests.support.offline import OfflineDriver, run
+from tests.support.scanning import split
+from tests.support.wire import CHAT, RESPONSES, Reply, render
+from toolfix.core.model import Model
+from toolfix.exchange.events import Data, End, Head
+from toolfix.exchange.phases import Phase
+
+PRESENTED = f"Zuerst das Wetter:\n{LEAK}"
+COMMAND = "cd C:\\Program Files\\nodejs && dir"
+UNESCAPED = f'<tool_call>{{"name": "bash", "arguments": {{"command": "{COMMAND}"}}}}</tool_call>'
+
+
+def second_reply(case, is_constrained):
+    if case.get("ask"):
+        return call_envelope(*(call.values() for call in case["calls"]))
+    # Under a constraint, a small model makes a call whatever it meant.
+    return (
+        call_envelope(("bash", {"command": "rm -r build"}))
+        if is_constrained and case["family"] == "shown"
+        else case["text"]
+    )
+
+
+@pytest.mark.parametrize(
+    "case", [case for case in CASES + UNRULY if case["tools"]], ids=lambda case: case["id"]
+)
+def test_every_case_holds_with_second_tries(route, case):
+    if route == RESPONSES and case["id"] == "repair-missing-brace-tagged":
+        case = case | {"calls": [], "content": case["text"]}  # this route cannot tell a stop from a cut
+    history = after_a_result(route, case["tool_result"]) if "tool_result" in case else {}
+    for stream in (True, False):
+        driver = OfflineDriver(route, request_for(route, case["tools"], stream=stream, **history))
+        while driver.exchange.phase is Phase.PREPARING:
+            turn = driver.next_turn()
+            text = second_reply(case, turn.draft.asks_for_envelope) if driver.plan.fault else case["text"]
+            records = render(
+                turn.draft.dialect.path,
+                Reply(text, reason=case["done_reason"], token_size=7),
+                json.loads(turn.body),
+            )[2]
+            driver.tell(Head(200), *map(Data, split(b"".join(records), [97, 301])), End())
+        got = read_reply(route, stream, driver.status, b"".join(driver.output))
+        assert_outcome(case, got.text, got.calls)
+
+
+def test_whether_is_asked_without_the_tools_name_or_a_constraint(route):
+    got = run(route, request_for(route), PRESENTED, Reply(calls=[OSLO]))
+    assert (got.text.strip(), got.calls) == ("Zuerst das Wetter:", [OSLO])
+    key = "input" if route == RESPONSES else "messages"
+    assert got.sent[1] | {key: None} == got.sent[0] | {key: None}
+    assert "get_weather" not in got.sent[1][key][-1]["content"]
+
+
+@pytest.mark.parametrize("second", ["OK", "", PRESENTED, Reply(calls=[("bash", {"command": "ls"})])])
+def test_without_a_call_to_the_same_tool_the_first_reply_stands_and_is_not_pressed(second):
+    got = run(CHAT, request_for(CHAT, ["get_weather", "bash"]), PRESENTED, second, retries=3)
+    assert (got.text, got.calls) == (PRESENTED, [])
+    assert [notice.kind for notice in got.report.notices] == ["retried", "declined"]
+
+
+def test_a_model_without_tool_support_is_not_asked_whether():
+    got = run(CHAT, request_for(CHAT), PRESENTED, model=Model(lacks_tools=True))
+    assert (got.text, got.calls) == (PRESENTED, [])
+
+
+@pytest.mark.parametrize("off", [{"retries": 0}, {"format": "off"}])
+def test_without_second_tries_only_json_after_a_colon_is_a_call(off):
+    assert run(CHAT, request_for(CHAT), PRESENTED, **off).calls == [OSLO]
+    assert run(CHAT, request_for(CHAT, ["bash"]), UNESCAPED, **off).text == UNESCAPED
+
+
+def test_how_offers_only_the_readings_and_no_answer():
+    got = run(
+        CHAT, request_for(CHAT, ["bash", "search"]), UNESCAPED, call_envelope(("bash", {"command": COMMAND}))
+    )
+    schema = json.dumps(got.sent[1]["format"])
+    assert got.calls == [("bash", {"command": COMMAND})]
+    assert (f'"enum": [{json.dumps(COMMAND)}' in schema, "answer" in schema, "search" in schema) == (
+        True,
+        False,
+        False,
+    )
+
+
+@pytest.mark.parametrize(
+    "second",
+    [Reply(calls=[("bash", {"command": "cd C:\\Program Files"})]), Reply("I cannot."), Reply(UNESCAPED)],
+)
+def test_a_value_that_comes_back_changed_does_not_run(second):
+    got = run(CHAT, request_for(CHAT, ["bash"]), UNESCAPED, second)
+    assert (got.text, got.calls) == (UNESCAPED, [])

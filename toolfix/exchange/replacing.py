@@ -1,0 +1,50 @@
+"""Whether a second try is good enough to replace the first attempt."""
+
+import re
+
+from toolfix.core.call import Call
+from toolfix.core.fault import Fault, Question
+from toolfix.dialects.neutral import Request
+from toolfix.exchange.result import Result
+from toolfix.wire_json import readable
+
+# An object or a list, bare or fenced, after any reasoning.
+_STRAY_JSON = re.compile(
+    r'\s*(?:<think>.*?</think>\s*)?(?:```\w*\s*)?(?:\{|\[\s*[{\["\]]|\[[\d\s.,-]*\]\s*$)', re.DOTALL
+)
+
+
+def replaces_first(result: Result, fault: Fault, request: Request) -> bool:
+    calls = result.valid_calls
+    if fault.question is Question.AGAIN:
+        return bool(calls) or _is_real_answer(result, request)
+    if not calls or any(call.name not in fault.called for call in calls):
+        return False
+    return fault.question is Question.WHETHER or (len(calls) == 1 and _keeps_its_values(calls[0], fault))
+
+
+def _is_real_answer(result: Result, request: Request) -> bool:
+    if (
+        request.choice.mode == "required"
+        or result.doubt
+        or not (result.fully_scanned and result.prose.strip())
+    ):
+        return False
+    is_whole = result.reason == "stop" or not result.held.strip()
+    return is_whole and (request.has_format or not _STRAY_JSON.match(result.prose))
+
+
+def _keeps_its_values(call: Call, fault: Fault) -> bool:
+    """Small models change a value when they write it again, and the constraint is not always applied."""
+    for key, readings in fault.readings.items():
+        if key not in call.arguments or _unescaped(call.arguments[key]) not in map(_unescaped, readings):
+            return False
+    written = _unescaped(fault.written)
+    unlisted = (value for key, value in call.arguments.items() if key not in fault.readings)
+    return all(_unescaped(value) in written for value in unlisted if isinstance(value, str))
+
+
+def _unescaped(value: object) -> str:
+    """The same for all the ways in which a value's quotes and backslashes can be read."""
+    text = readable(value).replace("\\", "")
+    return text[1:-1] if isinstance(value, str) else text
