@@ -8,6 +8,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -112,11 +113,18 @@ def opencode(base_url: str, model: str, folder: Path) -> str:
     return _run([NODE_MODULES / "opencode-linux-x64/bin/opencode", "run", "--pure", PROMPT], folder, settings)
 
 
-def codex(base_url: str, model: str, folder: Path) -> str:
+def _mcp_server(folder: Path) -> dict[str, object]:
+    return {
+        "command": sys.executable,
+        "args": [str(SCRIPTS / "mcp_server.py"), str(folder.resolve() / "work")],
+    }
+
+
+def codex(base_url: str, model: str, folder: Path, *, mcp: bool = False, sandbox: str = "read-only") -> str:
     config = f"""\
 model = {json.dumps(model)}
 model_provider = "toolfix"
-sandbox_mode = "read-only"
+sandbox_mode = "{sandbox}"
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
@@ -135,12 +143,16 @@ daemon_updates = false
 api_key_model_discovery = false
 unbounded_connection_retries = false
 """
+    if mcp:
+        config += "[mcp_servers.notes]\n" + "".join(
+            f"{k} = {json.dumps(v)}\n" for k, v in _mcp_server(folder).items()
+        )
     _write(folder / "home/.codex/config.toml", config)
     launcher = NODE_MODULES / "@openai/codex/bin/codex.js"
     return _run([NODE, launcher, "exec", "--skip-git-repo-check", "--ephemeral", PROMPT], folder, {})
 
 
-def claude_code(base_url: str, model: str, folder: Path) -> str:
+def claude_code(base_url: str, model: str, folder: Path, *, mcp: bool = False) -> str:
     settings = {
         "ANTHROPIC_BASE_URL": base_url,
         "ANTHROPIC_AUTH_TOKEN": "ollama",
@@ -154,6 +166,9 @@ def claude_code(base_url: str, model: str, folder: Path) -> str:
     }
     program = NODE_MODULES / "@anthropic-ai/claude-code-linux-x64/claude"
     options = ["--model", model, "--permission-mode", "dontAsk", "--allowedTools", "Read"]
+    if mcp:
+        settings["ENABLE_TOOL_SEARCH"] = "true"
+        options += ["mcp__notes", "--mcp-config", json.dumps({"mcpServers": {"notes": _mcp_server(folder)}})]
     return _run([program, "--print", PROMPT, *options], folder, settings)
 
 

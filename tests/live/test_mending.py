@@ -5,6 +5,7 @@ import pytest
 
 from tests.mend.damage import damaged_requests
 from tests.mend.examples import ACCEPTED, ASKING_TO_THINK, MESSAGES, REFUSED
+from tests.support.proxy import mitmdump
 from tests.support.real_ollama import real_ollama
 from toolfix.mend import mend, without_thinking
 
@@ -47,4 +48,29 @@ def test_a_model_that_cannot_think_answers_without_thinking(ollama, example):
     if example.path != MESSAGES:
         assert "does not support thinking" in ollama.post(example.path, json=body).text
     reply = ollama.post(example.path, json=without_thinking(example.path, body))
+    assert reply.status_code == 200, reply.text
+
+
+@pytest.fixture(scope="module")
+def proxy(ollama):
+    with (
+        mitmdump(str(ollama.base_url).rstrip("/")) as server,
+        httpx.Client(base_url=server.url, timeout=300) as client,
+    ):
+        yield client
+
+
+def test_through_the_proxy_ollama_reads_every_example(proxy):
+    unread = [
+        (str(example), stream)
+        for example in REFUSED + ACCEPTED
+        for stream in (True, False)
+        if proxy.post(example.path, json=example.body | {"stream": stream}).status_code != READ
+    ]
+    assert unread == []
+
+
+@pytest.mark.parametrize("example", ASKING_TO_THINK, ids=str)
+def test_through_the_proxy_a_model_that_cannot_think_answers(proxy, example):
+    reply = proxy.post(example.path, json=example.body | ONE_TOKEN | {"model": "granite-350m"})
     assert reply.status_code == 200, reply.text

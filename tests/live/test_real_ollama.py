@@ -7,15 +7,18 @@ import jsonschema
 import openai
 import pytest
 
+from tests.bench.agent import attempt
 from tests.bench.questions import TOOLS
+from tests.bench.tasks import TUNE
 from tests.constrain.awkward_tools import AWKWARD_TOOLS, mcp_tools
-from tests.support.client import HTTP, ask, read_reply, request_for
+from tests.support.client import HTTP, after_a_result, ask, read_reply, request_for
 from tests.support.proxy import BIN, mitmdump
-from tests.support.real_ollama import real_ollama
+from tests.support.real_ollama import GRANITE, PLAIN_GRANITE, real_ollama
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES
 from toolfix.constrain.schema import call_schemas, turn_schema
 from toolfix.core.tool import Tool
 
+LEAKY = f"leaky-{GRANITE}"
 TWO_TOOLS = [TOOLS["account"], TOOLS["weather"]]
 LOOK_UP = "Look up the account of ada@example.com."
 ADA = ("lookup_account", {"email": "ada@example.com"})
@@ -46,7 +49,7 @@ PROMPTS = [
 
 @pytest.fixture(scope="module")
 def ollama():
-    with real_ollama("tagged-1.7B") as url:
+    with real_ollama(GRANITE, LEAKY, PLAIN_GRANITE) as url:
         yield url
 
 
@@ -56,7 +59,7 @@ def proxy(ollama):
         yield server
 
 
-def ask_model(url, route, prompt, model="tagged-1.7B", **more):
+def ask_model(url, route, prompt, model=GRANITE, **more):
     return ask(url, route, TWO_TOOLS, model=model, prompt=prompt, **GREEDY, **more)
 
 
@@ -71,7 +74,7 @@ def test_a_leak_becomes_a_call(ollama, proxy, route, stream, as_json):
     assert (fixed.calls, fixed.text) == ([ADA], "")
 
 
-@pytest.mark.parametrize("model", ["tagged-1.7B", "plain-1.7B"])
+@pytest.mark.parametrize("model", [GRANITE, PLAIN_GRANITE])
 def test_a_round_with_the_openai_client(proxy, model):
     api = openai.OpenAI(base_url=f"{proxy.url}/v1", api_key="-").chat.completions
     request = {"model": model, "tools": TWO_TOOLS, "temperature": 0, "max_tokens": 200}
@@ -92,11 +95,11 @@ def test_a_round_with_the_openai_client(proxy, model):
 
 @pytest.mark.parametrize("route", [MESSAGES, RESPONSES])
 def test_a_model_without_tool_support_on_the_other_routes(proxy, route, stream):
-    assert ask_model(proxy.url, route, LOOK_UP, "plain-1.7B", stream=stream).calls == [ADA]
+    assert ask_model(proxy.url, route, LOOK_UP, PLAIN_GRANITE, stream=stream).calls == [ADA]
 
 
 @pytest.mark.parametrize("prompt", PROMPTS)
-@pytest.mark.parametrize("choice", ["required", "get_weather"])
+@pytest.mark.parametrize("choice", ["required", "get_weather"], scope="module")  # one prompt stays cached
 def test_a_forced_call_is_valid(proxy, choice, prompt):
     schemas = {tool["function"]["name"]: tool["function"]["parameters"] for tool in TWO_TOOLS}
     calls = ask_model(proxy.url, COMPLETIONS, prompt, choice=choice).calls
@@ -106,13 +109,48 @@ def test_a_forced_call_is_valid(proxy, choice, prompt):
         jsonschema.validate(arguments, schemas[name])
 
 
-def test_a_swallowed_call_is_no_longer_an_empty_reply(ollama):
-    prompt = "Write a Python function that doubles a number."
-    direct = ask_model(ollama, CHAT, prompt)
+def test_a_swallowed_call_is_no_longer_an_empty_reply(ollama, proxy):
+    # The history teaches the model a tool that is not offered, and Ollama discards the call to it.
+    call = {"function": {"name": "get_time", "arguments": {"city": "Oslo"}}}
+    messages = [
+        {"role": "user", "content": "Call get_time for Oslo."},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "content": "09:00"},
+        {"role": "user", "content": "Call get_time for Lima."},
+    ]
+    direct, fixed = (
+        ask(url, CHAT, [TOOLS["account"]], model=GRANITE, messages=messages, **GREEDY)
+        for url in (ollama, proxy.url)
+    )
     assert (direct.text, direct.calls) == ("", [])
-    with mitmdump(ollama, toolfix_format="lazy") as lazy:
-        fixed = ask_model(lazy.url, CHAT, prompt)
     assert (bool(fixed.text.strip()), fixed.calls) == (True, [])
+
+
+@pytest.mark.parametrize("model", [GRANITE, LEAKY])
+def test_a_task_of_several_steps_with_default_options(proxy, model):
+    [task] = [task for task in TUNE if task.request.startswith("Get ticket T-102, then")]
+    finished, messages = attempt(proxy.url, model, task)
+    assert (finished, [message["role"] for message in messages].count("tool")) == (True, 2), messages
+
+
+def test_a_leaky_model_writes_the_tokens_of_its_twin(ollama):
+    """The agent benchmark relies on this to share a generation between the two."""
+    body = request_for(CHAT, TWO_TOOLS, prompt=LOOK_UP, stream=False, logprobs=True, **GREEDY)
+    native, leaky = (
+        HTTP.post(ollama + CHAT, json=body | {"model": model}).json() for model in (GRANITE, LEAKY)
+    )
+    assert native["message"]["tool_calls"]
+    assert "".join(entry["token"] for entry in native["logprobs"]) == leaky["message"]["content"]
+
+
+def test_a_call_beside_the_clients_own_format(ollama):
+    schema = {"type": "object", "properties": {"sky": {"$ref": "#/$defs/text"}}, "required": ["sky"]}
+    schema["$defs"] = {"text": {"type": "string"}}
+    history = after_a_result(CHAT, "hazy", "get_weather")
+    assert ask_model(ollama, CHAT, LOOK_UP, format=schema).calls == []
+    with mitmdump(ollama, toolfix_calls_with_format="true") as proxy:
+        assert ask_model(proxy.url, CHAT, LOOK_UP, format=schema).calls == [ADA]
+        jsonschema.validate(json.loads(ask_model(proxy.url, CHAT, "", format=schema, **history).text), schema)
 
 
 @pytest.mark.parametrize(
@@ -123,7 +161,9 @@ def test_a_swallowed_call_is_no_longer_an_empty_reply(ollama):
 def test_ollama_applies_the_schema(ollama, tools):
     # Sent without the prompt that describes the tools, which a CPU would take minutes to read.
     schema = turn_schema(call_schemas(list(map(Tool.from_definition, tools))), may_answer=False)
-    body = request_for(CHAT, (), model="plain-1.7B", stream=False, format=schema, options={"num_predict": 12})
+    body = request_for(
+        CHAT, (), model=PLAIN_GRANITE, stream=False, format=schema, options={"num_predict": 12}
+    )
     reply = HTTP.post(ollama + CHAT, json=body)
     got = read_reply(CHAT, False, reply.status_code, reply.content)
     assert "".join(got.text.split()).startswith('{"a'), got.error
@@ -138,8 +178,8 @@ def test_ollamas_host_check_holds(proxy):
 
 def test_check(ollama):
     printed = subprocess.check_output(
-        [BIN / "toolfix", "check", "plain-1.7B", "--upstream", ollama], text=True
+        [BIN / "toolfix", "check", PLAIN_GRANITE, "--upstream", ollama], text=True
     )
     [row] = [line for line in printed.splitlines() if "the right tool" in line]
     assert [cell.strip() for cell in row.split("│")[2:4]] == ["refuses tools", "ok"]
-    assert "4096 as loaded, 8192 at most" in printed
+    assert "4096 as loaded, 32768 at most" in printed

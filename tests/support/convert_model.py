@@ -20,8 +20,11 @@ from safetensors import safe_open
 
 MODELS = {
     "granite-350m": ("ibm-granite/granite-4.0-350m", "granite", "dbrx"),
+    "granite-stub": ("ibm-granite/granite-4.0-350m", "granite", "dbrx"),
     "smollm3-3B": ("HuggingFaceTB/SmolLM3-3B", "smollm3", "smaug-bpe"),
 }
+# The stub is Granite's first layer alone. It writes nonsense, but reads a long prompt in seconds.
+LAYERS = {"granite-stub": 1}
 LAYER = {
     "input_layernorm": "attn_norm",
     "post_attention_layernorm": "ffn_norm",
@@ -52,6 +55,8 @@ def tensors(folder, config):
                 data, parts = weights.get_tensor(key).astype(np.float32), key.split(".")
                 if parts[1] != "layers":
                     yield {"embed_tokens": "token_embd", "norm": "output_norm"}[parts[1]], data
+                elif int(parts[2]) >= config["num_hidden_layers"]:
+                    continue
                 elif parts[4] == "input_linear":
                     yield from zip(
                         (f"blk.{parts[2]}.ffn_gate", f"blk.{parts[2]}.ffn_up"), np.split(data, 2), strict=True
@@ -69,6 +74,7 @@ def write_gguf(folder, architecture, splitter):
     config, tokenizer = (
         json.loads((folder / f"{name}.json").read_text()) for name in ("config", "tokenizer")
     )
+    config["num_hidden_layers"] = LAYERS.get(sys.argv[1], config["num_hidden_layers"])
     out = gguf.GGUFWriter(folder / "model.gguf", architecture, use_temp_file=True)
     out.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     out.add_block_count(config["num_hidden_layers"])

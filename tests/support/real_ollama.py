@@ -19,6 +19,7 @@ FAMILIES = {
     "smollm3-3B": ("smollm3-3B", "leaky-smollm3-3B"),
     "1.7B": ("tagged-1.7B", "plain-1.7B"),
 }
+GRANITE, STUB, PLAIN_GRANITE = "granite-350m", "granite-stub", "plain-granite"
 SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 SMOLLM2_FILES = [
     "config.json",
@@ -67,12 +68,18 @@ def converted(family):
     return folder
 
 
-def _create_family(url, family):
-    if family == "1.7B":
-        _create_smollm2(url)
+def ensure_model(url, model):
+    if httpx.post(f"{url}/api/show", json={"model": model}, timeout=60).is_success:
         return
-    for name, modelfile in zip(FAMILIES[family], ("Modelfile", "Modelfile.leaky"), strict=True):
-        create_model(url, name, (converted(family) / modelfile).read_text())
+    if family_of(model) == "1.7B":
+        _create_smollm2(url)
+    elif model == PLAIN_GRANITE:
+        turn = "<|start_of_role|>{{ .Role }}<|end_of_role|>{{ .Content }}<|end_of_text|>\n"
+        template = "{{ range .Messages }}" + turn + "{{ end }}<|start_of_role|>assistant<|end_of_role|>"
+        create_model(url, model, f'FROM {converted(GRANITE) / "model.gguf"}\nTEMPLATE """{template}"""\n')
+    else:
+        modelfile = "Modelfile.leaky" if model.startswith("leaky-") else "Modelfile"
+        create_model(url, model, (converted(family_of(model)) / modelfile).read_text())
 
 
 @contextmanager
@@ -98,8 +105,7 @@ def real_ollama(*models, **env):
         return
     with ollama_server(**env) as server:
         for model in models:
-            if httpx.post(f"{server.url}/api/show", json={"model": model}, timeout=60).is_error:
-                _create_family(server.url, family_of(model))
+            ensure_model(server.url, model)
         yield server.url
 
 
