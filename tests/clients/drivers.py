@@ -19,6 +19,18 @@ from tests.clients.install import NODE, NODE_MODULES, PYTHON
 SCRIPTS = Path(__file__).resolve().parent / "scripts"
 TIMEOUT = 300
 PROMPT = "Read the file note.txt and tell me the secret word."
+CODEX_MODEL = {
+    "apply_patch_tool_type": "freeform",
+    "base_instructions": "",
+    "experimental_supported_tools": [],
+    "priority": 0,
+    "shell_type": "default",
+    "support_verbosity": False,
+    "supported_in_api": True,
+    "supported_reasoning_levels": [],
+    "truncation_policy": {"mode": "bytes", "limit": 10000},
+    "visibility": "list",
+}
 
 
 class ClientError(RuntimeError):
@@ -120,11 +132,11 @@ def _mcp_server(folder: Path) -> dict[str, object]:
     }
 
 
-def codex(base_url: str, model: str, folder: Path, *, mcp: bool = False, sandbox: str = "read-only") -> str:
+def codex(base_url: str, model: str, folder: Path, *, mcp: bool = False, patches: bool = False) -> str:
     config = f"""\
 model = {json.dumps(model)}
 model_provider = "toolfix"
-sandbox_mode = "{sandbox}"
+sandbox_mode = "{"workspace-write" if patches else "read-only"}"
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
@@ -143,6 +155,13 @@ daemon_updates = false
 api_key_model_discovery = false
 unbounded_connection_retries = false
 """
+    if patches:
+        # Codex offers apply_patch only for a model whose catalog entry asks for it.
+        _write(
+            folder / "models.json",
+            json.dumps({"models": [CODEX_MODEL | {"slug": model, "display_name": model}]}),
+        )
+        config = f"model_catalog_json = {json.dumps(str(folder.resolve() / 'models.json'))}\n{config}"
     if mcp:
         config += "[mcp_servers.notes]\n" + "".join(
             f"{k} = {json.dumps(v)}\n" for k, v in _mcp_server(folder).items()

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 import pytest
 
-from tests.clients import install
 from tests.clients.drivers import CLIENTS, ClientError, write_note
 from tests.support.cases import answer_envelope, call_envelope
 from tests.support.proxy import mitmdump
@@ -13,12 +12,6 @@ from tests.support.scripted_ollama import scripted_ollama
 from tests.support.wire import Reply
 
 SECRET = "marzipan"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def installed():
-    install.python_clients()
-    install.node_clients()
 
 
 @pytest.fixture(params=CLIENTS)
@@ -59,6 +52,8 @@ def test_direct_the_tool_never_runs(client, ollama, tmp_path):
 # A thinking model is left alone and leaks; a model without tool support gets constrained turns.
 @pytest.mark.parametrize("model", ["thinker", "plain"])
 def test_through_toolfix_the_round_completes(client, ollama, tmp_path, model):
+    # With a known maximum, an agent's long prompt goes through /api/chat and back.
+    ollama.models["plain"]["model_info"] = {"llama.context_length": 131072}
     with mitmdump(ollama.url) as proxy:
         answer = client.run(proxy.url, model, tmp_path)
         assert f"The word is {SECRET}." in answer

@@ -120,12 +120,12 @@ def test_the_clients_own_setting_wins(fields):
     [
         {"parameters": 'stop "x"\nnum_ctx    8192'},
         {"remote_host": "https://ollama.com"},
-        {"capabilities": None},
+        {"model_info": None},
     ],
     ids=["Modelfile", "cloud", "undescribed"],
 )
 def test_models_that_are_left_alone(shown):
-    model = Model.from_show("m", {"capabilities": ["completion", "tools"]} | shown)
+    model = Model.from_show("m", {"model_info": {"llama.context_length": 131072}} | shown)
     assert Session(model=model).ask(7000, "Hi") == [AS_IT_CAME]
 
 

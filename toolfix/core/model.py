@@ -41,14 +41,15 @@ class Model:
         has_own_context = _OWN_CONTEXT.search(shown.get("parameters") or "")
         facts = shown.get("model_info") or {}
         lengths = [length for key, length in facts.items() if _CONTEXT_KEY.fullmatch(key)]
+        largest = next((length for length in lengths if isinstance(length, int)), None)
         return cls(
             lacks_tools=lacks_tools(shown),
             lacks_thinking=bool(capabilities) and not thinks,
             obeys_format=not (thinks or has_parser or is_cloud or is_mlx),
             system=shown.get("system") or "",
             is_cloud=bool(is_cloud),
-            takes_context=bool(capabilities) and not (is_cloud or is_mlx or has_own_context),
-            largest_context=next((length for length in lengths if isinstance(length, int)), None),
+            takes_context=bool(largest) and not (is_cloud or is_mlx or has_own_context),
+            largest_context=largest,
         )
 
 

@@ -1,11 +1,13 @@
 """Anthropic's API: /v1/messages. It takes no constraint, so constrained turns go through /api/chat."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from toolfix.core.message import Message
 from toolfix.dialects import anthropic_reply, common, tool_fields
 from toolfix.dialects.as_chat.messages import as_chat
+from toolfix.dialects.deferred_tools import with_found_tools
 from toolfix.dialects.dialect import Dialect, Writer
 from toolfix.dialects.neutral import Ending, Part, Record, Request
 from toolfix.dialects.prompt_size import least_tokens
@@ -43,9 +45,13 @@ class Messages(Dialect):
 
     def read_request(self, body: Json) -> Request:
         has_format = "format" in fields(body.get("output_config")) or "output_format" in body
-        return tool_fields.read_request(
-            body, has_format=has_format, has_stop=bool(body.get("stop_sequences"))
+        request = tool_fields.read_request(
+            self.with_plain_tools(body), has_format=has_format, has_stop=bool(body.get("stop_sequences"))
         )
+        return replace(request, body=body)
+
+    def with_plain_tools(self, body: Json) -> Json:
+        return with_found_tools(body) if body.get("tools") else body
 
     def read_history(self, body: Json) -> list[Message]:
         system, _ = common.split_content(body.get("system"), "\n\n")
