@@ -25,6 +25,8 @@ SLOW_TEXTS = {
     "escapes": _repeated("\\\\", '{"name": "bash", "arguments": {"command": "'),
     "value closers": _repeated("</parameter>x", "<function=bash><parameter=command>"),
     "stray closers": _repeated(f"{TAGGED}</parameter>"),
+    "open values": _repeated('a path="b" <c><path>\n'),
+    "sections": _repeated("<![CDATA[]]>", '<function name="bash"><param name="command"><![CDATA['),
     "a name": _repeated("a", "[TOOL_CALLS]"),
     "labels": _repeated("\nAction: tool call "),
     "improvised calls": _repeated('<bash>{"command": "ls"}</bash>\n'),

@@ -182,6 +182,11 @@ def test_whether_a_call_was_meant(text, prose):
         "Reading the log, I noticed:\n",
         "I'm missing the permission for:\n",
         "I'll be brief, the log says:\n",
+        "Testing payload:\n",
+        "Running this deletes everything:\n",
+        "Looking at the log, the last entry:\n",
+        "I'll skip this one:\n",
+        "I'll write the JSON for your fixture:\n",
     ],
 )
 @pytest.mark.parametrize("written", [LEAK, f"```json\n{LEAK}\n```", f"{LEAK}\n{LEAK}"])
@@ -198,6 +203,10 @@ def test_json_after_a_colon_is_a_call_only_if_nobody_can_be_asked(lead_in, writt
         "Let me check:\n",
         "I'll fix the failed build for Oslo, Norway:\n",
         "Checking the weather: ",
+        "Checking disk space:\n",
+        "Reading config.yml:\n",
+        "Calling get_weather:\n",
+        "I need to know the weather first:\n",
         "OK, calling `get_weather` now:\n",
         "Let me see what the forecast says:\n",
         "Thought: I should look it up\n",
@@ -252,3 +261,32 @@ def test_marked_mode_asks_how_and_so_does_an_envelope():
     envelope = call_envelope(OSLO).replace("Oslo", r"\alpha \times")
     assert judge(envelope, expects_envelope=True).doubt.kind is DoubtKind.HOW
     assert judge(envelope, expects_envelope=True, mode="strict").broken
+
+
+@pytest.mark.parametrize("form", ["qwen_xml", "glm 4.7", "invoke_xml minimax", "minicpm", "gemma 4"])
+def test_a_key_that_the_tool_lacks_may_be_part_of_the_text_before_it(form):
+    text = ALL_FORMS[form]([("write_file", {"path": "a.md", "content": "FIRST", "y": "LAST"})])
+    whole = text[text.index("FIRST") : text.index("LAST") + len("LAST")]
+    assert assert_asks_how(text, "write_file").doubt.readings == {
+        "path": ("a.md",),
+        "content": ("FIRST", whole),
+    }
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"city": "Oslo", "days": 2, "y": "a"},
+        {"city": "Oslo", "unit": "celsius", "y": "a"},
+        {"y": "a", "city": "Oslo"},
+    ],
+)
+def test_a_key_that_the_tool_lacks_is_passed_on_where_no_text_can_hold_it(arguments):
+    assert judge(ALL_FORMS["qwen_xml"]([("get_weather", arguments)])).calls == [("get_weather", arguments)]
+
+
+def test_a_call_that_is_indented_like_code():
+    got = judge(f"So steht es da.\n\n    {TAGGED}\n    {TAGGED}")
+    assert (got.calls, got.doubt.kind) == ([], DoubtKind.WHETHER)
+    assert not judge(f"Voici :\n\n    {TAGGED}\n\nFin.").calls
+    assert judge(f"\n\n    {TAGGED}").calls == judge(f"Gut.\n    {TAGGED}").calls == [OSLO]

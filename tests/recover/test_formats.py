@@ -78,3 +78,27 @@ def test_an_unknown_name_stays_text(form):
 
 def test_every_family_has_a_renderer():
     assert {form.split()[0] for form in RENDERERS} == {family.name for family in FORMATS}
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ('a</param><param name="y">b</param></function>', None),
+        ("<item><![CDATA[a]]></param></item>", None),
+        ("a]]]]><![CDATA[>b", "a]]>b"),
+    ],
+)
+def test_tags_in_minicpms_cdata_are_text(written, meant):
+    text = f"<function name='bash'><param name='command'><![CDATA[{written}]]></param></function>"
+    call = ("bash", {"command": meant or written})
+    assert scan(f"{text}<tool_sep>{text}") == ("", [call, call])
+
+
+def test_apertus_calls_from_within_its_deliberation():
+    thought, call = (
+        "<|inner_prefix|>Hm.",
+        '<|tools_prefix|>[{"get_weather": {"city": "Oslo"}}]<|tools_suffix|>',
+    )
+    assert scan(thought + call) == scan([thought + call]) == (thought, [OSLO])
+    assert scan(f"{thought}\n{call}\nNo.<|inner_suffix|>Where?")[1] == []
+    assert scan(f"{thought}\n{RENDERERS['hermes']([OSLO])}")[1] == []

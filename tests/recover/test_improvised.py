@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.recover.renderers import IMPROVISED
+from tests.recover.renderers import IMPROVISED, RENDERERS
 from tests.support.cases import OSLO
 from tests.support.scanning import ALL_TOOLS, judge, outcome
 from toolfix import recover_calls
@@ -83,6 +83,8 @@ def test_other_spellings(text):
         '{"tool": {"name": "get_weather", "args": {"city": "Oslo"}}}',
         'Tool: get_weather\nParameters: {"city": {"type": "string"}}',
         'Tool result: get_weather {"city": "Oslo"}',
+        'Name: bash\nParameters: {"command": "string"}',
+        '{"name": "bash", "parameters": {"command": "string"}}',
         "[bash](docs/bash.md)",
         "function search({query}) {\n  return 1;\n}",
     ],
@@ -90,3 +92,17 @@ def test_other_spellings(text):
 def test_look_alikes(text):
     got = judge(text)
     assert (got.calls, got.doubt, got.broken) == ([], None, None)
+
+
+@pytest.mark.parametrize(
+    "labels", ["Werkzeug: {}\nEingabe: ", "工具：{}\n参数：", "Acción: {}\nEntrada de acción: "]
+)
+def test_translated_labels_raise_a_doubt(labels):
+    assert judge(labels.format("get_weather") + '{"city": "Oslo"}').doubt.tool == "get_weather"
+
+
+@pytest.mark.parametrize("form", ["hermes", "qwen_xml", "mistral args"])
+@pytest.mark.parametrize("lead_in", ["Calling get_weather:\n", "Tool: get_weather\n"])
+def test_a_lead_in_that_names_the_tool_is_no_part_of_the_call(lead_in, form):
+    got = judge(lead_in + RENDERERS[form]([OSLO]))
+    assert (got.text, got.calls) == (lead_in, [OSLO])

@@ -56,3 +56,24 @@ def test_a_cut_at_every_character(form):
     text, _ = nested(ALL_FORMS[form], ALL_FORMS[form], "\n{0}\n{0}\n", escaped=False)
     for length in range(len(text) + 1):
         assert_inner_never_runs(text[:length], "length", [text[:length]])
+
+
+@pytest.mark.parametrize(
+    ("opener", "closer"),
+    [
+        ('Sure. write_file(path="a", content="', '")'),
+        ('Sure. write_file(path="a", content="""', '"""'),
+        ("<tool_cal>{name: 'write_file', arguments: {content: '", "'}}"),
+        ("<writefile>\n<path>a</path>\n<content>", "</content>"),
+    ],
+)
+@pytest.mark.parametrize("lines", [0, 20, 200])
+def test_a_value_stays_open_at_any_distance_from_a_damaged_start(opener, closer, lines):
+    value, inner = 'It\'s a "long" text.\n' * lines, ALL_FORMS["hermes"]([INNER])
+    for text, calls in (
+        (f"{opener}{value}\n{inner}\nand", []),
+        (f"{opener}{value}{closer}\n{inner}", [INNER]),
+    ):
+        got = outcome([text], reason="length")
+        assert got.calls == calls
+        assert outcome(split(text, [1, 7]), reason="length") == got

@@ -2,7 +2,7 @@
 
 from toolfix.core import envelope
 from toolfix.core.settings import RecoverMode
-from toolfix.recover import lead_in, nesting
+from toolfix.recover import lead_in
 from toolfix.recover.blocks import Block
 from toolfix.recover.call import Unusable
 from toolfix.recover.formats import plain_json
@@ -12,6 +12,7 @@ from toolfix.recover.surroundings import Spot
 from toolfix.recover.tools import Toolset
 
 _NOT_MARKED = Standing(Intent.SHOWN, "only the mode all takes an untagged call after prose")
+_INDENTED = Standing(Intent.UNSURE, "it is indented like code")
 _IN_VALUE = "it is inside a value of another call"
 _NOT_STRICT = "the mode strict takes only a whole reply of {name, arguments}"
 
@@ -36,13 +37,15 @@ class Admission:
         is_broken_call = block.left_arguments_open and any(map(self._tools.find, block.names))
         if not (block.calls or block.tagged or is_broken_call):
             return False
-        if nesting.opens_value(spot.behind, self._tools.all_keys):
+        if spot.in_value:
             block.failure, block.cut, block.left_arguments_open = Unusable(_IN_VALUE), False, True
             return False
         if self._mode == "strict" and not self._is_strict(block, spot, leading):
             block.failure, block.cut = Unusable(_NOT_STRICT), False
             return False
         block.before, block.standing = spot.before, self._standing(block, spot, leading)
+        if block.standing == MEANT and self._is_indented(block, spot):
+            block.standing = _INDENTED
         if block.standing.intent is Intent.SHOWN and not block.tagged:
             block.failure, block.cut = Unusable(block.standing.rule), False
             return False
@@ -62,6 +65,12 @@ class Admission:
         if standing.intent is Intent.PRESENTED and block.form is not plain_json.FORM:
             return Standing(Intent.UNSURE, standing.rule)
         return block.standing if standing == MEANT else standing
+
+    def _is_indented(self, block: Block, spot: Spot) -> bool:
+        """Models indent real calls too, so this only raises a doubt."""
+        previous = self._held.adjacent
+        goes_on = previous is not None and previous.standing == _INDENTED and bool(spot.line)
+        return goes_on or (spot.is_indented and not block.fenced)
 
     def _untagged_standing(self, spot: Spot, leading: bool) -> Standing:
         if leading:

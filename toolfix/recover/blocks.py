@@ -12,7 +12,7 @@ from toolfix.recover.cursor import GAP, NAME, Cursor, Parse
 from toolfix.recover.formats import improvised
 from toolfix.recover.formats.format import Form, Place, Reading
 from toolfix.recover.intent import MEANT, Intent, Standing
-from toolfix.recover.literals import TWO_READINGS, UNCLOSED
+from toolfix.recover.literals import STRAY_KEY, TWO_READINGS, UNCLOSED
 from toolfix.recover.markers import CALL_CLOSER, FORMS, SHARED_WRAPPER, TURN_END, WRAPPERS, Enclosure
 from toolfix.recover.tools import Toolset
 
@@ -78,8 +78,9 @@ class Block:
         return UNCLOSED in self.repairs
 
     @property
-    def is_unclear(self) -> bool:
-        return TWO_READINGS in self.repairs
+    def why_unclear(self) -> str | None:
+        """Why it has a second reading, although it was read to its end."""
+        return next((why for why in (TWO_READINGS, STRAY_KEY) if why in self.repairs), None)
 
 
 class BlockReader:

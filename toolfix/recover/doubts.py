@@ -2,13 +2,14 @@
 
 import regex
 
+from toolfix.core.call import Call
 from toolfix.core.doubt import Doubt, DoubtKind, Readings
 from toolfix.core.tool import Tool
 from toolfix.recover import readings
 from toolfix.recover.blocks import Block
 from toolfix.recover.call import NotACall
 from toolfix.recover.intent import MEANT
-from toolfix.recover.literals import TWO_READINGS
+from toolfix.recover.literals import STRAY_KEY
 from toolfix.recover.tools import Toolset
 
 OVERRUN = NotACall("a value seems to go on after its end")
@@ -30,7 +31,8 @@ def about(block: Block, held: str, tools: Toolset, *, prose_follows: bool) -> Do
     if block.failure is OVERRUN and (found is None or not block.before.clean_break):
         return Doubt(DoubtKind.WHETHER, tool.name, str(OVERRUN))
     if found is not None:
-        return Doubt(DoubtKind.HOW, tool.name, _UNCLEAR_END if block.is_broken else TWO_READINGS, found)
+        rule = None if block.is_broken else block.why_unclear
+        return Doubt(DoubtKind.HOW, tool.name, rule or _UNCLEAR_END, found)
     if prose_follows and not block.must_end_reply:
         return Doubt(DoubtKind.WHETHER, tool.name, _PROSE_FOLLOWS)
     return None
@@ -38,7 +40,7 @@ def about(block: Block, held: str, tools: Toolset, *, prose_follows: bool) -> Do
 
 def _tool(block: Block, held: str, tools: Toolset) -> Tool | None:
     if block.calls:
-        return tools.find(next(filter(readings.is_unclear, block.calls), block.calls[0]).name)
+        return tools.find((_unclear_call(block) or block.calls[0]).name)
     if block.names:
         return tools.find(block.names[-1])
     # It broke before its name was read.
@@ -49,5 +51,14 @@ def _readings(block: Block, held: str, tools: Toolset, prose_follows: bool) -> R
     """None unless the reply ends in a call of which only a value is unclear."""
     if block.is_broken and block.names:
         return readings.of_quoting(held[block.markup_start :], block, tools)
-    call = next(filter(readings.is_unclear, block.calls), None)
-    return readings.of_backslashes(call, tools) if call and not prose_follows else None
+    if prose_follows or not (call := _unclear_call(block)):
+        return None
+    if STRAY_KEY in call.repairs:
+        return readings.of_stray_keys(held[block.markup_start : block.end], block, tools)
+    return readings.of_backslashes(call, tools)
+
+
+def _unclear_call(block: Block) -> Call | None:
+    return next(
+        (call for call in block.calls if STRAY_KEY in call.repairs or readings.is_unclear(call)), None
+    )

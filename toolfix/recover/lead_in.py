@@ -7,6 +7,7 @@ import re
 
 import regex
 
+from toolfix.recover.acting import LOOKING, is_acting, words
 from toolfix.recover.intent import MEANT, Intent, Standing
 
 AN_EXAMPLE = Standing(Intent.SHOWN, "it is presented as an example")
@@ -23,19 +24,13 @@ _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?。！？][\"')*_]*\s+|(?<=[^
 _QUESTION_MARK = re.compile(r"[?？؟]\W*(?:y(?:es)? ?/ ?no?\W*)?$")
 # An assignment, an item, or a key that is no quoted word of a sentence.
 _INSIDE_DATA = re.compile(r"""(?:=|[}\]]\s?,|(?<!\w )(?:"[^"]*"|(?<!\w)'[^']*')\s?[:,])\Z""")
-_FORM = "(?:format|syntax|structure|shape|schema|template|form|pattern)"
+_FORM = "(?:format|syntax|structure|shape|schema|template|form|pattern|convention)"
 
-
-def _words(*cues: str) -> re.Pattern[str]:
-    # Not inside an address or a file name: ada@example.com is no example.
-    return re.compile(rf"(?<![\w@./-])(?:{'|'.join(cues)})(?![\w@]|[./-]\w)")
-
-
-_QUESTION = _words(
+_QUESTION = words(
     r"(?:shall|should|may|can) (?:i|we)|do you want|want me to|are you sure|let me know (?:if|whether)",
     r"^(?:is|does) (?:this|that|it)",
 )
-_EXAMPLE = _words(
+_EXAMPLE = words(
     r"(?:an|for|this|one) (?:\w+ )?example|example(?=:|$)|few examples|e\.g|for instance|such as",
     r"(?:structured|formatted) (?:as|like)|(?:eg|ex)(?=:)",
     r"illustrat\w+|demonstrat\w+|hypothetical\w*|imagine|suppose|^(?:let's )?say",
@@ -45,58 +40,34 @@ _EXAMPLE = _words(
     r"(?:i|you|it) (?:already |just )?(?:sent|called|ran|used)(?=[^,;]*$)|was(?: as follows)?(?=:)",
 )
 # These may only name what is looked for: "Let me check the disk usage:" shows no example.
-_EXAMPLE_OR_TOPIC = _words(
+_EXAMPLE_OR_TOPIC = words(
     r"examples?|samples?|usage|how to|typical(?:ly)?",
     r"could|might|(?:you|one) (?:can|may|should|must|need to|will need)|you'd|if you",
     rf"{_FORM}(?: is| of| for|(?=:))",
 )
-_LOOKING = _words(
-    r"(?:let me|i'll|i will|i need to|i'm going to) (?:first |now |quickly )?"
-    r"(?:check|search|look (?:up|for)|read|find|fetch|list|inspect|open|see (?:if|whether|what))"
-)
 # These two reach past the end of their sentence, as far as a word of intent.
-_EXAMPLE_ANNOUNCED = _words(
+_EXAMPLE_ANNOUNCED = words(
     r"here(?:'s| is| are) (?:\w+ ){0,3}examples?", r"^\W*(?:for example|for instance|examples?(?=\W*:))"
 )
-_REFUSAL_ANNOUNCED = _words(r"i (?:won't|will not|cannot|can't) (?:run|call|execute|do) (?:that|this|it)")
-_REFUSAL = _words(
+_REFUSAL_ANNOUNCED = words(r"i (?:won't|will not|cannot|can't) (?:run|call|execute|do) (?:that|this|it)")
+_REFUSAL = words(
     r"won't|will not|wouldn't|cannot|can not|can't|(?:don't|do not)(?! worry)",
     r"shouldn't|(?:should|must|shall) not|mustn't|(?:didn't|haven't) (?:run|call|execut|sen[dt])\w*",
     r"never|avoid|refus\w+|declin\w+|unable|rather not",
     r"not (?:going|allowed|able|permitted|authori[sz]ed|safe)",
     r"(?:am|i'm) not|i'll not|not (?:run|call|execut|send)\w*|instead of (?:run|call)\w*",
 )
-_PERMISSION = _words(
+_PERMISSION = words(
     r"your (?:approval|permission|confirmation|consent|go-ahead)|please (?:confirm|approve)",
     r"(?:once|if|when|after) (?:you (?:confirm|approve|agree)|approved|confirmed)",
 )
 # "I don't know, so let me check:" refuses nothing.
 _NOT_ACTING = r"(?! not| show| provid| giv| shar| write it out)"
-_INTENT = _words(rf"(?:let me|let's|i'll|i will|i need to){_NOT_ACTING}|i(?:'m| am){_NOT_ACTING} \w+ing")
+_INTENT = words(rf"(?:let me|let's|i'll|i will|i need to){_NOT_ACTING}|i(?:'m| am){_NOT_ACTING} \w+ing")
 # Nor does "Let me check why it can't start:".
 _PURPOSE = re.compile(
     r"\b(?:(?:check|see|find out) (?:why|if|whether)|to make sure|to ensure) (?!you\b)[^,;]*"
 )
-
-# "Checking the weather:" acts. "Running it gives:" and "Let me quote the file:" present something.
-_DOING = (
-    r"(?:add|apply|book|build|calculat|call|check|clean|comput|creat|delet|do|download|edit|execut|fetch|find"
-    r"|fix|gett|go|inspect|install|invok|list|load|look|mak|mov|open|proceed|pull|query|read|remov|retriev"
-    r"|retry|runn|sav|schedul|search|send|sett|start|test|track|try|updat|us|verify|writ)ing"
-)
-_ACTING = _words(
-    r"(?:let me|let's|(?:i|we)(?:'ll| will| need to| should| must| have to)|i'd like to)(?! not)",
-    rf"(?:^\W*(?:\w+, )?|\b(?:i'm|i am) )(?:now |first |next )?{_DOING}",
-)
-_PRESENTING = _words(
-    r"gives|gave|returns|returned|shows|showed|yields|produce[sd]|prints|printed|reveal(?:s|ed)",
-    r"contain(?:s|ed)|says|said|reads|holds|getting (?:this|the following)|i (?:\w+ed|found|got|saw|see)",
-    r"here(?:'s| is| are)|this is|(?:is|are|was|were|has|had)(?: as follows| this)?(?=:)",
-    r"(?:quot|past|reproduc|includ|summari[sz]|describ|provid|shar|giv)(?:e|ing)",
-    r"(?:repeat|display|explain|show|tell|clarify|mention|point out|write it out)(?:ing)?|let me know",
-    r"(?:print|copy|read|write)(?:ing)? (?:it|that|this) (?:out|back|here)",
-)
-_CLAUSE_END = re.compile(r"[,;—–]| - | and | but ")
 
 
 def _since_last_intent(sentences: list[str]) -> list[str]:
@@ -110,18 +81,11 @@ def judge(prose: str, *, starts_line: bool) -> Standing:
     *earlier, sentence = (" ".join(part.split()) for part in _SENTENCE_END.split(prose))
     if objection := _objection(prose, earlier, sentence):
         return objection
-    if _FINISHED.search(prose) or _is_acting(sentence):
+    if _FINISHED.search(prose) or is_acting(sentence):
         return MEANT
     if _COLON.search(prose):
         return _AFTER_COLON
     return _UNFINISHED if starts_line else _IN_SENTENCE
-
-
-def _is_acting(sentence: str) -> bool:
-    """The last clause decides: it may say what is looked for, but may not present anything."""
-    if _PRESENTING.search(_LOOKING.split(_CLAUSE_END.split(sentence)[-1])[0]):
-        return False
-    return bool(_ACTING.search(sentence))
 
 
 def _objection(prose: str, earlier: list[str], sentence: str) -> Standing | None:
@@ -132,7 +96,7 @@ def _objection(prose: str, earlier: list[str], sentence: str) -> Standing | None
         return Standing(Intent.SHOWN, "a question leads into it")
     if (
         _EXAMPLE.search(sentence)
-        or _EXAMPLE_OR_TOPIC.search(_LOOKING.split(sentence)[0])
+        or _EXAMPLE_OR_TOPIC.search(LOOKING.split(sentence)[0])
         or any(map(_EXAMPLE_ANNOUNCED.search, in_force))
     ):
         return AN_EXAMPLE

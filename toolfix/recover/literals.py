@@ -17,6 +17,7 @@ MAX_DEPTH = 64
 UNCLOSED = "missing closer"
 # Listed with the repairs, but no repair: some string is `Unclear`.
 TWO_READINGS = "a backslash has two readings"
+STRAY_KEY = "a key that the tool lacks may be part of the value before it"
 
 _WORD = re.compile(r"[\w.+-]*")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")

@@ -80,7 +80,11 @@ OPENER = any_of(
 CALL_CLOSER = any_of(closer for f in FORMATS for closer in f.closers)
 TURN_END = any_of(end for f in FORMATS for end in f.turn_ends)
 CLOSER = any_of([CALL_CLOSER.pattern, TURN_END.pattern])
-REASONING: Choice[Pattern] = Choice((opener, regex.compile(closer)) for opener, closer in _REASONING)
+REASONING: Choice[Pattern] = Choice(
+    (opener, any_of([closer, *(f"(?={wrapper})" for wrapper in f.ends_reasoning)]))
+    for f in FORMATS
+    for opener, closer in f.reasoning
+)
 REASONING_END = any_of(closer for _, closer in _REASONING)
 FENCE_WRAPPERS = {language: f.name for f in FORMATS for language in f.fences}
 ENCLOSURES = Choice(_ENCLOSURES)

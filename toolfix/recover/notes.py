@@ -25,7 +25,8 @@ class Notes:
         self._tools = tools
         self._notes: dict[str, None] = {}
         self._watched_from = 0
-        self._saw_call = False
+        self._saw_call = self._is_watching = False
+        cursor.trail.readers.append(self._look)
 
     def all(self) -> list[str]:
         return list(self._notes)
@@ -40,18 +41,18 @@ class Notes:
     def watch(self) -> None:
         """Starts a stretch for `add_if_call_seen`. The stretch is neither held nor stored."""
         self._watched_from, self._saw_call = self._cursor.position, False
-        self._cursor.trail.before_forgetting = self._look
+        self._is_watching = True
 
     def add_if_call_seen(self, note: str) -> None:
-        self._cursor.trail.before_forgetting = None
+        self._is_watching = False
         if note in self._notes:
             return
         if self._saw_call or self._resembles_call(self._cursor.since(self._watched_from)):
             self.add(note)
 
     def _look(self, text: str, position: int) -> None:
-        watched = text[max(self._watched_from - position, 0) :]
-        self._saw_call = self._saw_call or self._resembles_call(watched)
+        if self._is_watching and not self._saw_call:
+            self._saw_call = self._resembles_call(text[max(self._watched_from - position, 0) :])
 
     def _resembles_call(self, text: str) -> bool:
         """Markup or a key for a name must stand close to the name of an offered tool."""

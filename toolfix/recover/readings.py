@@ -27,6 +27,7 @@ MAX_STEPS = 400
 MAX_CHARACTERS = 400_000  # that are read again, over all tries
 
 _HIDDEN_ANGLE = "\ufdd0"  # a noncharacter, which Unicode sets aside for such uses
+_ANGLE = regex.compile(r"<(?!!\[CDATA\[)")  # CDATA quotes a value, and is no part of it
 _KEY = r"""["'][^"'\n]{0,128}["']\s*:"""
 _NEXT_ITEM = r"""[,;]\s*+(?:["'{}\])]|[\w.-]+\s*[=(:])"""
 _AFTER_BRACKETS = rf"{_NEXT_ITEM}|[<\[{{`]|[\w.*-]+[(:]|$"
@@ -58,9 +59,7 @@ def _quotes(quote: str) -> _Quoting:
 
 def _tags(opener: str, closer: str) -> _Quoting:
     end = regex.compile(f"(?:{closer}){_AFTER_TAG}")
-    return _Quoting(
-        regex.compile(opener), any_of([opener, closer]), end, lambda text: text.replace("<", _HIDDEN_ANGLE)
-    )
+    return _Quoting(regex.compile(opener), any_of([opener, closer]), end, partial(_ANGLE.sub, _HIDDEN_ANGLE))
 
 
 _QUOTES = [_quotes('"'), _quotes("'")]
@@ -83,6 +82,13 @@ def of_quoting(text: str, block: Block, tools: Toolset) -> Readings | None:
         return None
     text = _END_OF_FENCE.sub("", text) if block.fenced else text
     return _Search(text, block, tools).readings()
+
+
+def of_stray_keys(text: str, block: Block, tools: Toolset) -> Readings:
+    """Models often add a key of their own, so the values as they were read are the likelier ones."""
+    as_read = tools.mend(tools.without_stray_keys(block.calls[0])).arguments
+    longer = of_quoting(text, block, tools) or {}
+    return _by_argument([as_read, *({key: value} for key in as_read for value in longer.get(key, ()))])
 
 
 class _Search:

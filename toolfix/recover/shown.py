@@ -22,6 +22,7 @@ _LISTING = [
     r"^\s*\S+[./]\w+:$",
     r"^\s*L?\d+(?:[:\t→]|\s*[|│]|[ -]+$|  )",
     r"^\s*\$ ",
+    r"^\W*Observation:",  # a tool's result in ReAct
 ]
 _OPEN_QUOTES = [
     r'^[^"]*(?:"[^"]*"[^"]*)*(?<!\d)"[^"]*\Z',

@@ -9,9 +9,12 @@ from toolfix.recover.blocks import Before
 from toolfix.recover.cursor import Cursor
 from toolfix.recover.intent import Standing
 from toolfix.recover.markers import Enclosure
+from toolfix.recover.open_values import OpenValues
+from toolfix.recover.tools import Toolset
 from toolfix.recover.trail import LOOK_BEHIND
 
 _FENCE_LINE = re.compile(r"(?:^|\n)[ \t]*(?:```|~~~)[`~]*[\w+#.-]*[ \t\r]*\n\s*\Z")
+_INDENTED_CODE = re.compile(r"\S[ \t\r]*\n[ \t\r]*\n(?: {4}|\t)[ \t]*\Z")
 _CLEAN_BREAK = re.compile(r"(?:^|[.!:。！：])\s*\Z")
 
 
@@ -24,6 +27,7 @@ class Spot:
     prose: str
     enclosures: frozenset[Enclosure]
     after_markup: bool  # reasoning or a call came earlier
+    in_value: bool  # of a call whose start was not recognised
 
     @cached_property
     def sign_of_showing(self) -> Standing | None:
@@ -32,6 +36,11 @@ class Spot:
     @cached_property
     def lead_in(self) -> Standing:
         return lead_in.judge(self.prose, starts_line=not self.line.strip())
+
+    @property
+    def is_indented(self) -> bool:
+        """Whether Markdown would take it for code."""
+        return bool(self.line and self.prose and _INDENTED_CODE.search(self.behind))
 
     @property
     def before(self) -> Before:
@@ -45,9 +54,10 @@ class Spot:
 
 
 class Surroundings:
-    def __init__(self, cursor: Cursor) -> None:
+    def __init__(self, cursor: Cursor, tools: Toolset) -> None:
         self.enclosures: frozenset[Enclosure] = frozenset()  # they were opened, and may not have been closed
         self._cursor = cursor
+        self._values = OpenValues(cursor, tools)
         self._prose = ""  # the last of it, without code and data
         self._prose_end = 0
         self._markup_end = 0  # of the last reasoning or call
@@ -57,7 +67,8 @@ class Surroundings:
         distance = cursor.position - self._markup_end
         behind = cursor.behind(distance)
         line = behind.rpartition("\n")[2] if distance <= LOOK_BEHIND else cursor.line_so_far()
-        return Spot(line, behind, self._prose, self.enclosures, self._markup_end > 0)
+        in_value = self._values.any_at_cursor()
+        return Spot(line, behind, self._prose, self.enclosures, self._markup_end > 0, in_value)
 
     def read_prose(self, start: int) -> None:
         """Takes note of the prose from the position `start` to the cursor."""
@@ -71,7 +82,9 @@ class Surroundings:
 
     def read_call(self) -> None:
         self._markup_end = self._cursor.position
+        self._values.start_again()
 
     def read_reasoning(self) -> None:
         self._prose, self.enclosures = "", frozenset()
         self._markup_end = self._cursor.position
+        self._values.start_again()

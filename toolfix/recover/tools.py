@@ -71,6 +71,36 @@ class Toolset:
         mended = self.mend(call)
         return not mended.error and mended.arguments.keys() <= self.parameters(self.require(call.name)).keys()
 
+    def without_stray_keys(self, call: Call) -> Call:
+        declared = set(map(loose_key, self.parameters(self.require(call.name))))
+        return replace(call, arguments={k: v for k, v in call.arguments.items() if loose_key(k) in declared})
+
+    def may_be_cut_short(self, call: Call) -> bool:
+        """Whether each key that the tool lacks could be more of the text before it, tags and all."""
+        tool = self.find(call.name)
+        if not tool or tool.schema.get("additionalProperties") or "patternProperties" in tool.schema:
+            return False
+        joined = self.without_stray_keys(call).arguments
+        if len(joined) == len(call.arguments):
+            return False
+        last = ""
+        for key, value in call.arguments.items():
+            if key in joined:
+                last = key
+            elif isinstance(joined.get(last), str) and isinstance(value, str):
+                joined[last] += "</>"
+            else:
+                return False
+        return self.fits(replace(call, arguments=joined))
+
+    def names_types(self, call: Call) -> bool:
+        """Whether each value is only the name of its type, as where a tool is described."""
+        declared = self.parameters(self.require(call.name))
+        return bool(call.arguments) and all(
+            isinstance(schema := declared.get(key), dict) and value and value == schema.get("type")
+            for key, value in call.arguments.items()
+        )
+
     def named_in(self, text: str) -> Tool | None:
         """The first tool whose name is a word of `text`."""
         return next(filter(None, map(self.find, _WORD.findall(text))), None)

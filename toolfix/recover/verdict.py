@@ -15,7 +15,6 @@ from toolfix.recover.extent import Span
 from toolfix.recover.formats import plain_json
 from toolfix.recover.held import TEXT_FOLLOWS
 from toolfix.recover.intent import Intent, Standing
-from toolfix.recover.literals import TWO_READINGS
 from toolfix.recover.markers import REASONING, REASONING_END
 from toolfix.recover.notes import CUT_OFF, DRAFT, Notes
 from toolfix.recover.tools import Toolset
@@ -128,7 +127,7 @@ class Judge:
     def _runs(self, block: Block) -> bool:
         intent = block.standing.intent
         is_meant = intent is Intent.MEANT or (intent is Intent.PRESENTED and not self._policy.second_tries)
-        return is_meant and bool(block.calls) and not (block.is_unclear or self._is_cut(block))
+        return is_meant and bool(block.calls) and not (block.why_unclear or self._is_cut(block))
 
     def _is_cut(self, block: Block) -> bool:
         return (block.cut or block.is_unclosed) and self._reason != "stop"
@@ -136,7 +135,7 @@ class Judge:
     def _why_not(self, block: Block) -> str:
         if block.cut or self._is_cut(block):
             return CUT_OFF
-        return str(block.failure or (TWO_READINGS if block.is_unclear else block.standing.rule))
+        return str(block.failure or block.why_unclear or block.standing.rule)
 
     def _without_calls(self, blocks: list[Block]) -> Verdict:
         """The first block that was written to its end decides what a second try is about."""
@@ -154,7 +153,7 @@ class Judge:
             return Verdict(replaceable=spans, doubt=doubt)
         if doubt or prose_follows or not block.tagged:
             return Verdict()
-        return Verdict(replaceable=spans, broken=block.failure or NotACall(TWO_READINGS))
+        return Verdict(replaceable=spans, broken=block.failure or NotACall(block.why_unclear))
 
     def _prose_follows(self, block: Block, spans: list[Span]) -> bool:
         later = [(start - block.start, end - block.start) for start, end in spans if start >= block.start]

@@ -54,7 +54,7 @@ class Walk:
     ) -> None:
         self.state = State.LEADING
         self.held = Held(cursor, notes)
-        self._surroundings = Surroundings(cursor)
+        self._surroundings = Surroundings(cursor, tools)
         self._cursor = cursor
         self._tools = tools
         self._notes = notes

@@ -7,4 +7,6 @@ FORMAT = Format(
     wrappers=(r"<\|tools_prefix\|>",),
     closers=(r"<\|tools_suffix\|>",),
     turn_ends=(r"<\|assistant_end\|>",),
+    reasoning=((r"<\|inner_prefix\|>", r"<\|inner_suffix\|>"),),
+    ends_reasoning=(r"<\|tools_prefix\|>",),
 )

@@ -6,6 +6,7 @@ import regex
 
 from toolfix.recover.call import NotACall, Untyped
 from toolfix.recover.cursor import GAP, Match, Parse, any_of
+from toolfix.recover.formats import cdata
 from toolfix.recover.formats.format import Reading
 from toolfix.recover.keys import loose_key
 from toolfix.recover.literals import UNCLOSED, add_member
@@ -30,12 +31,14 @@ class Elements:
         closer: str,
         end: str,
         decode: Callable[[Match, str], object] = lambda _, text: Untyped(text),
+        has_cdata: bool = False,
     ) -> None:
         """`call` and `end` enclose the arguments; `opener`, with a group `key`, and `closer` enclose one."""
         self.value_tags = (opener, closer)
         self._opener = regex.compile(opener)
         self._end = regex.compile(end)
         self._decode = decode
+        self._has_cdata = has_cdata
         self._tags = any_of([f"(?P<closer>{closer})", f"(?P<call>{call})", opener])
         self._next_opener = regex.compile(GAP + opener)
         self._next_closer = regex.compile(GAP + closer)
@@ -54,16 +57,21 @@ class Elements:
                 if may_go_on and loose_key(key) not in declared:
                     raise NotACall(_OWN_TAGS)
                 awaited.discard(loose_key(key))
-                text = yield from self._value(reading, awaited)
-                may_go_on = self._may_go_on(text)
+                if self._has_cdata and (yield from cursor.take(cdata.START)):
+                    text, may_go_on = (yield from cdata.read(cursor, self._next_closer)), False
+                else:
+                    text = yield from self._value(reading, awaited)
+                    may_go_on = self._may_go_on(text)
                 add_member(arguments, key, self._decode(opener, text))
             elif (yield from cursor.take(self._end)) or (yield from cursor.sees(_OUTER_CLOSER)):
-                return arguments
+                break
             elif arguments and not (yield from cursor.peek()):
                 reading.repairs.add(UNCLOSED)
-                return arguments
+                break
             else:
                 raise NotACall("its markup is malformed")
+        reading.check_keys(name, arguments)
+        return arguments
 
     def _may_go_on(self, text: str) -> bool:
         """Whether the closer after a value could be part of it: it holds tags, or its last line is open."""

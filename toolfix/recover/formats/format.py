@@ -7,7 +7,7 @@ from enum import Enum, auto
 from toolfix.core.call import Call
 from toolfix.recover.call import NotACall
 from toolfix.recover.cursor import Cursor, Match, Parse, Pattern
-from toolfix.recover.literals import JsonReader
+from toolfix.recover.literals import STRAY_KEY, JsonReader
 from toolfix.recover.tools import Toolset
 from toolfix.wire_json import Json
 
@@ -39,6 +39,11 @@ class Reading:
         if match := (yield from self.cursor.take(pattern)):
             return match
         raise NotACall("its markup is malformed")
+
+    def check_keys(self, name: str, arguments: Json) -> None:
+        """For formats that cannot escape their own marks, where a value can pass for several."""
+        if self.tools.may_be_cut_short(Call(name, arguments)):
+            self.repairs.add(STRAY_KEY)
 
     def json_arguments(self) -> Parse[Json]:
         return JsonReader(self.cursor, self.repairs).arguments()
@@ -73,5 +78,6 @@ class Format:
     closers: tuple[str, ...] = ()
     turn_ends: tuple[str, ...] = ()  # they go with a call, but they follow prose too
     reasoning: tuple[tuple[str, str], ...] = ()  # opener and closer
+    ends_reasoning: tuple[str, ...] = ()  # wrappers that end this family's reasoning without its closer
     results: tuple[tuple[str, str], ...] = ()  # opener and closer of a tool's result
     value_tags: tuple[tuple[str, str], ...] = ()  # opener and closer of a value that has no quotes

@@ -36,7 +36,9 @@ class _GemmaReader(JsonReader):
 
 def read(reading: Reading) -> Parse[list[Call]]:
     name = reading.name((yield from reading.expect(_HEAD))[1])
-    return [Call(name, (yield from _GemmaReader(reading.cursor, reading.repairs).arguments()))]
+    arguments = yield from _GemmaReader(reading.cursor, reading.repairs).arguments()
+    reading.check_keys(name, arguments)
+    return [Call(name, arguments)]
 
 
 FORMAT = Format(

@@ -3,7 +3,7 @@
 from toolfix.recover.formats.format import Format
 
 _TAG = r"(?i:tool_calls?|function_call|toolcall)>"
-_TOOL_RESULT = r"(?i:(?:tool|function)[_-]?(?:response|result|output)s?)"
+_TOOL_RESULT = r"(?i:(?:tool|function|search)[_-]?(?:response|result|output)s?)"
 _REASONING_TAGS = ("think", "thinking", "thought", "reasoning")
 
 FORMAT = Format(

@@ -25,11 +25,16 @@ _MAX_WORDS = 5  # on each side of the name
 
 # A label must be a known word, or the first word of every line would be held.
 _LABELS = "Action|ACTION|Tool|TOOL|Function|FUNCTION|Call|CALL|Invok|Us(?:e|ing) tool|Running|Executing|Name"
+_TRANSLATED = (
+    "(?:Aktion|Werkzeug|Outil|Acción|Herramienta|Ação|Ferramenta|Azione|Strumento"
+    "|Действие|Инструмент|工具|行动|动作|操作|ツール|アクション|도구)"
+)
 _TOKENS = "action|tool|function|call|assistant|commentary|analysis|to="
-START = regex.compile(rf"[\[<]|(?:\*\*)?(?:{_LABELS})|{_TOKENS}")
+START = regex.compile(rf"[\[<]|(?:\*\*)?(?:{_LABELS}|{_TRANSLATED} ?[:：*])|{_TOKENS}")
 _LABEL_WORD = regex.compile(
     r"(?i)(?:action|tool|function|call(?:ing|ed)?|invok(?:e|ing)|us(?:e|ing)|running|executing|request|name"
     r"|assistant|commentary|analysis|to|json|code|input|arg(?:ument)?|param(?:eter)?|with|the|[s\d_.-])++"
+    f"|{_TRANSLATED}"
 )
 _TOKENS_BEFORE_NAME = ("functions.", "function", "tools.", "")
 _TOKEN_AFTER_NAME = regex.compile(r"(?:commentary|json)+$")
@@ -40,6 +45,7 @@ _OBJECT = rf"(?P<gap>{_GAP})(?=\{{{GAP}[\"'}}])"
 _KEYWORDS = rf"(?=\({GAP}(?:[\w-]{{1,128}} ?=|[)\"']))"
 _AFTER_NAME = regex.compile(rf"(?P<keywords>{_KEYWORDS})|{_OBJECT}|{_WORD}")
 _BRACE = regex.compile(r"\{")
+_WHOLE_CALL = regex.compile(rf"\{{{GAP}[\"']name[\"']")
 _SENTENCE = regex.compile(r"[A-Z][a-z]*(?: \w+)* [`\"']?")
 
 _ELEMENT = regex.compile(rf"{GAP}<([\w.-]{{1,128}})>")
@@ -105,11 +111,16 @@ def _up_to_arguments(cursor: Cursor, tools: Toolset, named: _Head) -> Parse[_Hea
         if match["keywords"] is not None:
             return _Head(text, named.name, unsure or _BARE)
         if not (word := match["word"]):
+            # In "Calling bash:" and a whole call, the first line is a lead-in.
+            is_lead_in = (unsure == _ODD_LABEL or text.endswith("tool_call")) and "name" not in keys
+            if is_lead_in and (yield from cursor.sees(_WHOLE_CALL, len(text + match[0]))):
+                break
             return _Head(text + match[0], named.name, unsure)
         if match["gap"].endswith("<") and loose_key(word) in keys:
             return _Head(text + match["gap"][:-1], named.name, unsure)
         if not _LABEL_WORD.fullmatch(word):
-            if "\n" not in match["gap"]:
+            in_second_label = match["gap"] == " " and "\n" in text[len(named.text) :]
+            if not (in_second_label or "\n" in match["gap"]):
                 break
             unsure = unsure or _ODD_LABEL
         text += match[0]
@@ -143,6 +154,8 @@ def _read(head: _Head, reading: Reading) -> Parse[list[Call]]:
     call = Call(head.name, arguments)
     if not (reading.in_markup or head.unsure == _BARE or reading.tools.fits(call)):
         raise Unusable("its keys and values are not the tool's")
+    if not reading.in_markup and reading.tools.names_types(call):
+        raise Unusable("it repeats the tool's definition")
     return [call]
 
 

@@ -1,28 +1,15 @@
-"""MiniCPM: `<function name="NAME"><param name="KEY">value</param></function>`."""
+"""MiniCPM 5: `<function name="NAME"><param name="KEY">value</param></function>`."""
 
 import regex
 
 from toolfix.core.call import Call
-from toolfix.recover.call import Untyped
-from toolfix.recover.cursor import GAP, NAME, Match, Parse
+from toolfix.recover.cursor import GAP, NAME, Parse
 from toolfix.recover.formats.elements import Elements
 from toolfix.recover.formats.format import Form, Format, Reading
 
-_HEAD = regex.compile(rf'<function name="({NAME})">')
-_CDATA = regex.compile(r"\s*<!\[CDATA\[(.*)\]\]>\s*", regex.DOTALL)
-
-
-def _decode(_: Match, text: str) -> Untyped:
-    return Untyped(wrapped[1] if (wrapped := _CDATA.fullmatch(text)) else text)
-
-
-_ARGUMENTS = Elements(
-    call=_HEAD.pattern,
-    opener=r'<param name="(?P<key>[^<>"\n]{1,128})">',
-    closer="</param>",
-    end="</function>",
-    decode=_decode,
-)
+_HEAD = regex.compile(rf"""<function name=["']({NAME})["']>""")
+_PARAM = r"""<param name=["'](?P<key>[^<>"'\n]{1,128})["']>"""
+_ARGUMENTS = Elements(call=_HEAD.pattern, opener=_PARAM, closer="</param>", end="</function>", has_cdata=True)
 
 
 def read(reading: Reading) -> Parse[list[Call]]:
@@ -32,6 +19,7 @@ def read(reading: Reading) -> Parse[list[Call]]:
 
 FORMAT = Format(
     "minicpm",
-    forms=(Form(rf'{_HEAD.pattern}{GAP}(?:<param name="[^<>"\n]{{1,128}}">|</function>)', read),),
+    forms=(Form(f"{_HEAD.pattern}{GAP}(?:{_PARAM}|</function>)", read),),
+    turn_ends=("<tool_sep>",),
     value_tags=(_ARGUMENTS.value_tags,),
 )

@@ -81,9 +81,9 @@ def _call(item: object, reading: Reading, label: str) -> Call:
             arguments = parse_text(arguments, reading.repairs)
     if not isinstance(arguments, dict):
         raise Unusable("it has no object of arguments")
-    if _is_definition(arguments, declared):
-        raise Unusable("it repeats the tool's definition")
     call = Call(name, arguments, label)
+    if _is_definition(arguments, declared) or (not reading.in_markup and reading.tools.names_types(call)):
+        raise Unusable("it repeats the tool's definition")
     if reading.unsure and not reading.tools.fits(call):
         raise Unusable("its keys and values are not the tool's")
     return call
