@@ -20,12 +20,13 @@ from tests.support.real_ollama import FAMILIES, family_of, real_ollama
 MODELS = [model for family in FAMILIES.values() for model in family]
 ARMS = ["direct", "lazy", "auto", "always"]
 OPTIONS = {"temperature": 0, "seed": 7, "num_predict": 160}
+LOOP = 3  # equal turns in a row, after which a task is given up
 SPARE_TURNS = 4  # beyond one for each call of the solution
 
 
 def attempt(url, model, task):
     """Runs the agent's loop. Returns whether the task was finished, and the messages."""
-    workspace = Workspace()
+    workspace, turns = Workspace(), []
     messages = [{"role": "system", "content": PROMPTS[task.kit]}, {"role": "user", "content": task.request}]
     request = {
         "model": model,
@@ -48,6 +49,9 @@ def attempt(url, model, task):
             return task.is_finished(workspace, message["content"]), messages
         messages[-1]["tool_calls"] = [{"function": call} for call in calls]
         messages += [{"role": "tool", "tool_name": c["name"], "content": workspace.run(**c)} for c in calls]
+        turns.append(calls)
+        if turns[-LOOP:] == [calls] * LOOP:
+            break
     return False, messages
 
 

@@ -7,6 +7,7 @@ from aiohttp import web
 
 from tests.support.cases import LEAK, OSLO, TAGGED, TOOLS
 from tests.support.client import HTTP, ask
+from tests.support.paths import ROOT
 from tests.support.proxy import BIN, free_port, serving, wait_for
 from tests.support.wire import CHAT, Reply
 
@@ -41,6 +42,17 @@ def test_it_starts_repairs_and_stops(ollama, stop):
     assert ollama.url in greeting
     assert [line.split()[-1] for line in urls] == [proxy.url, f"{proxy.url}/v1", proxy.url]
     assert repair.endswith("toolfix: tagged /api/chat: recovered get_weather from json text")
+
+
+def test_a_size_in_the_config_file_may_be_a_number(ollama, tmp_path):
+    (tmp_path / "config.yaml").write_text("toolfix_context: 0\ntoolfix_body_limit: 10\n")
+    port = free_port()
+    for command in (
+        [BIN / "toolfix", f"--listen={port}", f"--upstream={ollama.url}"],
+        [BIN / "mitmdump", "-s", ROOT / "addon.py", f"--mode=reverse:{ollama.url}@127.0.0.1:{port}"],
+    ):
+        with serving([*command, "--set", f"confdir={tmp_path}"], port) as proxy:
+            assert "(10 bytes)" in ask(proxy.url, CHAT).error
 
 
 def test_an_upstream_with_a_path(ollama):

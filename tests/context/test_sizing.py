@@ -5,10 +5,12 @@ import pytest
 from tests.support.cases import LEAK, OSLO, call_envelope
 from tests.support.client import request_for
 from tests.support.faults import BROKEN
-from tests.support.offline import run
+from tests.support.offline import OfflineDriver, run
 from tests.support.wire import CHAT, COMPLETIONS, Reply
 from toolfix.core.context import Loaded
 from toolfix.core.model import Model
+from toolfix.exchange import memory
+from toolfix.exchange.events import Data, End, Head
 from toolfix.exchange.memory import ModelMemory
 
 MODEL = Model(takes_context=True, largest_context=131072)
@@ -151,3 +153,29 @@ def test_log_probabilities_come_back_from_the_other_route(stream):
     session = Session(COMPLETIONS, stream)
     session.ask(7000, Reply(records=[line]), logprobs=True, stream_options=None)
     assert b'"logprobs":{"content":[{"token":"Hi","logprob":-1}]}' in session.got.raw
+
+
+def test_only_an_error_about_loading_gives_a_size_up():
+    session = Session()
+    session.ask(7000, TOO_LONG, Reply(status=500, error="image: unknown format"))
+    session.ask(7000, Reply("Hi", prompt_tokens=7000))
+    session.ask(7000, Reply(status=500, error="llama runner process has terminated"))
+    assert (session.ask(10, "Hi"), session.said("context")) == ([(16384, None)], [])
+
+
+def test_a_size_that_did_not_load_is_tried_again_later(monkeypatch):
+    session = Session()
+    session.ask(7000, TOO_LONG, NO_MEMORY, "Hi")
+    monkeypatch.setattr(memory, "RELOAD_SECONDS", -1)
+    assert session.ask(7000, TOO_LONG, "Hi")[1] == (16384, False)
+
+
+def test_without_tools_only_the_size_changes():
+    session = Session(model=replace(MODEL, lacks_thinking=True), stream=False)
+    session.ask(7000, TOO_LONG, "Hi")
+    driver = OfflineDriver(
+        CHAT, request_for(CHAT, (), stream=False, think=True), MODEL, session.options["memory"]
+    )
+    assert driver.next_turn().draft.body == driver.request.body | {"options": {"num_ctx": 16384}}
+    driver.tell(Head(200), Data(unfinished := b'{"message": {"content": "la la"}, "done": false}'), End())
+    assert (driver.status, driver.output) == (200, [unfinished])

@@ -86,3 +86,9 @@ def test_the_model_sees_plain_functions_in_the_tools_and_the_history():
 )
 def test_tool_choice_may_name_them(spelling, choice):
     assert OfflineDriver(RESPONSES, codex_request(tool_choice=spelling)).request.choice == choice
+
+
+def test_a_compaction_after_a_patch_is_mended():
+    history = [{"type": "custom_tool_call", "call_id": "b", "name": "apply_patch", "input": PATCH}]
+    got = run(RESPONSES, codex_request(input=history) | {"tools": []}, "Summary.")
+    assert (got.sent[0]["input"][0]["type"], got.text) == ("function_call", "Summary.")

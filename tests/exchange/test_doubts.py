@@ -95,3 +95,8 @@ def test_how_offers_only_the_readings_and_no_answer():
 def test_a_value_that_comes_back_changed_does_not_run(second):
     got = run(CHAT, request_for(CHAT, ["bash"]), UNESCAPED, second)
     assert (got.text, got.calls) == (UNESCAPED, [])
+
+
+def test_whether_is_not_constrained_in_the_json_mode_either():
+    sent = run(CHAT, request_for(CHAT, ["get_weather", "bash"]), PRESENTED, "OK", format="json").sent
+    assert [turn.get("format") for turn in sent] == ["json", None]

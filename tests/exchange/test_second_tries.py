@@ -96,8 +96,21 @@ def test_prose_already_sent_stays_and_is_not_repeated(route, stream, second, tex
 
 
 def test_a_cut_or_oversized_second_try_does_not_count(route):
-    for second in (Reply(call_envelope(OSLO)[:50], reason="length"), Reply(answer_envelope("long " * 100))):
-        assert run(route, request_for(route), BROKEN, second, hold_limit=200).text == BROKEN
+    for second in (
+        Reply(call_envelope(OSLO)[:50], reason="length"),
+        Reply(answer_envelope("long " * 100)),
+        Reply(answer_envelope("I could")[:-2], reason="length"),
+    ):
+        assert (
+            run(
+                route,
+                request_for(route, max_output_tokens=20 if second.reason == "length" else 99),
+                Reply(BROKEN, tokens=9),
+                second,
+                hold_limit=200,
+            ).text
+            == BROKEN
+        )
 
 
 def test_the_number_of_tries_is_an_option():
@@ -203,3 +216,11 @@ def test_prose_after_a_call_without_an_end_stays(route, stream):
 def test_the_usage_is_that_of_one_turn(route, stream):
     first, second = Reply(BROKEN, prompt_tokens=3000, tokens=900), Reply(LEAK, prompt_tokens=3950, tokens=30)
     assert run(route, request_for(route, stream=stream), first, second).usage == (3000, 30)
+
+
+@pytest.mark.parametrize("name", ["write_file", "mcp__notes.add"])
+def test_a_word_in_a_broken_value_names_no_tool(name):
+    broken = f'<tool_call>{{"name": "{name}", "arguments": {{"content": "run bash", "path": a}}}}</tool_call>'
+    tools = ["bash", {"type": "function", "function": {"name": name}}]
+    schema = json.dumps(run(CHAT, request_for(CHAT, tools), broken, "").sent[1]["format"])
+    assert (name in schema, "bash" in schema, '"maxItems": 1}' in schema) == (True, False, True)

@@ -1,6 +1,11 @@
 """An addon of a user's, which does what the request's X-Do header says."""
 
 
+def requestheaders(flow):
+    if flow.request.headers.get("X-Do") == "stream the request":
+        flow.request.stream = lambda data: data.replace(b"hunter2", b"edited")
+
+
 def request(flow):
     if "edit" in flow.request.headers.get("X-Do", "") and flow.request.path == "/api/chat":
         flow.request.content = flow.request.content.replace(b"hunter2", b"edited")

@@ -148,3 +148,16 @@ def test_a_killed_flow_hangs_up_on_ollama(ollama, web):
         wait_for(lambda: ollama.generating)
         web.api.post("/flows/kill").raise_for_status()
     assert wait_for(lambda: not ollama.generating)
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_another_addon_may_stream_the_request(ollama, with_other, chunked):
+    ollama.script(LEAK)
+    body = json.dumps(request_for(CHAT, prompt="hunter2")).encode()
+    reply = HTTP.post(
+        with_other.url + CHAT,
+        content=iter([body]) if chunked else body,
+        headers={"X-Do": "stream the request"},
+    )
+    assert read_reply(CHAT, True, reply.status_code, reply.content).calls == [OSLO]
+    assert ollama.chats[0].body["messages"][0]["content"] == "edited"

@@ -1,6 +1,7 @@
 """Runs a real mitmdump, or any other server command, for a test."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -8,7 +9,10 @@ import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+
+from mitmproxy.certs import CertStore
 
 from tests.support.paths import ROOT
 
@@ -68,6 +72,14 @@ def serving(command, port, env=None, cwd=None):
                 process.kill()
 
 
+@cache
+def _authority():
+    """Making a certificate authority is the slowest part of a start, so the proxies share one."""
+    folder = tempfile.TemporaryDirectory()
+    CertStore.create_store(Path(folder.name), "mitmproxy", 2048)
+    return folder
+
+
 @contextmanager
 def mitmdump(upstream=None, *, scripts=(ROOT / "addon.py",), program="mitmdump", mode="reverse", **options):
     """A proxy to `upstream`, or a regular proxy without one."""
@@ -75,6 +87,7 @@ def mitmdump(upstream=None, *, scripts=(ROOT / "addon.py",), program="mitmdump",
     mode = f"{mode}:{upstream}" if upstream else "regular"
     # A folder of its own keeps the developer's mitmproxy settings out.
     with tempfile.TemporaryDirectory() as confdir:
+        shutil.copytree(_authority().name, confdir, dirs_exist_ok=True)
         command = [BIN / program, f"--mode={mode}@127.0.0.1:{port}", *(f"--scripts={s}" for s in scripts)]
         for name, value in {"confdir": confdir, **options}.items():
             command += ["--set", f"{name}={value}"]

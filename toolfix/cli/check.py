@@ -106,7 +106,9 @@ def _print_report(
     suits_always = scores.get(ALWAYS, 0) > scores[DEFAULT]
     console.print(f"Options: {f'--set {ALWAYS}' if suits_always else 'keep them as they are'}")
     if loaded and loaded < min(AGENT_CONTEXT, most or AGENT_CONTEXT):
-        console.print(f"Agents need more context than that: {ADVICE}.")
+        console.print(
+            f"Agents need more context than that. toolfix raises it where it may; otherwise {ADVICE}."
+        )
 
 
 async def check(model: str, upstream: URL, settings: list[str]) -> None:

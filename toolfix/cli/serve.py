@@ -4,9 +4,10 @@ import asyncio
 import errno
 import logging
 import socket
+from argparse import ArgumentParser, Namespace
 
 import aiohttp
-from mitmproxy import http
+from mitmproxy import ctx, http
 from mitmproxy.options import Options
 from mitmproxy.tools import cmdline
 from mitmproxy.tools.dump import DumpMaster
@@ -18,6 +19,7 @@ from toolfix.cli.addresses import connectable
 from toolfix.cli.errors import UserError
 from toolfix.proxy import private, process
 from toolfix.proxy.addon import ADDON
+from toolfix.proxy.options import NAMES
 from toolfix.proxy.own_routes import PREFIX
 from toolfix.proxy.upstream import is_loopback
 from toolfix.version import VERSION
@@ -82,6 +84,13 @@ async def _check_upstream(upstream: URL, listen: URL) -> None:
         print(f"Ollama does not answer at {upstream} yet. Start it with `ollama serve`.")
 
 
+def _load_addon(arguments: Namespace) -> dict[str, object]:
+    """Like a script, the addon is loaded after config.yaml, so that it may tidy its options' values."""
+    private.add_first(ctx.master, ADDON)  # first, so that flows are saved and shown with their record
+    ADDON.configure({"mode"})
+    return {}
+
+
 def serve(listen: URL, upstream: URL | None, *, web: bool, settings: list[str]) -> None:
     """Without an upstream, it is a transparent proxy."""
     process.shield_output()
@@ -93,12 +102,16 @@ def serve(listen: URL, upstream: URL | None, *, web: bool, settings: list[str]) 
 
     def make_master(options: Options) -> DumpMaster | WebMaster:
         master = WebMaster(options) if web else DumpMaster(options, with_dumper=False)
-        # First in the chain, so that flows are saved and shown with toolfix's record.
-        private.add_first(master, Launch(listen, upstream), ADDON)
+        master.addons.add(Launch(listen, upstream))
         for name in (setting.partition("=")[0] for setting in settings):
-            if name not in options:
+            if name not in options and name not in NAMES:
                 raise UserError(f"there is no option named {name!r}; `toolfix --help` lists them")
         return master
+
+    def make_parser(options: Options) -> ArgumentParser:
+        parser: ArgumentParser = (cmdline.mitmweb if web else cmdline.mitmdump)(options)
+        parser.set_defaults(filter_args=[])  # `run` reads this before it calls `_load_addon`
+        return parser
 
     # One line for each repair, not four for each connection.
     for name in ("mitmproxy.proxy", "mitmproxy.addons"):
@@ -107,6 +120,6 @@ def serve(listen: URL, upstream: URL | None, *, web: bool, settings: list[str]) 
     arguments = ["--mode", f"{mode}@{listen.host}:{listen.port}"]
     arguments += [word for setting in settings for word in ("--set", setting)]
     try:
-        run(make_master, cmdline.mitmweb if web else cmdline.mitmdump, arguments)  # type: ignore[arg-type]
+        run(make_master, make_parser, arguments, _load_addon)  # type: ignore[arg-type]
     except OSError as error:  # mitmweb's own port is in use
         raise UserError(error.strerror or str(error)) from None

@@ -38,4 +38,5 @@ def _asking_for(draft: Draft, schema: Json) -> Draft:
 
 def with_schema(draft: Draft, schema: Json) -> Draft:
     # Log probabilities would spell out the envelope, which the client never sees.
-    return replace(draft, body=without(draft.body, "logprobs", "top_logprobs")).with_format(schema)
+    body = without(draft.body, "logprobs", "top_logprobs")
+    return replace(draft, body=body, is_constrained=True).with_format(schema)

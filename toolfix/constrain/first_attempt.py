@@ -5,6 +5,7 @@ from dataclasses import replace
 from toolfix.constrain import history, prompt
 from toolfix.constrain.client_format import NO_CALL_POSSIBLE, applied_format, either
 from toolfix.constrain.constraint import envelope_schema, with_envelope, with_schema
+from toolfix.core.fault import Question
 from toolfix.dialects.draft import Draft
 from toolfix.dialects.plan import Plan
 from toolfix.dialects.tool_fields import with_only, without_tools
@@ -24,7 +25,8 @@ def constrain(draft: Draft, plan: Plan) -> Draft:
     if request.choice.mode == "none" or request.choice.names:
         return draft.changed("tools narrowed to tool_choice", with_only(draft.body, request.choice))
     wants_json = plan.settings.format == "json" and len(request.tools) > 1 and not request.has_format
-    if wants_json and (format_fields := draft.dialect.json_format(draft.body)):
+    asks_whether = plan.fault and plan.fault.question is Question.WHETHER  # which is never constrained
+    if wants_json and not asks_whether and (format_fields := draft.dialect.json_format(draft.body)):
         return draft.changed("JSON format", draft.body | format_fields)
     return draft
 

@@ -33,7 +33,7 @@ def correct(draft: Draft, plan: Plan) -> Draft:
         return draft
     with suppress(ValueError):  # only /v1/messages can serve this request, and it takes no format
         return _constrained(draft, fault, request)
-    return replace(draft, asks_for_envelope=True)
+    return replace(draft, is_constrained=True, asks_for_envelope=True)
 
 
 def _constrained(draft: Draft, fault: Fault, request: Request) -> Draft:

@@ -44,7 +44,9 @@ def _choose(estimate: int, plan: Plan) -> Sizing:
     safe_size = USUAL_CONTEXT if raised_to else known.size or USUAL_CONTEXT
     forbids_cut = most > safe_size and not plan.may_cut
     is_news = known.unraised is None or raised_to != known.loaded_at
-    return Sizing(estimate, raised_to, forbids_cut, watches_load=is_news or most > USUAL_CONTEXT)
+    return Sizing(
+        estimate, raised_to, forbids_cut, watches_load=is_news or (most > USUAL_CONTEXT and not raised_to)
+    )
 
 
 def ceiling(plan: Plan) -> int:

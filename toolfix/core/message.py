@@ -13,7 +13,6 @@ class Message:
     thinking: str = ""
     calls: tuple[Call, ...] = ()
     call_ids: tuple[str, ...] = ()  # of its calls; for a result, of the call that it answers
-    tool_name: str = ""
     source: Json | None = None  # written back as it is, if the message is not rewritten
 
     @classmethod

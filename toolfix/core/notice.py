@@ -30,6 +30,5 @@ class Notice:
     detail: str
     label: str = ""  # a call's format, or why a second try was made
     repairs: tuple[str, ...] = ()
-    is_valid: bool = True  # whether the call fits its schema
     is_repeat: bool = False  # the log has said it before
     bug: BaseException | None = None

@@ -10,7 +10,7 @@ from toolfix.core.settings import DEFAULTS, FormatMode, RecoverMode
 
 A_YEAR = 365 * 24 * 3600
 _UNITS = {"t": 1024**4, "g": 1024**3, "m": 1024**2, "k": 1024, "b": 1, "": 1}
-_SIZE = re.compile(r"(\d+)\s*([tgmkb]?)")
+_SIZE = re.compile(r"\+?(\d+(?:_\d+)*)\s*([tgmkb]?)")
 
 
 @dataclass(frozen=True, slots=True)

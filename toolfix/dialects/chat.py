@@ -28,9 +28,8 @@ def read_message(source: Json, text: str, images: tuple[object, ...], thinking: 
     """A message of the history, here and in the OpenAI API."""
     calls = read_calls(source)
     ids = [fields(call.source).get("id", "") for call in calls] or [source.get("tool_call_id", "")]
-    name = typed(source, "tool_name", "") or typed(source, "name", "")
     role = typed(source, "role", "").lower()
-    return Message(role, text, images, thinking, calls, tuple(map(str, ids)), name, source)
+    return Message(role, text, images, thinking, calls, tuple(map(str, ids)), source)
 
 
 def _write_message(message: Message) -> Json:

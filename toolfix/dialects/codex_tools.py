@@ -43,6 +43,11 @@ def origins(body: Json) -> dict[str, Origin]:
     return {origin.plain_name: origin for tool in tools for origin, _ in _members(tool)}
 
 
+def has_custom_call(body: Json) -> bool:
+    history = body.get("input")
+    return isinstance(history, list) and any(_kind(fields(item)) == "custom_tool_call" for item in history)
+
+
 def as_functions(body: Json) -> Json:
     """The very same body if it has no such tools."""
     history = body.get("input")

@@ -14,7 +14,8 @@ class Draft:
     dialect: Dialect
     body: Json
     changes: tuple[str, ...] = ()  # what the steps have done, in words for a person
-    asks_for_envelope: bool = False
+    is_constrained: bool = False  # by a schema of toolfix's
+    asks_for_envelope: bool = False  # for an answer too, which then has to be unwrapped
     correction: str = ""  # what a second try tells the model
     tool_results: tuple[str, ...] = ()  # of the history; text that only repeats one is no call
     sizing: Sizing | None = None

@@ -26,6 +26,11 @@ class Request:
     max_tokens: int | None = None
     context_length: int | None = None
     sets_context: bool = False  # it has its own `num_ctx` or `truncate`
+    withdraws_tools: bool = False  # its list of tools is empty, but its history has calls to special ones
+
+    @property
+    def uses_tools(self) -> bool:
+        return bool(self.tools) or self.withdraws_tools
 
     @property
     def callable_tools(self) -> list[Tool]:

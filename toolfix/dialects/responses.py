@@ -53,7 +53,9 @@ class Responses(Dialect):
         max_tokens = common.optional_count(body.get("max_output_tokens"))
         plain = self.with_plain_tools(body)
         request = tool_fields.read_request(plain, has_format=kind.lower() != "text", max_tokens=max_tokens)
-        return replace(request, body=body)
+        # Codex compacts its history like this, and Ollama would refuse the calls that toolfix made for it.
+        withdraws_tools = body.get("tools") == [] and codex_tools.has_custom_call(body)
+        return replace(request, body=body, withdraws_tools=withdraws_tools)
 
     def with_plain_tools(self, body: Json) -> Json:
         return codex_tools.as_functions(body)

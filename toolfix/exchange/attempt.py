@@ -104,7 +104,7 @@ class Attempt:
             invalid_calls=tuple(self._gate.waiting),
             broken=scanner.broken,
             doubt=scanner.doubt,
-            was_constrained=self.draft.asks_for_envelope,
+            was_constrained=self.draft.is_constrained,
             fully_scanned=self._fully_scanned and not scanner.reached_limit,
         )
 

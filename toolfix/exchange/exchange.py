@@ -132,6 +132,9 @@ class Exchange:
             elif record.closing:
                 self._attempt.read(record)
                 yield from self._conclude() if record.last else ()
+            elif self._is_not_ours_to_judge(record):
+                yield from self._fail_open(frames[0])
+                yield from self._finish()
             else:
                 yield from self._pass_on(self._attempt.read(record), record)
             frames.popleft()
@@ -160,6 +163,12 @@ class Exchange:
     def _is_relayed(self) -> bool:
         """Whether Ollama's bytes would make sense to the client as they are."""
         return not self._plan.fault and self._delivery.is_own_form(self._attempt)
+
+    def _is_not_ours_to_judge(self, unfinished: Record) -> bool:
+        """An unfinished whole reply passes if it has no tools, or only shows the rendered prompt."""
+        if self._reply.is_stream or not self._is_relayed:
+            return False
+        return not self._plan.request.tools or "_debug_info" in unfinished.data
 
     def _pass_on(self, part: Part, record: Record | None = None) -> Actions:
         if not self._plan.fault:
@@ -210,8 +219,7 @@ class Exchange:
             self._learn(finished, outcome.fault)
         match outcome:
             case Resend():
-                self._memory.context = outcome.plan.context
-                self._report.tell(*map(self._memory.once, outcome.warnings))
+                self._report.tell(*self._memory.note_resend(outcome))
                 yield from self._ask(outcome.plan)
             case SecondTry(fault):
                 yield from self._delivery.set_aside(finished)
@@ -228,6 +236,8 @@ class Exchange:
     def _learn(self, finished: Finished, fault: Fault | None) -> None:
         self._report.attempt_judged(fault)
         plan, usage = self._plan, finished.attempt.ending.usage
+        if finished.status is None and not plan.fault:
+            self._memory.note_unreachable()
         if not plan.fault and (fault or not finished.error):
             self._report.tell(*self._memory.note_first_attempt(plan, finished.attempt.draft, usage, fault))
             self._report.tell(*cut_prompt_warning(plan, usage.get("input", 0)))

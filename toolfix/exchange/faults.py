@@ -9,6 +9,7 @@ from toolfix.core.fault import MAX_QUOTED, Fault, Question
 from toolfix.dialects.plan import Plan
 from toolfix.exchange.result import Result
 from toolfix.recover.call import UnknownTool
+from toolfix.recover.tools import Toolset
 
 # What Ollama's built-in parsers say of a bad call. Some pass on Go's JSON or XML error as it is.
 _PARSER_ERRORS = re.compile(
@@ -21,7 +22,8 @@ _PARSER_ERRORS = re.compile(
     r"|json: cannot unmarshal|tool '.{0,200}' not found|Failed to parse input at pos)",
     re.IGNORECASE,
 )
-_NAME = re.compile(r"[\w-]+")
+_ARGUMENTS = re.compile(r"""["'<\[](?:arg|param|input|action_input)""", re.IGNORECASE)
+_NAME_REACH = 200
 
 
 def is_parser_error(message: str) -> bool:
@@ -58,10 +60,11 @@ def _unreadable_call(result: Result, plan: Plan) -> Fault | None:
         # A second try offers only functions: it would trade a call to another kind of tool for a wrong one.
         is_other_tool = result.broken.name in plan.request.other_tools
         return None if is_other_tool else _unknown_tool(result.broken, result)
-    offered = {tool.name for tool in plan.request.callable_tools}
-    named = tuple(word for word in _NAME.findall(result.held) if word in offered)
+    # Only what precedes the arguments can name the tool: a value may hold any word.
+    opening = _ARGUMENTS.split(result.held[:_NAME_REACH], maxsplit=1)[0]
+    named = Toolset(plan.request.callable_tools).named_in(opening)
     complaint = f"Your last tool call could not be read: {result.broken}."
-    return Fault("unreadable call", complaint, result.written, named)
+    return Fault("unreadable call", complaint, result.written, (named.name,) if named else ())
 
 
 def _unknown_tool(unknown: UnknownTool, result: Result) -> Fault:

@@ -1,5 +1,6 @@
 """What one model's exchanges learn, and pass on to its later ones."""
 
+import time
 from dataclasses import replace
 
 from toolfix.constrain.own_calling import RECENT_TURNS, TOO_MANY_FAILURES, OwnCalling
@@ -10,7 +11,9 @@ from toolfix.core.notice import Notice
 from toolfix.dialects.draft import Draft
 from toolfix.dialects.neutral import Usage
 from toolfix.dialects.plan import Plan
+from toolfix.exchange.refusals import Resend
 
+RELOAD_SECONDS = 600  # after a size did not load, memory may have been freed by then
 _SWITCH = Notice(
     "switched",
     f"its own calling needed a second try in {TOO_MANY_FAILURES} of its last {RECENT_TURNS} turns, "
@@ -21,21 +24,33 @@ _SWITCH = Notice(
 class ModelMemory:
     def __init__(self) -> None:
         self.context = KnownContext()
+        self._failed_at = 0.0
         self._own_calling = OwnCalling()
-        self._said: set[str] = set()
+        self._said: set[tuple[str, str]] = set()
 
     def inform(self, plan: Plan) -> Plan:
         """The plan for a new request, with what is known about its model."""
         if self._own_calling.deserves_new_chance and _starts_conversation(plan):
             self._own_calling.forgive()
+        if self.context.load_failed and time.monotonic() > self._failed_at + RELOAD_SECONDS:
+            self.context = replace(self.context, load_failed=False)
         fails = plan.settings.format == "auto" and self._own_calling.keeps_failing
         return replace(plan, context=self.context, own_calling_fails=fails)
 
     def once(self, notice: Notice) -> Notice:
         """A warning that holds for all of a model's turns is logged only once. Each flow shows it."""
-        is_repeat = notice.kind in self._said
-        self._said.add(notice.kind)
+        is_repeat = (notice.kind, notice.label) in self._said
+        self._said.add((notice.kind, notice.label))
         return replace(notice, is_repeat=is_repeat)
+
+    def note_resend(self, resend: Resend) -> list[Notice]:
+        if resend.plan.context.load_failed and not self.context.load_failed:
+            self._failed_at = time.monotonic()
+        self.context = resend.plan.context
+        return list(map(self.once, resend.warnings))
+
+    def note_unreachable(self) -> None:
+        self.context = KnownContext()  # Ollama may come back with a larger default
 
     def note_asked(self, draft: Draft) -> list[Notice]:
         if draft.sizing:
@@ -54,7 +69,7 @@ class ModelMemory:
             self.context = learning.after_reply(self.context, draft.sizing, tokens)
         if plan.settings.format != "auto" or plan.model.lacks_tools or not plan.request.callable_tools:
             return []
-        if draft.asks_for_envelope:
+        if draft.is_constrained:
             self._own_calling.note_constrained_turn()
             return []
         return (

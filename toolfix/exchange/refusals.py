@@ -12,8 +12,10 @@ from toolfix.dialects.plan import Plan
 from toolfix.exchange.faults import is_parser_error
 from toolfix.exchange.result import Result
 
+_FREE_MEMORY = "a larger one did not load, so free some memory or use a smaller model"
 _TOO_LONG = re.compile(r"exceeds the (?:available )?context|longer than the context")
-_LOAD_FAILED = re.compile(r"memory|allocat|load|runner process", re.IGNORECASE)
+_NO_MEMORY = re.compile(r"memory|alloc|\boom\b|resource", re.IGNORECASE)
+_NO_LOAD = re.compile(r"load|runner|llama-server (?:process|exited)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,23 +63,24 @@ def _context_too_small(result: Result, plan: Plan) -> Resend | None:
     elif ceiling(plan) == plan.settings.context:
         remedy = "raise toolfix_context"
     else:
-        remedy = "a larger one did not load, so free some memory or use a smaller model"
+        remedy = _FREE_MEMORY
     detail = f"the prompt does not fit a context of {refused_at} tokens, and Ollama will cut it: {remedy}"
-    return Resend(replace(plan, context=known, may_cut=True), (Notice("context", detail),))
+    return Resend(replace(plan, context=known, may_cut=True), (Notice("context", detail, remedy),))
 
 
 def _context_too_large(result: Result, plan: Plan) -> Resend | None:
     size, error = result.sizing and result.sizing.raised_to, result.error or ""
     if not size or result.status != 500 or is_parser_error(error):
         return None
-    if size == plan.context.loaded_at and not _LOAD_FAILED.search(error):
+    # A runner that dies at a size that has worked is more likely an accident.
+    if not (_NO_MEMORY.search(error) or (size != plan.context.loaded_at and _NO_LOAD.search(error))):
         return None
     detail = (
         f"the model did not load with a context of {size} tokens, so Ollama may cut the prompt: "
         "free some memory, use a smaller model, or lower toolfix_context"
     )
     context = learning.after_failed_load(plan.context, size)
-    return Resend(replace(plan, context=context, may_cut=True), (Notice("context", detail),))
+    return Resend(replace(plan, context=context, may_cut=True), (Notice("context", detail, _FREE_MEMORY),))
 
 
 REFUSALS: tuple[Callable[[Result, Plan], Resend | None], ...] = (

@@ -30,7 +30,7 @@ def _is_real_answer(result: Result, request: Request) -> bool:
         or not (result.fully_scanned and result.prose.strip())
     ):
         return False
-    is_whole = result.reason == "stop" or not result.held.strip()
+    is_whole = result.reason == "stop" or (result.reason is None and not result.held.strip())
     return is_whole and (request.has_format or not _STRAY_JSON.match(result.prose))
 
 

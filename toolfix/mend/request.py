@@ -8,13 +8,13 @@ from toolfix.mend import mend, without_thinking
 
 
 def show_every_tool(draft: Draft, plan: Plan) -> Draft:
-    body = draft.dialect.with_plain_tools(draft.body) if plan.request.tools else draft.body
+    body = draft.dialect.with_plain_tools(draft.body) if plan.request.uses_tools else draft.body
     return draft if body is draft.body else draft.changed("tools shown as plain functions", body)
 
 
 def mend_shapes(draft: Draft, plan: Plan) -> Draft:
-    # A cloud model's requests go to a server with rules of its own.
-    if plan.model.is_cloud or not plan.request.tools:
+    # A cloud model's server has rules of its own, unless its tools and calls have been changed already.
+    if (plan.model.is_cloud and not draft.changes) or not plan.request.uses_tools:
         return draft
     if (mended := mend(draft.dialect.path, draft.body)).body is draft.body:
         return draft
@@ -25,6 +25,8 @@ def mend_shapes(draft: Draft, plan: Plan) -> Draft:
 def drop_thinking(draft: Draft, plan: Plan) -> Draft:
     # /v1/messages forgives asking such a model to think, so its requests need this only once translated.
     if not plan.model.lacks_thinking or draft.dialect is MESSAGES:
+        return draft
+    if not (plan.request.tools or plan.dialect is MESSAGES):
         return draft
     if (body := without_thinking(draft.dialect.path, draft.body)) is draft.body:
         return draft

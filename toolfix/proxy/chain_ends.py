@@ -24,7 +24,7 @@ class ToolfixFirst:
         self._chats = chats
 
     def request(self, flow: http.HTTPFlow) -> None:
-        if chat := self._chats.get(flow.id):
+        if (chat := self._chats.get(flow.id)) and not flow.request.stream:
             chat.point_back()  # it has arrived within the limit, and other addons must see its real address
 
     async def done(self) -> None:

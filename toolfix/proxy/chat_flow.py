@@ -21,7 +21,7 @@ from toolfix.proxy.metrics import Metrics
 from toolfix.proxy.models import Models
 from toolfix.proxy.own_routes import json_response
 from toolfix.proxy.relay import Relay
-from toolfix.proxy.stream_hooks import chained
+from toolfix.proxy.stream_hooks import Hook, chained
 from toolfix.proxy.threads import in_thread_if_large
 from toolfix.proxy.upstream import Upstream, probe
 from toolfix.record import stored
@@ -50,6 +50,7 @@ class ChatFlow:
         self._settings = settings
         self._services = services
         self._report = Report(self._on_notice)
+        self._others_hook: Hook | bool = False
         self._request: Request | None = None
         self._driver: RelayDriver | None = None
         self._untouched: UntouchedReply | None = None
@@ -61,9 +62,13 @@ class ChatFlow:
         for name in ("Content-Type", "User-Agent"):  # Ollama reads the first, and aiohttp would refuse two
             headers.set_all(name, headers.get_all(name)[:1])
         length = headers.get("Content-Length", "")
+        is_too_large = length.isdigit() and int(length) > self._settings.body_limit
+        if not is_too_large:
+            # Another addon may want it streamed, but toolfix has to read it first.
+            self._others_hook, self._flow.request.stream = self._flow.request.stream, False
         # mitmproxy streams a body once it passes the limit, and no hook can answer a streamed request.
         # So one that is or may become too large is pointed at a refusal, until it has arrived in full.
-        if not self._flow.is_replay and (not length.isdigit() or int(length) > self._settings.body_limit):
+        if not self._flow.is_replay and (is_too_large or not length.isdigit()):
             self.point_back = self._services.relay.divert(self._flow, self._refuse_as_too_large)
 
     async def request(self) -> None:
@@ -72,6 +77,7 @@ class ChatFlow:
         if not (dialect := dialect_of(flow.request.path)):
             return
         self._dialect = dialect
+        bodies.apply_hook(flow.request, self._others_hook)
         size = len(flow.request.raw_content or b"")
         body = await in_thread_if_large(size, partial(bodies.unpacked, flow.request, limit))
         if len(body) > limit:
@@ -86,7 +92,7 @@ class ChatFlow:
         self._request = request
         services.metrics.count_request(dialect.path, request)
         upstream = Upstream.of(flow, dialect.path, services.relay.session)
-        if request and (request.tools or services.models.has_raised_context(upstream, request.model)):
+        if request and (request.uses_tools or services.models.has_raised_context(upstream, request.model)):
             plan = Plan(dialect, request, intake.body, self._settings)
             self._driver = RelayDriver(flow, plan, upstream, services.models, self._report)
             self.point_back = services.relay.divert(flow, self._driver.serve)

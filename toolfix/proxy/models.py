@@ -25,10 +25,12 @@ type Key = tuple[str, str]
 class Models:
     def __init__(self) -> None:
         self._described: TTLCache[Key, asyncio.Task[Model | None]] = TTLCache(MAX_MODELS, DESCRIPTION_SECONDS)
+        self._last_described: TTLCache[Key, Model] = TTLCache(MAX_MODELS, MEMORY_SECONDS)
         self._memories: TTLCache[Key, ModelMemory] = TTLCache(MAX_MODELS, MEMORY_SECONDS)
 
     def forget(self) -> None:
         self._described.clear()
+        self._last_described.clear()
 
     def memory(self, upstream: Upstream, name: str) -> ModelMemory:
         key = (upstream.base, full_name(name))
@@ -46,7 +48,10 @@ class Models:
         # Shielded: other requests may be waiting for the same answer when this client leaves.
         if (model := await asyncio.shield(task)) is None:
             self._described.pop(key, None)
-        return model or Model()
+        elif model != Model():
+            self._last_described[key] = model
+        # Without its description, a model would lose its raised context and be reloaded.
+        return self._last_described.get(key) or Model()
 
     async def loaded(self, upstream: Upstream, name: str) -> Loaded:
         try:

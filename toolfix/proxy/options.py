@@ -14,6 +14,8 @@ from toolfix.proxy import private
 
 type Host = tuple[str, int | None]
 
+NAMES = (*(option.name for option in OPTIONS), "toolfix_hosts")
+
 logger = logging.getLogger("toolfix")
 
 
@@ -24,6 +26,9 @@ def declare(loader: Loader) -> None:
     loader.add_option(
         "toolfix_hosts", Sequence[str], [], "More hosts that are Ollama, each as HOST or HOST:PORT."
     )
+    for option in OPTIONS:
+        if option.is_size and isinstance(size := ctx.options.deferred.get(option.name), int):
+            ctx.options.deferred[option.name] = str(size)  # YAML reads a size without a suffix as a number
     try:
         ctx.options.process_deferred()
     except (OptionsError, TypeError) as error:

@@ -32,11 +32,11 @@ def client_socket(flow: http.HTTPFlow) -> ClientSocket | None:
         return None
 
 
-def add_first(master: Master, *addons: object) -> None:
-    """Adds addons before all others. The public way adds them last."""
-    master.addons.add(*addons)
+def add_first(master: Master, addon: object) -> None:
+    """Adds an addon before all others. The public way adds it last."""
+    master.addons.add(addon)
     with suppress(AttributeError):
-        master.addons.chain = [*addons, *(other for other in master.addons.chain if other not in addons)]
+        master.addons.chain = [addon, *(other for other in master.addons.chain if other is not addon)]
 
 
 def is_set_by_user(options: optmanager.OptManager, name: str) -> bool:

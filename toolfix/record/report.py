@@ -69,12 +69,8 @@ class Report:
         flaw = ", which fails its schema" if call.error else ""
         if call.format == NATIVE:
             detail = f"native call to {call.name}{mended}{flaw}"
-            return Notice("repaired" if mended else "passed", detail, NATIVE, call.repairs, is_valid=not flaw)
-        was_asked_for = call.format == envelope.FORMAT and any(
-            a.draft.asks_for_envelope for a in self.attempts
-        )
+            return Notice("repaired" if mended else "passed", detail, NATIVE, call.repairs)
+        was_asked_for = call.format == envelope.FORMAT and any(a.draft.is_constrained for a in self.attempts)
         detail = f"recovered {call.name} from {call.format} text{mended}{flaw}"
         is_repair = mended or not was_asked_for
-        return Notice(
-            "recovered" if is_repair else "unwrapped", detail, call.format, call.repairs, is_valid=not flaw
-        )
+        return Notice("recovered" if is_repair else "unwrapped", detail, call.format, call.repairs)
