@@ -106,9 +106,10 @@ def main():
     parser.add_argument("--split", choices=SPLITS, default="report")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
     parser.add_argument("--arms", nargs="+", choices=ARMS, default=ARMS)
+    parser.add_argument("--first", type=int, metavar="N", help="only so many tasks of each kit")
     add_arguments(parser)
     args = parser.parse_args()
-    tasks = SPLITS[args.split]
+    tasks = [task for kit in KITS for task in [t for t in SPLITS[args.split] if t.kit == kit][: args.first]]
     with real_ollama(*args.models) as ollama, recorder(ollama, args.threads) as upstream:
         report(run(args.models, args.arms, tasks, upstream, args.log), args.models, args.arms, tasks)
 

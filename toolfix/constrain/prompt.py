@@ -59,9 +59,7 @@ def correction(fault: Fault, choice: ToolChoice, *, wraps_answers: bool) -> str:
         # Naming the tool would lead a small model to call it.
         return "No tool was run. If my request needs one, call it now. Otherwise just say OK."
     if fault.question is Question.HOW:
-        return (
-            f"{fault.complaint} Write the same call again, with every quote and backslash escaped:\n{_CALL}"
-        )
+        return f"{fault.complaint} Write the same call again, with every quote and backslash escaped:\n{_likeliest(fault)}"
     if choice.mode == "required":
         return f"{fault.complaint} Reply again, with a valid call:\n{_CALL}"
     if fault.called:
@@ -70,4 +68,14 @@ def correction(fault: Fault, choice: ToolChoice, *, wraps_answers: bool) -> str:
     return (
         f"{fault.complaint} If no function does exactly what was asked, {_how_to_answer(wraps_answers)}\n"
         f"If one does, reply:\n{_CALL}"
+    )
+
+
+def _likeliest(fault: Fault) -> str:
+    """A small model copies its own `\\times`, which then is a tab, unless it is shown the escaped form."""
+    texts = [[readable(value).replace("\\", "") for value in values] for values in fault.readings.values()]
+    if not (any(len(same) > 1 for same in texts) and all(len(set(same)) == 1 for same in texts)):
+        return _CALL  # the readings differ in more than their backslashes, and none may be favoured
+    return envelope.of_calls(
+        [Call(fault.called[0], {key: values[0] for key, values in fault.readings.items()})]
     )
