@@ -3,7 +3,7 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
-from tests.support.cases import OSLO, call_envelope
+from tests.support.cases import LEAK, OSLO, call_envelope
 from tests.support.client import request_for
 from tests.support.offline import DIALECT, OfflineDriver, records, run
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES, Reply
@@ -17,6 +17,7 @@ SCHEMA = {
     "$defs": {"sky": {"enum": ["clear and bright", "grey"]}},
 }
 ANSWER = '{"sky": "clear and bright"}'
+WRAPPED = f'{{"action": "answer", "value": {ANSWER} }}\n'
 FORMATS = {
     CHAT: {"format": SCHEMA},
     COMPLETIONS: {"response_format": {"type": "json_schema", "json_schema": {"schema": SCHEMA}}},
@@ -28,18 +29,35 @@ FORMATS = {
 def test_with_the_option_the_reply_is_a_call_or_exactly_the_clients_answer(route, stream):
     body = request_for(route, stream=stream, **FORMATS[route])
     assert run(route, body, call_envelope(OSLO), calls_with_format=True).calls == [OSLO]
-    got = run(route, body, ANSWER, calls_with_format=True)
+    got = run(route, body, WRAPPED, calls_with_format=True)
     assert (got.text, b'"anyOf"' in got.raw) == (ANSWER, False)
     accepts = Draft202012Validator(DIALECT[route].as_chat(got.sent[0])["format"]).is_valid
-    replies = ANSWER, call_envelope(OSLO), '{"sky": "green"}', '{"action": "answer", "text": "Grey."}'
+    replies = WRAPPED, call_envelope(OSLO), WRAPPED.replace("clear and bright", "green"), ANSWER
     assert [accepts(json.loads(reply)) for reply in replies] == [True, True, False, False]
 
 
 def test_the_answer_streams():
     driver = OfflineDriver(CHAT, request_for(CHAT, format=SCHEMA), calls_with_format=True)
     driver.next_turn()
-    driver.tell(Head(200), *map(Data, records(CHAT, Reply(ANSWER))[:4]))
+    driver.tell(Head(200), *map(Data, records(CHAT, Reply(WRAPPED, token_size=1))[:46]))
     assert "".join(json.loads(line)["message"]["content"] for line in driver.output) == ANSWER[:16]
+
+
+@pytest.mark.parametrize("token_size", [1, 3, 999])
+@pytest.mark.parametrize(
+    ("written", "reason", "text"),
+    [
+        (f'{{"action":"answer","value":[{LEAK}]}}', "stop", f"[{LEAK}]"),
+        ('{"action": "answer", "value": {"a": {}', "length", '{"a": {}'),
+        ('{"action": "ans', "length", '{"action": "ans'),
+        (ANSWER, "stop", ANSWER),
+    ],
+    ids=["data like a call", "cut", "cut in the opening", "grammar not applied"],
+)
+def test_only_the_envelope_is_taken_away(written, reason, text, token_size):
+    reply = Reply(written, reason=reason, token_size=token_size)
+    got = run(CHAT, request_for(CHAT, format=SCHEMA), reply, calls_with_format=True)
+    assert (got.text, got.calls) == (text, [])
 
 
 @pytest.mark.parametrize("route", FORMATS)

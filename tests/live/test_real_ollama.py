@@ -123,7 +123,7 @@ def test_a_swallowed_call_is_no_longer_an_empty_reply(ollama, proxy):
         for url in (ollama, proxy.url)
     )
     assert (direct.text, direct.calls) == ("", [])
-    assert (bool(fixed.text.strip()), fixed.calls) == (True, [])
+    assert fixed.text.strip() or fixed.calls
 
 
 @pytest.mark.parametrize("model", [GRANITE, LEAKY])

@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+from toolfix.constrain.schema import answer_schema
+from toolfix.core.envelope import VALUE
 from toolfix.core.notice import Notice
 from toolfix.dialects.common import without
 from toolfix.dialects.draft import Draft
@@ -24,8 +26,8 @@ def applied_format(draft: Draft) -> Json | None:
 
 
 def either(calls: Json, answer: Json) -> Json:
-    """A schema that takes the call envelope, or the client's answer with nothing around it."""
-    branches = [{"$ref": f"#/$defs/{_PLACE}"}, without(calls, "$defs", "$comment")]
+    """The client's answer is wrapped too: a small model that need not decide first never calls."""
+    branches = [answer_schema(VALUE, {"$ref": f"#/$defs/{_PLACE}"}), without(calls, "$defs", "$comment")]
     definitions = calls["$defs"] | {_PLACE: _moved(without(answer, "$schema", "$id"))}
     return {"anyOf": branches, "$defs": definitions} | (
         {"$comment": calls["$comment"]} if "$comment" in calls else {}

@@ -67,7 +67,8 @@ def _call_or_answer(draft: Draft, plan: Plan, answer: Json) -> Draft:
         return draft
     calls = envelope_schema(tools, replace(choice, mode="required"))
     schema = calls if choice.mode == "required" else either(calls, answer)
-    return with_schema(draft.changed("a call, or an answer in the client's format", body), schema)
+    draft = with_schema(draft.changed("a call, or an answer in the client's format", body), schema)
+    return replace(draft, wraps_format=True)
 
 
 def _with_instructions(draft: Draft, plan: Plan, instructions: str, *, wraps_answers: bool) -> Json | None:

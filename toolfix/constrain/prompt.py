@@ -20,7 +20,8 @@ def _describe(tool: Tool) -> str:
 
 def _how_to_answer(wraps_answers: bool, schema: Json | None = None) -> str:
     if schema:
-        return f"reply with JSON in this schema:\n{readable(schema)}"
+        form = readable({envelope.ACTION: envelope.ANSWER, envelope.VALUE: "your answer"})
+        return f"reply with a value in the schema {readable(schema)}:\n{form}"
     return f"reply:\n{_ANSWER}" if wraps_answers else "reply to the user directly."
 
 
@@ -75,7 +76,7 @@ def _likeliest(fault: Fault) -> str:
     """A small model copies its own `\\times`, which then is a tab, unless it is shown the escaped form."""
     texts = [[readable(value).replace("\\", "") for value in values] for values in fault.readings.values()]
     if not (any(len(same) > 1 for same in texts) and all(len(set(same)) == 1 for same in texts)):
-        return _CALL  # the readings differ in more than their backslashes, and none may be favoured
+        return _CALL  # they differ in more than backslashes, and none may be favoured
     return envelope.of_calls(
         [Call(fault.called[0], {key: values[0] for key, values in fault.readings.items()})]
     )

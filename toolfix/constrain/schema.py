@@ -191,14 +191,17 @@ def pinned_call(tool: Tool, readings: Readings) -> CallSchemas:
     return CallSchemas({"t0": call}, 4096 + 2 * _grammar_size(call, 6))
 
 
+def answer_schema(key: str, content: Json) -> Json:
+    return _object({ACTION: {"const": ANSWER}, key: content}, [ACTION, key])
+
+
 def turn_schema(calls: CallSchemas, *, may_answer: bool, max_calls: int = MAX_CALLS) -> Json:
     # References keep the rules' names short, and with them the grammar.
     one_call = {"anyOf": [{"$ref": f"#/$defs/{name}"} for name in calls.definitions]}
     listed = {"type": "array", "items": one_call, "minItems": 1, "maxItems": max_calls}
     schema = _object({ACTION: {"const": CALL}, CALLS: listed}, [ACTION, CALLS])
     if may_answer:
-        answer = _object({ACTION: {"const": ANSWER}, TEXT: {"type": "string"}}, [ACTION, TEXT])
-        schema = {"anyOf": [answer, schema]}
+        schema = {"anyOf": [answer_schema(TEXT, {"type": "string"}), schema]}
     schema["$defs"] = calls.definitions
     if calls.grammar_size > _GRAMMAR_FLOOR:
         schema["$comment"] = " " * (calls.grammar_size // 4 - len(dump(calls.definitions)))

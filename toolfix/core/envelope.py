@@ -7,6 +7,7 @@ from toolfix.wire_json import Json, readable
 
 ACTION = "action"
 ANSWER, TEXT = "answer", "text"
+VALUE = "value"  # in place of the text, where the client has a format of its own
 CALL, CALLS = "call", "tool_calls"
 
 # The format of a call that came in an envelope.

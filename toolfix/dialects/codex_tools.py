@@ -39,7 +39,7 @@ def _members(definition: object) -> Iterator[tuple[Origin, Json]]:
 
 
 def origins(body: Json) -> dict[str, Origin]:
-    tools = typed(body, "tools", list[object]())
+    tools = body["tools"] if isinstance(body.get("tools"), list) else []  # anything else is mended later
     return {origin.plain_name: origin for tool in tools for origin, _ in _members(tool)}
 
 

@@ -16,6 +16,7 @@ class Draft:
     changes: tuple[str, ...] = ()  # what the steps have done, in words for a person
     is_constrained: bool = False  # by a schema of toolfix's
     asks_for_envelope: bool = False  # for an answer too, which then has to be unwrapped
+    wraps_format: bool = False  # an answer comes in the client's format, inside an envelope
     correction: str = ""  # what a second try tells the model
     tool_results: tuple[str, ...] = ()  # of the history; text that only repeats one is no call
     sizing: Sizing | None = None

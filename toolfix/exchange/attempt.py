@@ -9,6 +9,7 @@ from toolfix.core.notice import Notice
 from toolfix.dialects.draft import Draft
 from toolfix.dialects.neutral import Ending, Part, Record
 from toolfix.dialects.plan import Plan
+from toolfix.exchange.formatted_answer import FormattedAnswer
 from toolfix.exchange.gate import CallGate
 from toolfix.exchange.result import Result
 from toolfix.exchange.text_start import TextStart
@@ -34,6 +35,7 @@ class Attempt:
             second_tries=plan.settings.second_tries > 0,
             tool_results=draft.tool_results,
         )
+        self._formatted = FormattedAnswer() if draft.wraps_format else None
         self._written = TextStart(MAX_QUOTED)
         self._prose = TextStart(plan.settings.hold_limit)
         self._closing: list[Part] = []  # what the closing records carried that need not be held
@@ -50,10 +52,7 @@ class Attempt:
         """Returns what can be passed on now."""
         written = record.part
         self._report.model_wrote(written)
-        if written.calls:
-            part = self._read_native_calls(written)
-        else:
-            part = self._passed(self._scan(self._scanner.feed, written.text))
+        part = self._read_native_calls(written) if written.calls else self._read_text(written.text)
         part.thinking, part.logprobs = written.thinking, written.logprobs
         self._written.add(written.text)
         self._prose.add(part.text)
@@ -86,6 +85,7 @@ class Attempt:
         recovered = self._scan(scanner.finish, None if may_be_cut else ending.reason)
         # A reply that broke off makes no calls: what it did not get to say might have taken them back.
         self._held_to_end = Part(scanner.written) if error and recovered.calls else self._passed(recovered)
+        self._held_to_end.text += self._unwrapped_rest(is_whole=not error and ending.reason != "length")
         self._prose.add(self._held_to_end.text)
         if scanner.reached_limit:
             self._report.tell(Notice("limit", "held text reached toolfix_hold_limit and was released"))
@@ -122,7 +122,17 @@ class Attempt:
         """All that has not been passed on."""
         held = [*self._held_back, self.last_prose(), self._held_to_end]
         self._held_back, self._held_to_end = [], Part()
-        return Part.joined([*held, Part(self._scanner.give_up()), self._gate.open()])
+        return Part.joined([*held, Part(self._scanner.give_up() + self._unwrapped_rest()), self._gate.open()])
+
+    def _read_text(self, text: str) -> Part:
+        if self._formatted:
+            text = self._formatted.feed(text)
+            if self._formatted.is_answer:
+                return Part(text)  # it is the client's data, in which nothing is a call
+        return self._passed(self._scan(self._scanner.feed, text))
+
+    def _unwrapped_rest(self, *, is_whole: bool = False) -> str:
+        return self._formatted.finish(is_whole=is_whole) if self._formatted else ""
 
     def _read_native_calls(self, written: Part) -> Part:
         if not all(call.name for call in written.calls):
