@@ -8,7 +8,7 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from statistics import median
 
-import aiohttp
+import httpx
 import psutil
 from rich.console import Console
 from rich.progress import track
@@ -25,6 +25,7 @@ STREAMS, TOKENS, PAUSE = 20, 300, 0.02
 SENTENCE = 'The cache keeps `entries[key]` for 30 s; see "Limits" if a < b.\n'
 PROSE = (SENTENCE * TOKENS)[: TOKENS * 4]
 BARE = "bare mitmproxy"
+WATCHER = ROOT / "tests/bench/watching.py"
 LITELLM = "litellm[proxy]==1.108.22"
 KEY = "sk-only-for-this-benchmark-on-loopback"
 
@@ -62,22 +63,28 @@ def litellm(upstream):
             yield server
 
 
-async def read_streams(url, body):
-    async def read(session):
-        async with session.post(url, json=body, raise_for_status=True) as reply:
-            assert (await reply.read()).count(b"\n") > TOKENS * 0.8
+async def read_streams(url, body, protocol):
+    async def read(client):
+        reply = (
+            await client.post(url if protocol == "http" else url.replace("http:", "https:"), json=body)
+        ).raise_for_status()
+        assert reply.content.count(b"\n") > TOKENS * 0.8
+        assert (reply.http_version == "HTTP/2") == (protocol == "h2")
 
-    async with aiohttp.ClientSession(headers={"Authorization": f"Bearer {KEY}"}) as session:
-        await asyncio.gather(*(read(session) for _ in range(STREAMS)))
+    headers = {"Authorization": f"Bearer {KEY}"}
+    async with httpx.AsyncClient(
+        headers=headers, http2=protocol == "h2", verify=False, timeout=120
+    ) as client:
+        await asyncio.gather(*(read(client) for _ in range(STREAMS)))
 
 
-def microseconds_a_chunk(ollama, server, route, tools):
+def microseconds_a_chunk(ollama, route, server, tools, protocol):
     reply = Reply(PROSE, pause=PAUSE)
     wrapped = Reply(answer_envelope(PROSE)[: len(PROSE) - 4] + '  "}', pause=PAUSE)
     ollama.respond = lambda seen: wrapped if b'"const":"call"' in seen.raw else reply
     process = psutil.Process(server.process.pid)
     before = sum(process.cpu_times()[:2])
-    asyncio.run(read_streams(server.url + route, request_for(route, tools)))
+    asyncio.run(read_streams(server.url + route, request_for(route, tools), protocol))
     return (sum(process.cpu_times()[:2]) - before) / (STREAMS * TOKENS) * 1e6
 
 
@@ -85,21 +92,30 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--routes", nargs="+", choices=ROUTES, default=ROUTES)
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--litellm", action="store_true", help="compare the LiteLLM proxy too")
     args = parser.parse_args()
     with scripted_ollama() as ollama, ExitStack() as servers:
         fixing = servers.enter_context(mitmdump(ollama.url))
+        always = servers.enter_context(mitmdump(ollama.url, toolfix_format="always"))
+        watched = servers.enter_context(mitmdump(ollama.url, scripts=[ROOT / "addon.py", WATCHER]))
+        bare = servers.enter_context(bare_mitmproxy(ollama.url))
         ways = {
-            BARE: (servers.enter_context(bare_mitmproxy(ollama.url)), TWO_TOOLS),
-            "toolfix, no tools": (fixing, ()),
-            "toolfix, one tool": (fixing, TWO_TOOLS[:1]),
-            "toolfix, two tools": (fixing, TWO_TOOLS),
+            BARE: (bare, TWO_TOOLS, "http"),
+            "toolfix, no tools": (fixing, (), "http"),
+            "toolfix": (fixing, TWO_TOOLS, "http"),
+            "toolfix, a constrained turn": (always, TWO_TOOLS, "http"),
+            "the long way: another addon's stream function": (watched, TWO_TOOLS, "http"),
+            "bare mitmproxy, TLS": (bare, TWO_TOOLS, "https"),
+            "the long way: TLS": (fixing, TWO_TOOLS, "https"),
+            "bare mitmproxy, HTTP/2": (bare, TWO_TOOLS, "h2"),
+            "the long way: HTTP/2": (fixing, TWO_TOOLS, "h2"),
         }
         costs = {(way, route): [] for route in args.routes for way in ways}
-        if COMPLETIONS in args.routes:
-            ways["LiteLLM"] = (servers.enter_context(litellm(ollama.url)), TWO_TOOLS)
+        if args.litellm:
+            ways["LiteLLM"] = (servers.enter_context(litellm(ollama.url)), TWO_TOOLS, "http")
             costs["LiteLLM", COMPLETIONS] = []
         for way, route in track([*costs] * args.rounds, "Streaming"):
-            costs[way, route].append(microseconds_a_chunk(ollama, ways[way][0], route, ways[way][1]))
+            costs[way, route].append(microseconds_a_chunk(ollama, route, *ways[way]))
     table = Table("median µs of CPU a chunk (range), times bare", *args.routes)
     for way in ways:
         cells = []

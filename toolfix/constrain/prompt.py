@@ -60,7 +60,8 @@ def correction(fault: Fault, choice: ToolChoice, *, wraps_answers: bool) -> str:
         # Naming the tool would lead a small model to call it.
         return "No tool was run. If my request needs one, call it now. Otherwise just say OK."
     if fault.question is Question.HOW:
-        return f"{fault.complaint} Write the same call again, with every quote and backslash escaped:\n{_likeliest(fault)}"
+        again = "Write the same call again, with every quote and backslash escaped:"
+        return f"{fault.complaint} {again}\n{_likeliest(fault)}"
     if choice.mode == "required":
         return f"{fault.complaint} Reply again, with a valid call:\n{_CALL}"
     if fault.called:
