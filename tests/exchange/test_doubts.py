@@ -100,3 +100,9 @@ def test_a_value_that_comes_back_changed_does_not_run(second):
 def test_whether_is_not_constrained_in_the_json_mode_either():
     sent = run(CHAT, request_for(CHAT, ["get_weather", "bash"]), PRESENTED, "OK", format="json").sent
     assert [turn.get("format") for turn in sent] == ["json", None]
+
+
+def test_latex_is_not_offered_with_a_control_character():
+    written = UNESCAPED.replace(COMMAND, latex := "$\\alpha \\times \\gamma$")
+    schema = json.dumps(run(CHAT, request_for(CHAT, ["bash"]), written, "").sent[1]["format"])
+    assert f'"const": {json.dumps(latex)}' in schema

@@ -61,7 +61,7 @@ def correction(fault: Fault, choice: ToolChoice, *, wraps_answers: bool) -> str:
         return "No tool was run. If my request needs one, call it now. Otherwise just say OK."
     if fault.question is Question.HOW:
         again = "Write the same call again, with every quote and backslash escaped:"
-        return f"{fault.complaint} {again}\n{_likeliest(fault)}"
+        return f"{fault.complaint} {again}\n{_CALL}"
     if choice.mode == "required":
         return f"{fault.complaint} Reply again, with a valid call:\n{_CALL}"
     if fault.called:
@@ -70,14 +70,4 @@ def correction(fault: Fault, choice: ToolChoice, *, wraps_answers: bool) -> str:
     return (
         f"{fault.complaint} If no function does exactly what was asked, {_how_to_answer(wraps_answers)}\n"
         f"If one does, reply:\n{_CALL}"
-    )
-
-
-def _likeliest(fault: Fault) -> str:
-    """A small model copies its own `\\times`, which then is a tab, unless it is shown the escaped form."""
-    texts = [[readable(value).replace("\\", "") for value in values] for values in fault.readings.values()]
-    if not (any(len(same) > 1 for same in texts) and all(len(set(same)) == 1 for same in texts)):
-        return _CALL  # they differ in more than backslashes, and none may be favoured
-    return envelope.of_calls(
-        [Call(fault.called[0], {key: values[0] for key, values in fault.readings.items()})]
     )

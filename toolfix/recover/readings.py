@@ -39,6 +39,7 @@ _CLOSING_QUOTE_FIRST = regex.compile(r"""^[^"]*(?:(?<![\s(=\[{,:])"(?:[\s,;]|$)|
 _KEY_IN_VALUE = regex.compile(
     r"""(?:["'>]\s*,\s*["']?|<parameter=|name="|key="|<arg_key>)([\w-]+)(?=["']?\s*[:=<>]|" )"""
 )
+_CONTROL_AS_COMMAND = regex.compile(r"[ $][\n\r\t][a-z]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +74,13 @@ def is_unclear(call: Call) -> bool:
 
 def of_backslashes(call: Call, tools: Toolset) -> Readings:
     """For a call that was read whole, but has `Unclear` strings."""
-    return _by_argument([tools.mend(variant).arguments for variant in _variants(call)])
+    readings = _by_argument([tools.mend(variant).arguments for variant in _variants(call)])
+    return {key: tuple(filter(_is_plausible, values)) or values for key, values in readings.items()}
+
+
+def _is_plausible(value: object) -> bool:
+    """Offered the tab that `\\alpha \\times` can be read as, a small model takes it."""
+    return not (isinstance(value, str) and _CONTROL_AS_COMMAND.search(value))
 
 
 def of_quoting(text: str, block: Block, tools: Toolset) -> Readings | None:
