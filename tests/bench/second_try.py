@@ -4,8 +4,10 @@ import httpx
 
 from tests.bench.workspace import LONG_PROMPT
 from tests.constrain.awkward_tools import STRING, tool
-from tests.support.proxy import mitmdump
+from tests.support.offline import OfflineDriver
 from tests.support.real_ollama import GRANITE, real_ollama
+from tests.support.wire import CHAT
+from toolfix.exchange.events import Data, End, Head
 
 # Ollama does not show the model a pattern, so its first call is invalid.
 TOOL = tool("get_weather", {"city": STRING | {"pattern": "^[A-Z]+$"}})
@@ -15,7 +17,14 @@ MESSAGES = [
 ]
 
 
-def read(url):
+def read(url, driver):
+    """Sends the exchange's next turn. Returns its prompt's tokens, and the seconds spent reading them."""
+    reply = httpx.post(url + CHAT, content=driver.next_turn().body, timeout=None)
+    driver.tell(Head(reply.status_code), Data(reply.content), End())
+    return reply.json()["prompt_eval_count"], reply.json()["prompt_eval_duration"] / 1e9
+
+
+if __name__ == "__main__":
     body = {
         "model": GRANITE,
         "messages": MESSAGES,
@@ -23,13 +32,7 @@ def read(url):
         "stream": False,
         "options": {"temperature": 0},
     }
-    reply = httpx.post(f"{url}/api/chat", json=body, timeout=None).json()
-    return reply["prompt_eval_count"], reply["prompt_eval_duration"] / 1e9
-
-
-if __name__ == "__main__":
-    with real_ollama(GRANITE) as ollama, mitmdump(ollama) as proxy:
-        # The direct request leaves the prompt cached, so nearly all of the next time is the second try's.
-        (tokens, first), (_, second) = read(ollama), read(proxy.url)
-        assert "second try after" in proxy.log
-    print(f"{tokens} tokens: the first attempt read for {first:.1f} s, and the second try for {second:.1f} s")
+    driver = OfflineDriver(CHAT, body)
+    with real_ollama(GRANITE) as ollama:
+        for attempt in ("first attempt", "second try"):
+            print("{}: {} tokens, read in {:.1f} s".format(attempt, *read(ollama, driver)))

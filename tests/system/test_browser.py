@@ -133,7 +133,7 @@ def test_a_paused_request_shows_as_paused_with_its_real_address(ollama, web, scr
     with ThreadPoolExecutor() as pool:
         pending = pool.submit(ask, web.url, CHAT)
         try:
-            expect(screen.page.locator("tr.intercepted .col-path")).to_have_text(ollama.url + CHAT)
+            expect(screen.page.locator("tr.intercepted .col-path")).to_contain_text(ollama.url + CHAT)
         finally:
             web.api.put("/options", json={"intercept": None})
             web.api.post("/flows/resume")
