@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import json
+import ssl
 import subprocess
 import tempfile
 from contextlib import ExitStack, contextmanager
@@ -63,6 +64,13 @@ def litellm(upstream):
             yield server
 
 
+class OneProtocol(ssl.SSLContext):
+    """httpx would offer HTTP/1.1 first, which mitmproxy then takes."""
+
+    def set_alpn_protocols(self, offered):
+        super().set_alpn_protocols(offered[-1:])
+
+
 async def read_streams(url, body, protocol):
     async def read(client):
         reply = (
@@ -71,10 +79,10 @@ async def read_streams(url, body, protocol):
         assert reply.content.count(b"\n") > TOKENS * 0.8
         assert (reply.http_version == "HTTP/2") == (protocol == "h2")
 
+    tls = OneProtocol(ssl.PROTOCOL_TLS_CLIENT)
+    tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
     headers = {"Authorization": f"Bearer {KEY}"}
-    async with httpx.AsyncClient(
-        headers=headers, http2=protocol == "h2", verify=False, timeout=120
-    ) as client:
+    async with httpx.AsyncClient(headers=headers, http2=protocol == "h2", verify=tls, timeout=120) as client:
         await asyncio.gather(*(read(client) for _ in range(STREAMS)))
 
 
