@@ -109,7 +109,7 @@ def serve(listen: URL, upstream: URL | None, *, web: bool, settings: list[str]) 
         return master
 
     def make_parser(options: Options) -> ArgumentParser:
-        parser: ArgumentParser = (cmdline.mitmweb if web else cmdline.mitmdump)(options)
+        parser: ArgumentParser = cmdline.mitmweb(options) if web else cmdline.mitmdump(options)
         parser.set_defaults(filter_args=[])  # `run` reads this before it calls `_load_addon`
         return parser
 
