@@ -126,9 +126,6 @@ class Chat(Dialect):
             for m in map(fields, typed(body, "messages", []))
         ]
 
-    def with_history(self, body: Json, messages: list[Message]) -> Json:
-        return self.with_more_history(body | {"messages": []}, messages)
-
     def with_more_history(self, body: Json, messages: list[Message]) -> Json:
         return common.extended(body, "messages", map(_write_message, messages))
 

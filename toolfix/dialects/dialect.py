@@ -51,9 +51,9 @@ class Dialect(ABC):
     @abstractmethod
     def read_history(self, body: Json) -> list[Message]: ...
 
-    @abstractmethod
     def with_history(self, body: Json, messages: list[Message]) -> Json:
         """The body with these messages, which hold no calls, in place of its own."""
+        return self.with_more_history(body | {"messages": []}, messages)
 
     @abstractmethod
     def with_more_history(self, body: Json, messages: list[Message]) -> Json:

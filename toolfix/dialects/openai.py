@@ -156,9 +156,6 @@ class Completions(Dialect):
             for m in map(fields, typed(body, "messages", []))
         ]
 
-    def with_history(self, body: Json, messages: list[Message]) -> Json:
-        return self.with_more_history(body | {"messages": []}, messages)
-
     def with_more_history(self, body: Json, messages: list[Message]) -> Json:
         return common.extended(body, "messages", map(_write_message, messages))
 
