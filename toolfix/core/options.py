@@ -79,6 +79,7 @@ OPTIONS = (
     _choice("recover", "which text becomes a call", get_args(RecoverMode.__value__)),
     _size("context", "largest context that toolfix asks for, in tokens; 0 leaves it alone", least=0),
     Option("calls_with_format", "allow a call beside the client's own format", _read_switch),
+    Option("unstick", "step in when a turn would go nowhere", _read_switch),
     _count("retries", "second tries for one request; 0 for none"),
     _count("retry_timeout", "seconds that a second try may take", least=1),
     _count("keepalive", "seconds of silence before a keep-alive; 0 for none"),

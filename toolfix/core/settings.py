@@ -20,6 +20,7 @@ class Settings:
     retry_timeout: int = 600
     keepalive: int = 15
     calls_with_format: bool = False
+    unstick: bool = True
 
     @property
     def second_tries(self) -> int:
