@@ -8,7 +8,7 @@ from tests.support.client import events, request_for
 from tests.support.offline import DIALECT, OfflineDriver, run
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES
 from toolfix.constrain import prompt
-from toolfix.core.model import Model, advertise_tools
+from toolfix.core.model import Model
 from toolfix.core.tool import Tool, ToolChoice
 from toolfix.exchange.intake import read_body
 
@@ -200,16 +200,6 @@ def test_field_names_in_any_case_and_nulls():
 )
 def test_models_that_ignore_the_constraint(name, shown):
     assert not Model.from_show(name, shown).obeys_format
-
-
-def test_only_chat_models_are_advertised_with_tools():
-    listing = {"models": [{"capabilities": ["completion"]}, {"capabilities": ["embedding"]}, {}]}
-    assert advertise_tools(listing)
-    assert [model.get("capabilities") for model in listing["models"]] == [
-        ["completion", "tools"],
-        ["embedding"],
-        None,
-    ]
 
 
 def test_a_reply_in_the_clients_own_format_is_not_unwrapped():

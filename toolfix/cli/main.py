@@ -19,6 +19,7 @@ _OPTION_LINES = "\n".join(f"  {f'{o.name}={str(o.default).lower()}':32} {o.meani
 _EPILOG = f"""\
 options for --set, with their defaults (any mitmproxy option works too):
 {_OPTION_LINES}
+  toolfix_model='GLOB NAME=VALUE'  options for the models that fit; may be repeated
   toolfix_hosts=HOST[:PORT]        more hosts that are Ollama, in transparent mode
 
 examples:

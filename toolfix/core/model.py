@@ -58,14 +58,6 @@ def lacks_tools(described: Json) -> bool:
     return "completion" in capabilities and "tools" not in capabilities
 
 
-def advertise_tools(listing: Json) -> bool:
-    """Adds `tools` to the chat models in a reply of /api/show or /api/tags; true if any lacked it."""
-    lacking = [model for model in listing.get("models") or [listing] if lacks_tools(model)]
-    for model in lacking:
-        model["capabilities"].append("tools")
-    return bool(lacking)
-
-
 def full_name(name: str) -> str:
     """Ollama reads a model's name in any letter case, and takes no tag for `latest`."""
     return name.lower() if ":" in name.rpartition("/")[2] else f"{name.lower()}:latest"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, get_args
 
@@ -20,6 +20,7 @@ class Option:
     read: Callable[[str], Any]  # raises ValueError, which says what the value must be
     is_size: bool = False
     choices: tuple[str, ...] = ()
+    is_per_model: bool = True  # false for one that is needed before the request has named its model
 
     @property
     def name(self) -> str:
@@ -84,5 +85,5 @@ OPTIONS = (
     _count("retry_timeout", "seconds that a second try may take", least=1),
     _count("keepalive", "seconds of silence before a keep-alive; 0 for none"),
     _size("hold_limit", "most text held back from one reply"),
-    _size("body_limit", "largest chat request"),
+    replace(_size("body_limit", "largest chat request"), is_per_model=False),
 )

@@ -1,10 +1,27 @@
 """Every option's default."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import Any, Literal
+
+from toolfix.core.model import full_name
 
 type FormatMode = Literal["auto", "lazy", "always", "json", "off"]
 type RecoverMode = Literal["all", "marked", "strict"]
+
+
+@dataclass(frozen=True, slots=True)
+class ModelEntry:
+    """Options for the models whose names fit a glob."""
+
+    glob: str  # in lower case
+    values: dict[str, Any]  # by field of `Settings`
+
+    def fits(self, model: str) -> bool:
+        tagged = full_name(model)
+        names = (tagged, tagged.removesuffix(":latest"))
+        # A name such as `qwen3[1m]` would not fit itself as a glob.
+        return self.glob in names or any(fnmatchcase(name, self.glob) for name in names)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +38,12 @@ class Settings:
     keepalive: int = 15
     calls_with_format: bool = False
     unstick: bool = True
+    model_entries: tuple[ModelEntry, ...] = ()
+
+    def for_model(self, model: str) -> "Settings":
+        """Every entry that fits applies, and a later one overrides an earlier."""
+        fitting = (entry for entry in self.model_entries if entry.fits(model))
+        return replace(self, **{field: value for entry in fitting for field, value in entry.values.items()})
 
     @property
     def second_tries(self) -> int:

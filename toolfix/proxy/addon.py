@@ -1,27 +1,23 @@
 """The mitmproxy addon: hooks that pick out Ollama's traffic and hand it on."""
 
-from contextlib import suppress
 from functools import cached_property
 
 from mitmproxy import contentviews, ctx, http
 from mitmproxy.addonmanager import Loader
 from mitmproxy.net.http import url
 
-from toolfix.core.model import advertise_tools
 from toolfix.core.settings import Settings
 from toolfix.dialects import dialect_of
 from toolfix.dialects.chat import CHAT
 from toolfix.dialects.openai import COMPLETIONS
-from toolfix.proxy import bodies, chain_ends, options, own_routes, process, upstream
+from toolfix.proxy import bodies, chain_ends, listings, options, own_routes, process, upstream
 from toolfix.proxy.chat_flow import ChatFlow, Services
 from toolfix.proxy.kept_flows import KeptFlows
 from toolfix.proxy.metrics import Metrics
 from toolfix.proxy.models import Models
 from toolfix.proxy.relay import Relay
 from toolfix.proxy.view import ToolfixView
-from toolfix.wire_json import dump, load_object
 
-_LISTINGS = ("/api/show", "/api/tags")
 _MODEL_CHANGES = ("/api/pull", "/api/create", "/api/copy", "/api/delete")
 
 
@@ -84,7 +80,7 @@ class Toolfix:
                 body = (dialect or (COMPLETIONS if "/v1/" in path else CHAT)).error_body(502, message)
                 flow.response, request.stream = own_routes.json_response(502, body), False
                 return
-        if not (flow.is_replay or bodies.is_to_be_modified(flow)):
+        if not (flow.is_replay or self._lists_models(flow) or bodies.is_to_be_modified(flow)):
             request.stream = request.stream or True
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
@@ -96,9 +92,7 @@ class Toolfix:
 
     def response(self, flow: http.HTTPFlow) -> None:
         if self._lists_models(flow) and flow.response:
-            with suppress(ValueError, TypeError, AttributeError):  # not the listing that we know
-                if advertise_tools(listing := load_object(flow.response.content or b"")):
-                    flow.response.content = dump(listing)
+            listings.advertise_tools(flow.request, flow.response, self._settings)
         self.error(flow)
 
     def error(self, flow: http.HTTPFlow) -> None:
@@ -110,8 +104,7 @@ class Toolfix:
             self._models.forget()
 
     def _lists_models(self, flow: http.HTTPFlow) -> bool:
-        is_listing = _path(flow).endswith(_LISTINGS) and upstream.is_ollama(flow, self._hosts)
-        return is_listing and self._settings.format != "off"
+        return _path(flow).endswith(listings.PATHS) and upstream.is_ollama(flow, self._hosts)
 
 
 # One for the process: mitmproxy reloads only the script, so replies in flight keep their state.

@@ -2,19 +2,25 @@
 
 import logging
 from collections.abc import Sequence
+from typing import Any
 from urllib.parse import urlsplit
 
 from mitmproxy import ctx
 from mitmproxy.addonmanager import Loader
 from mitmproxy.exceptions import OptionsError
 
+from toolfix.core.model_entries import EXAMPLE, read_entries
 from toolfix.core.options import A_YEAR, OPTIONS
 from toolfix.core.settings import Settings
 from toolfix.proxy import private
 
 type Host = tuple[str, int | None]
 
-NAMES = (*(option.name for option in OPTIONS), "toolfix_hosts")
+_LISTS = {
+    "toolfix_model": f"Options for the models whose names fit a glob, as in '{EXAMPLE}'.",
+    "toolfix_hosts": "More hosts that are Ollama, each as HOST or HOST:PORT.",
+}
+NAMES = (*(option.name for option in OPTIONS), *_LISTS)
 
 logger = logging.getLogger("toolfix")
 
@@ -23,18 +29,28 @@ def declare(loader: Loader) -> None:
     for option in OPTIONS:
         meaning = f"{option.meaning.capitalize()}."
         loader.add_option(option.name, type(option.default), option.default, meaning, option.choices or None)
-    loader.add_option(
-        "toolfix_hosts", Sequence[str], [], "More hosts that are Ollama, each as HOST or HOST:PORT."
-    )
-    for option in OPTIONS:
-        if option.is_size and isinstance(size := ctx.options.deferred.get(option.name), int):
-            ctx.options.deferred[option.name] = str(size)  # YAML reads a size without a suffix as a number
+    for name, meaning in _LISTS.items():
+        loader.add_option(name, Sequence[str], [], meaning)
     try:
+        _tidy_yaml(ctx.options.deferred)
         ctx.options.process_deferred()
     except (OptionsError, TypeError) as error:
         # Left to mitmproxy, this would drop the addon without a word. A logged error stops the start.
         logger.error("toolfix: %s", error)
         ctx.options.deferred.clear()
+
+
+def _tidy_yaml(values: dict[str, Any]) -> None:
+    """Gives the values from config.yaml the types that mitmproxy demands."""
+    for option in OPTIONS:
+        if option.is_size and isinstance(size := values.get(option.name), int):
+            values[option.name] = str(size)  # YAML reads a size without a suffix as a number
+    for name in _LISTS.keys() & values.keys():
+        if isinstance(value := values[name], str | dict | None):
+            value = values[name] = [value] if value else []
+        for entry in value if isinstance(value, list) else ():
+            if not isinstance(entry, str):
+                raise OptionsError(f"{name}: each entry must be one line of text in quotes, not {entry!r}")
 
 
 def refuse_unknown() -> None:
@@ -45,9 +61,8 @@ def refuse_unknown() -> None:
 
 def read_settings() -> Settings:
     try:
-        return Settings(
-            **{option.field: option.value_of(getattr(ctx.options, option.name)) for option in OPTIONS}
-        )
+        values = {option.field: option.value_of(getattr(ctx.options, option.name)) for option in OPTIONS}
+        return Settings(**values, model_entries=read_entries(ctx.options.toolfix_model))
     except ValueError as error:
         raise OptionsError(str(error)) from None
 
