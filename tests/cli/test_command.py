@@ -1,29 +1,18 @@
 import json
 import signal
-import subprocess
 
 import pytest
 from aiohttp import web
+from yarl import URL
 
+from tests.cli.command import toolfix
 from tests.support.cases import LEAK, OSLO, TAGGED, TOOLS
 from tests.support.client import HTTP, ask
 from tests.support.paths import ROOT
 from tests.support.proxy import BIN, free_port, serving, wait_for
 from tests.support.wire import CHAT, Reply
-
-
-@pytest.fixture(autouse=True)
-def own_home(monkeypatch, tmp_path):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.delenv("OLLAMA_HOST", raising=False)
-
-
-def toolfix(*arguments, stdin=b""):
-    ended = subprocess.run(
-        [BIN / "toolfix", *map(str, arguments)], input=stdin, capture_output=True, timeout=120
-    )
-    assert b"Traceback" not in ended.stdout + ended.stderr
-    return ended.returncode, (ended.stdout + ended.stderr).decode()
+from toolfix.cli import serve
+from toolfix.cli.errors import UserError
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
@@ -38,7 +27,9 @@ def test_it_starts_repairs_and_stops(ollama, stop):
         with HTTP.stream("POST", proxy.url + CHAT, content=ollama.chats[0].raw):
             proxy.process.send_signal(stop)
             assert proxy.process.wait(30) == 0
-        greeting, *urls, repair = proxy.log.splitlines()
+        log, _, table = proxy.log.partition("toolfix: since the start:")
+    greeting, *urls, repair, _ = log.splitlines()
+    assert table.splitlines()[-2].split()[:4] == ["tagged", "2", "0", "1"]
     assert ollama.url in greeting
     assert [line.split()[-1] for line in urls] == [proxy.url, f"{proxy.url}/v1", proxy.url]
     assert repair.endswith("toolfix: tagged /api/chat: recovered get_weather from json text")
@@ -92,6 +83,12 @@ def test_mistakes_get_their_fix(ollama, proxy):
     ):
         code, printed = toolfix(*arguments)
         assert (code, fix in printed) == (1, True), printed
+
+
+def test_the_usual_port_may_be_taken_by_ollamas_app(ollama, monkeypatch):
+    monkeypatch.setattr(serve, "DEFAULT_LISTEN_PORT", ollama.port)
+    with pytest.raises(UserError, match=r"in use, perhaps .* Ollama's macOS app.* --listen"):
+        serve._require_free(URL(ollama.url))
 
 
 @pytest.mark.parametrize("loaded_as", ["thinker", "plain"])

@@ -6,10 +6,11 @@ import sys
 from typing import get_args
 
 from toolfix.cli import explain
-from toolfix.cli.addresses import DEFAULT_LISTEN_PORT, listen_url, ollama_url
+from toolfix.cli.addresses import DEFAULT_LISTEN_PORT, connectable, listen_url, ollama_url
 from toolfix.cli.check import check
 from toolfix.cli.errors import UserError
 from toolfix.cli.serve import serve
+from toolfix.cli.stats import print_stats
 from toolfix.core.options import OPTIONS
 from toolfix.core.settings import DEFAULTS, RecoverMode
 from toolfix.printable import printable
@@ -57,6 +58,12 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--transparent", action="store_true", help="take traffic that the firewall redirects")
     parser.add_argument("--version", action="version", version=f"toolfix {VERSION}")
     commands = parser.add_subparsers(dest="command", title="commands", metavar="[COMMAND]")
+    about = "show what a running toolfix has done for each model"
+    counting = commands.add_parser("stats", help=about, description=about)
+    counting.add_argument(
+        "--listen", metavar="[HOST:]PORT", default=argparse.SUPPRESS, help=f"its address (default: {listen})"
+    )
+    counting.add_argument("--json", action="store_true", help="print JSON in place of the table")
     about = "try a model's tool calling, direct and through toolfix"
     checking = commands.add_parser(
         "check", help=about, description=about, parents=[_shared_flags("set_later")]
@@ -89,6 +96,8 @@ def _run(args: argparse.Namespace) -> None:
         print(explain.explain_text(args.file, args.tools, args.reason, args.recover))
     elif args.command == "explain":
         explain.print_flows(args.file)
+    elif args.command == "stats":
+        asyncio.run(print_stats(connectable(listen_url(args.listen)), sys.stdout, as_json=args.json))
     elif args.command == "check":
         asyncio.run(check(args.model, ollama_url(address), settings))
     elif args.transparent and "upstream" in args:

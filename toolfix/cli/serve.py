@@ -15,7 +15,7 @@ from mitmproxy.tools.main import run
 from mitmproxy.tools.web.master import WebMaster
 from yarl import URL
 
-from toolfix.cli.addresses import connectable
+from toolfix.cli.addresses import DEFAULT_LISTEN_PORT, connectable
 from toolfix.cli.errors import UserError
 from toolfix.proxy import private, process
 from toolfix.proxy.addon import ADDON
@@ -25,6 +25,7 @@ from toolfix.proxy.upstream import is_loopback
 from toolfix.version import VERSION
 
 _NOT_ITSELF = "Give Ollama's own address with --upstream, such as --upstream 127.0.0.1:11434."
+_USUAL_OCCUPANTS = ", perhaps by another toolfix or by Ollama's macOS app, which can take this port too"
 
 
 class Launch:
@@ -58,14 +59,11 @@ def _require_free(listen: URL) -> None:
             (host, listen.port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
         ).close()
     except OSError as error:
-        cause = (
-            "it is in use; stop what runs there or"
-            if error.errno == errno.EADDRINUSE
-            else f"{error.strerror};"
-        )
-        raise UserError(
-            f"cannot listen on {host}:{listen.port}: {cause} choose another with --listen"
-        ) from None
+        cause = f"{error.strerror}. Choose another address with --listen."
+        if error.errno == errno.EADDRINUSE:
+            by_whom = _USUAL_OCCUPANTS if listen.port == DEFAULT_LISTEN_PORT else ""
+            cause = f"it is in use{by_whom}. Stop what runs there, or choose another port with --listen."
+        raise UserError(f"cannot listen on {host}:{listen.port}: {cause}") from None
 
 
 async def _check_upstream(upstream: URL, listen: URL) -> None:

@@ -92,7 +92,7 @@ class Exchange:
         draft = event.turn.draft
         self._enter(Phase.WAITING)
         self._attempt = Attempt(self._plan, draft, self._report)
-        self._report.asked(draft, event.turn.body, self._memory.note_asked(draft))
+        self._report.asked(self._plan, draft, event.turn.body, self._memory.note_asked(draft))
 
     def _on_head(self, head: Head) -> Actions:
         draft = self._attempt.draft

@@ -16,6 +16,7 @@ from toolfix.proxy.kept_flows import KeptFlows
 from toolfix.proxy.metrics import Metrics
 from toolfix.proxy.models import Models
 from toolfix.proxy.relay import Relay
+from toolfix.proxy.stats import Stats
 from toolfix.proxy.view import ToolfixView
 
 _MODEL_CHANGES = ("/api/pull", "/api/create", "/api/copy", "/api/delete")
@@ -27,6 +28,7 @@ def _path(flow: http.HTTPFlow) -> str:
 
 class Toolfix:
     def __init__(self) -> None:
+        self.stats = Stats()
         self._settings = Settings()
         self._hosts: set[options.Host] = set()
         self._adjusted: set[str] = set()
@@ -38,11 +40,13 @@ class Toolfix:
 
     @cached_property
     def _services(self) -> Services:
-        return Services(self._metrics, self._models, Relay())  # late, because the relay needs the event loop
+        # Late, because the relay needs the event loop.
+        return Services(self._metrics, self.stats, self._models, Relay())
 
     def load(self, loader: Loader) -> None:
         options.declare(loader)
-        chain_ends.add_to_chain(self._chats)  # not in `running`, because a request can come before that
+        # Not in `running`, because a request can come before that.
+        chain_ends.add_to_chain(self._chats, self.stats)
 
     def configure(self, updated: set[str]) -> None:
         self._settings, self._hosts = options.read_settings(), options.read_hosts()
@@ -63,7 +67,8 @@ class Toolfix:
             return
         if upstream.is_ollama(flow, self._hosts):
             if path.startswith(own_routes.PREFIX):
-                flow.response, request.stream = own_routes.answer(flow, path, self._metrics), False
+                flow.response = own_routes.answer(flow, path, self._metrics, self.stats)
+                request.stream = False
                 return
             if (
                 "keep_host_header" in self._adjusted

@@ -10,9 +10,10 @@ from contextlib import suppress
 
 from mitmproxy import ctx, http
 
-from toolfix.proxy import private
+from toolfix.proxy import log, private
 from toolfix.proxy.chat_flow import ChatFlow
 from toolfix.proxy.relay import show_change
+from toolfix.proxy.stats import Stats, table
 
 STOP_SECONDS = 3
 
@@ -39,8 +40,9 @@ class ToolfixFirst:
 
 
 class ToolfixLast:
-    def __init__(self, chats: OpenChats) -> None:
+    def __init__(self, chats: OpenChats, stats: Stats) -> None:
         self._chats = chats
+        self._stats = stats
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
         if (chat := self._chats.get(flow.id)) and not (flow.response or flow.error):
@@ -60,9 +62,13 @@ class ToolfixLast:
         if (chat := self._chats.get(flow.id)) and flow.response:
             chat.responseheaders(flow.response)
 
+    def done(self) -> None:
+        if rows := self._stats.rows():
+            log.logger.info("toolfix: since the start:\n%s", table(rows))
 
-def add_to_chain(chats: OpenChats) -> None:
+
+def add_to_chain(chats: OpenChats, stats: Stats) -> None:
     """They stay when the script is reloaded, as the replies in flight do."""
     if not ctx.master.addons.get(ToolfixLast.__name__.lower()):
         private.add_first(ctx.master, ToolfixFirst(chats))
-        ctx.master.addons.add(ToolfixLast(chats))
+        ctx.master.addons.add(ToolfixLast(chats, stats))

@@ -1,5 +1,6 @@
 """One chat request to Ollama, from its headers to the end of its flow."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -21,12 +22,14 @@ from toolfix.proxy.metrics import Metrics
 from toolfix.proxy.models import Models
 from toolfix.proxy.own_routes import json_response
 from toolfix.proxy.relay import Relay
+from toolfix.proxy.stats import Stats
 from toolfix.proxy.stream_hooks import Hook, chained
 from toolfix.proxy.threads import in_thread_if_large
 from toolfix.proxy.upstream import Upstream, probe
 from toolfix.record import stored
 from toolfix.record.excerpt import Excerpt
 from toolfix.record.report import Report
+from toolfix.record.tally import tally_of
 from toolfix.record.untouched import UntouchedReply
 from toolfix.wire_json import dump
 
@@ -38,6 +41,7 @@ class Services:
     """What all chat flows share."""
 
     metrics: Metrics
+    stats: Stats
     models: Models
     relay: Relay
 
@@ -50,6 +54,7 @@ class ChatFlow:
         self._settings = settings
         self._services = services
         self._report = Report(self._on_notice)
+        self._started_at = time.monotonic()
         self._others_hook: Hook | bool = False
         self._request: Request | None = None
         self._driver: RelayDriver | None = None
@@ -76,7 +81,7 @@ class ChatFlow:
         flow, limit = self._flow, self._settings.body_limit
         if not (dialect := dialect_of(flow.request.path)):
             return
-        self._dialect = dialect
+        self._dialect, self._started_at = dialect, time.monotonic()
         bodies.apply_hook(flow.request, self._others_hook)
         size = len(flow.request.raw_content or b"")
         body = await in_thread_if_large(size, partial(bodies.unpacked, flow.request, limit))
@@ -132,6 +137,9 @@ class ChatFlow:
             response.stream = True  # a kept flow must not keep the exchange alive
         if flows_are_kept():
             self._keep_record()
+        status = response.status_code if response else None
+        tally = tally_of(self._report, status=status, started_at=self._started_at, ended_at=time.monotonic())
+        self._services.stats.add(self._model_name, tally)
 
     def _keep_record(self) -> None:
         flow = self._flow
@@ -165,9 +173,12 @@ class ChatFlow:
         self._report.client_got_error(message)
         self._report.tell(Notice("failed", message))
 
+    @property
+    def _model_name(self) -> str:
+        return log.model_name(self._request.model) if self._request else "-"
+
     def _on_notice(self, notice: Notice) -> None:
-        model = log.model_name(self._request.model) if self._request else "-"
         # A reply that toolfix left alone is followed only for its flow's sake.
         if not self._untouched:
-            log.write(notice, model, self._dialect.path)
-            self._services.metrics.count(notice, model)
+            log.write(notice, self._model_name, self._dialect.path)
+            self._services.metrics.count(notice, self._model_name)

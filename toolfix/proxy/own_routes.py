@@ -9,10 +9,12 @@ from mitmproxy import http
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from toolfix.proxy.metrics import Metrics
+from toolfix.proxy.stats import Stats
 from toolfix.version import VERSION
 from toolfix.wire_json import Json, dump
 
 PREFIX = "/toolfix/"
+HEALTH, METRICS, STATS = f"{PREFIX}health", f"{PREFIX}metrics", f"{PREFIX}stats"
 _LOCAL_ORIGIN = re.compile(r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0)(?::\d+)?", re.IGNORECASE)
 
 
@@ -42,13 +44,15 @@ def _is_allowed(flow: http.HTTPFlow) -> bool:
         )
 
 
-def answer(flow: http.HTTPFlow, path: str, metrics: Metrics) -> http.Response:
+def answer(flow: http.HTTPFlow, path: str, metrics: Metrics, stats: Stats) -> http.Response:
     if not _is_allowed(flow):
         return http.Response.make(403)
-    if path == PREFIX + "health":
+    if path == HEALTH:
         return json_response(200, {"status": "ok", "toolfix": VERSION})
-    if path == PREFIX + "metrics":
+    if path == STATS:
+        return json_response(200, {"models": stats.rows()})
+    if path == METRICS:
         return http.Response.make(
             200, generate_latest(metrics.registry), {"Content-Type": CONTENT_TYPE_LATEST}
         )
-    return json_response(404, {"error": f"toolfix serves only {PREFIX}health and {PREFIX}metrics"})
+    return json_response(404, {"error": f"toolfix serves only {HEALTH}, {METRICS} and {STATS}"})

@@ -1,14 +1,17 @@
 """Listens to one exchange. It passes notices on at once, and keeps the rest for the flow's record."""
 
+import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from toolfix.core import envelope
 from toolfix.core.call import NATIVE, Call
 from toolfix.core.fault import Fault
-from toolfix.core.notice import Notice
+from toolfix.core.notice import Notice, NoticeKind
 from toolfix.dialects.draft import Draft
 from toolfix.dialects.neutral import Part
+from toolfix.dialects.plan import Plan
 from toolfix.record.excerpt import Transcript
 
 MAX_NOTICES = 64
@@ -16,8 +19,10 @@ MAX_NOTICES = 64
 
 @dataclass(slots=True)
 class AttemptReport:
+    plan: Plan
     draft: Draft
     request: bytes
+    asked_at: float = field(default_factory=time.monotonic)
     written: Transcript = field(default_factory=Transcript)
     reason: str | None = None
     notes: list[str] = field(default_factory=list)
@@ -27,21 +32,24 @@ class AttemptReport:
 class Report:
     def __init__(self, listener: Callable[[Notice], None] = lambda notice: None) -> None:
         self.notices: list[Notice] = []
+        self.told: Counter[NoticeKind] = Counter()  # also those that `notices` has no room for
         self.attempts: list[AttemptReport] = []
         self.sent = Transcript()
+        self.valid_calls: Counter[NoticeKind] = Counter()  # that the client got
+        self.invalid_calls = 0
         self.error = ""
         self._listener = listener
 
     def tell(self, *notices: Notice) -> None:
         for notice in notices:
             # A flood of calls must not crowd out a later warning or failure.
-            is_new_kind = all(kept.kind != notice.kind for kept in self.notices)
-            if len(self.notices) < MAX_NOTICES or is_new_kind:
+            if len(self.notices) < MAX_NOTICES or not self.told[notice.kind]:
                 self.notices.append(notice)
+            self.told[notice.kind] += 1
             self._listener(notice)
 
-    def asked(self, draft: Draft, request: bytes, notices: list[Notice]) -> None:
-        self.attempts.append(AttemptReport(draft, request))
+    def asked(self, plan: Plan, draft: Draft, request: bytes, notices: list[Notice]) -> None:
+        self.attempts.append(AttemptReport(plan, draft, request))
         told = {notice.detail for notice in self.notices}  # each turn is prepared anew, with the same notices
         self.tell(*(notice for notice in notices if notice.detail not in told))
 
@@ -58,8 +66,12 @@ class Report:
 
     def client_got(self, part: Part) -> None:
         self.sent.add(part)
-        if part.calls:
-            self.tell(*map(self._about, part.calls))
+        for call in part.calls:
+            self.tell(notice := self._about(call))
+            if call.error:
+                self.invalid_calls += 1
+            else:
+                self.valid_calls[notice.kind] += 1
 
     def client_got_error(self, message: str) -> None:
         self.error = message

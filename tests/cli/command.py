@@ -1,0 +1,12 @@
+import subprocess
+
+from tests.support.proxy import BIN
+
+
+def toolfix(*arguments, stdin=b""):
+    """The exit code, and all that was printed."""
+    ended = subprocess.run(
+        [BIN / "toolfix", *map(str, arguments)], input=stdin, capture_output=True, timeout=120
+    )
+    assert b"Traceback" not in ended.stdout + ended.stderr
+    return ended.returncode, (ended.stdout + ended.stderr).decode()

@@ -1,0 +1,63 @@
+import json
+
+from tests.cli.command import toolfix
+from tests.support.cases import LEAK, OSLO, call_envelope
+from tests.support.client import HTTP, ask
+from tests.support.proxy import free_port, mitmdump, wait_for
+from tests.support.wire import CHAT, MESSAGES, Reply
+from toolfix.proxy.metrics import MAX_MODELS
+from toolfix.proxy.stats import Stats, table
+from toolfix.record.tally import Tally
+
+
+def test_the_table_and_the_json_from_a_running_proxy_and_at_its_end(ollama):
+    ollama.script(Reply(calls=[OSLO]), LEAK, "", call_envelope(OSLO), "Hi")
+    with mitmdump(ollama.url) as proxy:
+        for route in (CHAT, MESSAGES, CHAT):
+            assert ask(proxy.url, route).calls == [OSLO]
+        ask(proxy.url, CHAT, ())
+        ask(proxy.url, CHAT, (), model="missing")
+        url = f"{proxy.url}/toolfix/stats"
+        wait_for(lambda: len(HTTP.get(url).json()["models"]) == 2)
+        assert HTTP.get(url, headers={"Host": "evil.example"}).status_code == 403
+        code, printed = toolfix("stats", "--listen", proxy.port)
+        tagged, missing = json.loads(toolfix("--listen", proxy.port, "stats", "--json")[1])["models"]
+        proxy.process.terminate()
+        assert (code, proxy.process.wait(30)) == (0, 0)
+        assert proxy.log.count(printed) == 1
+    assert tagged.pop("seconds_added") > 0
+    assert tagged == {
+        "model": "tagged",
+        "requests": 4,
+        "fine_calls": 1,
+        "saved_calls": {"from text": 1, "by a second try": 1},
+        "other_calls": 0,
+        "second_tries": 1,
+        "second_tries_helped": 1,
+        "context_raised_to": 0,
+        "failures": 0,
+    }
+    assert (missing["requests"], missing["failures"]) == (1, 1)
+    *_, row, _, by_kind = printed.splitlines()
+    assert " ".join(row.split()).startswith("tagged 4 1 2 0 1 of 1 ")
+    assert by_kind == "Saved for tagged: 1 from text, 1 by a second try"
+
+
+def test_a_wrong_address_gets_its_fix(ollama):
+    for port, cause in ((free_port(), "no toolfix answers"), (ollama.port, "is not toolfix")):
+        code, printed = toolfix("stats", "--listen", port)
+        assert (code, cause in printed, "--listen" in printed) == (1, True, True)
+
+
+def test_spellings_of_a_model_share_a_row_and_the_rows_are_bounded():
+    stats = Stats()
+    for name in ("Qwen3", *(f"m{number}" for number in range(MAX_MODELS + 2)), "qwen3:latest"):
+        stats.add(name, Tally(requests=1))
+    requests = {row["model"]: row["requests"] for row in stats.rows()}
+    assert (len(requests), requests["Qwen3"], requests["other"]) == (MAX_MODELS + 1, 2, 3)
+
+
+def test_a_models_name_stays_text():
+    stats = Stats()
+    stats.add("[/red]:smile:\x1b[2J\nx", Tally(requests=1, saved_calls={"mended": 1}))
+    assert table(stats.rows()).count("[/red]:smile:\\x1b[2J\\nx") == 2

@@ -1,0 +1,64 @@
+"""A tally for each model since the start, as JSON and as a table."""
+
+import io
+from collections.abc import Callable
+from dataclasses import asdict
+
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from toolfix.core.model import full_name
+from toolfix.printable import printable
+from toolfix.proxy.metrics import MAX_MODELS
+from toolfix.record.tally import Tally
+from toolfix.wire_json import Json
+
+LOG_WIDTH = 200
+_OTHER = "other"
+
+
+class Stats:
+    def __init__(self) -> None:
+        self._tallies: dict[str, tuple[str, Tally]] = {}  # by full name, with the name as first written
+
+    def add(self, model: str, tally: Tally) -> None:
+        key = full_name(model)
+        if key not in self._tallies and len(self._tallies) >= MAX_MODELS:
+            key = model = _OTHER
+        self._tallies.setdefault(key, (model, Tally()))[1].add(tally)
+
+    def rows(self) -> list[Json]:
+        return [{"model": model, **asdict(tally)} for model, tally in self._tallies.values()]
+
+
+def _second_tries(row: Json) -> str:
+    return f"{row['second_tries_helped']} of {row['second_tries']}" if row["second_tries"] else "-"
+
+
+# The titles leave room for a model's name in 80 columns.
+_COLUMNS: tuple[tuple[str, Callable[[Json], object]], ...] = (
+    ("requests", lambda row: row["requests"]),
+    ("fine\ncalls", lambda row: row["fine_calls"]),
+    ("saved\ncalls", lambda row: sum(row["saved_calls"].values())),
+    ("other\ncalls", lambda row: row["other_calls"]),
+    ("retries\nhelped", _second_tries),
+    ("time\nadded", lambda row: f"{row['seconds_added']:.1f} s"),
+    ("context\nraised", lambda row: row["context_raised_to"] or "-"),
+    ("failed", lambda row: row["failures"]),
+)
+
+
+def _saved_by_kind(row: Json) -> str:
+    kinds = ", ".join(f"{count} {kind}" for kind, count in row["saved_calls"].items())
+    return printable(f"Saved for {row['model']}: {kinds}")
+
+
+def table(rows: list[Json], width: int = LOG_WIDTH) -> str:
+    figures = (Column(title, justify="right", no_wrap=True) for title, _ in _COLUMNS)
+    grid = Table(Column("model", overflow="fold"), *figures, box=None, pad_edge=False)
+    for row in rows:
+        grid.add_row(Text(printable(row["model"])), *(Text(str(cell(row))) for _, cell in _COLUMNS))
+    Console(file=(drawn := io.StringIO()), width=width, color_system=None).print(grid)
+    lines = [line.rstrip() for line in drawn.getvalue().splitlines()]
+    return "\n".join([*lines, *(_saved_by_kind(row) for row in rows if row["saved_calls"])])

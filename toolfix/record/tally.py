@@ -1,0 +1,103 @@
+"""What toolfix was worth, for one request or for many. A call is saved only if it would have failed."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from toolfix.core.notice import NoticeKind
+from toolfix.dialects.draft import Draft
+from toolfix.record.report import AttemptReport, Report
+
+# Like a constraint, these keep a model from calling in its own way.
+_STEERING = {"JSON format", "prompt alone"}
+# After these, the client would have had a call that runs.
+_HARMLESS_FAULTS = {"loop"}
+
+
+@dataclass(slots=True)
+class Tally:
+    """Its fields are those of `toolfix stats --json`."""
+
+    requests: int = 0
+    fine_calls: int = 0
+    saved_calls: dict[str, int] = field(default_factory=dict)  # by kind
+    other_calls: int = 0  # invalid ones, and those that might have worked without toolfix
+    second_tries: int = 0
+    second_tries_helped: int = 0
+    seconds_added: float = 0.0
+    context_raised_to: int = 0
+    failures: int = 0
+
+    def add(self, other: "Tally") -> None:
+        self.requests += other.requests
+        self.fine_calls += other.fine_calls
+        self.saved_calls = dict(Counter(self.saved_calls) + Counter(other.saved_calls))
+        self.other_calls += other.other_calls
+        self.second_tries += other.second_tries
+        self.second_tries_helped += other.second_tries_helped
+        self.seconds_added = round(self.seconds_added + other.seconds_added, 4)
+        self.context_raised_to = max(self.context_raised_to, other.context_raised_to)
+        self.failures += other.failures
+
+
+@dataclass(frozen=True, slots=True)
+class _Origin:
+    """How a valid call came about."""
+
+    kind: NoticeKind
+    lacks_tools: bool
+    own_calling: bool  # the first attempt shows what the client would have had without toolfix
+    fault: str | None  # of the first attempt, if a second try replaced it
+
+
+# The first row that fits names the kind, so that no call counts twice.
+SAVED: tuple[tuple[str, Callable[[_Origin], bool]], ...] = (
+    ("without tool support", lambda call: call.lacks_tools),
+    ("by a second try", lambda call: call.own_calling and call.fault not in (None, *_HARMLESS_FAULTS)),
+    ("from text", lambda call: call.own_calling and not call.fault and call.kind == "recovered"),
+    ("mended", lambda call: call.own_calling and not call.fault and call.kind == "repaired"),
+)
+
+
+def tally_of(report: Report, *, status: int | None, started_at: float, ended_at: float) -> Tally:
+    """`status` is that of the client's reply. The times are by `time.monotonic`."""
+    told = report.told
+    has_failed = told["failed"] or told["bug"] or report.invalid_calls or (status or 0) >= 400
+    tally = Tally(
+        requests=1,
+        other_calls=report.invalid_calls,
+        second_tries=told["retried"],
+        second_tries_helped=told["helped"],
+        failures=int(bool(has_failed)),
+    )
+    # All but the last of these were refused before anything was generated.
+    firsts = [attempt for attempt in report.attempts if not attempt.plan.fault]
+    if not firsts:
+        return tally
+    first, later = firsts[-1], report.attempts[len(firsts) :]
+    tally.seconds_added = first.asked_at - started_at + (ended_at - later[0].asked_at if later else 0)
+    if told["raised"]:
+        tally.context_raised_to = max(map(_raised_to, report.attempts))
+    fault = later[0].plan.faults[0].kind if told["helped"] else None
+    for kind, count in report.valid_calls.items():
+        _count(tally, _Origin(kind, first.plan.model.lacks_tools, not _steers(first.draft), fault), count)
+    return tally
+
+
+def _count(tally: Tally, origin: _Origin, count: int) -> None:
+    if saved := next((name for name, fits in SAVED if fits(origin)), None):
+        tally.saved_calls[saved] = tally.saved_calls.get(saved, 0) + count
+    elif origin.kind == "passed" and not origin.fault:
+        tally.fine_calls += count
+    else:
+        tally.other_calls += count
+
+
+def _steers(draft: Draft) -> bool:
+    return draft.is_constrained or not _STEERING.isdisjoint(draft.changes)
+
+
+def _raised_to(attempt: AttemptReport) -> int:
+    """A size at which the model did not load is no raise."""
+    sizing = attempt.draft.sizing
+    return (sizing.raised_to or 0) if sizing and attempt.was_judged else 0
