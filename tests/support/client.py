@@ -22,10 +22,11 @@ class Got:
     usage: tuple | None = None
     error: str | None = None
     raw: bytes = b""
+    is_ollamas: bool = True  # other servers' ids and errors pass as they are
 
     def add_call(self, call_id, name, arguments):
         assert isinstance(arguments, dict)
-        assert call_id.startswith("call_")
+        assert call_id.startswith("call_") or not self.is_ollamas
         assert call_id not in self.ids
         self.ids.append(call_id)
         self.calls.append((name, arguments))
@@ -124,9 +125,11 @@ def _completions(got, records):
             assert not got.reason, "a choice after the finish"
             message = choice.get("message") or choice["delta"]
             got.text += message.get("content", "")
-            got.thinking += message.get("reasoning", "")
+            got.thinking += message.get("reasoning" if got.is_ollamas else "reasoning_content", "")
             for call in message.get("tool_calls", []):
-                assert (call["index"], call["type"]) == (len(got.calls), "function")
+                has_index = got.is_ollamas or "delta" in choice
+                assert call["type"] == "function"
+                assert not has_index or call["index"] == len(got.calls)
                 got.add_call(call["id"], call["function"]["name"], json.loads(call["function"]["arguments"]))
             got.reason = choice["finish_reason"]
 
@@ -143,7 +146,7 @@ def _assemble_message(got, records):
         elif kind == "message_delta":
             assert not is_open
             assert records[-1]["type"] == "message_stop"
-            message |= {**event["delta"], "usage": event["usage"]}
+            message |= {**event["delta"], "usage": message["usage"] | event["usage"]}
         elif kind == "content_block_start":
             assert (is_open, event["index"]) == (False, len(message["content"]))
             message["content"].append(event["content_block"])
@@ -153,6 +156,8 @@ def _assemble_message(got, records):
             block, is_open = message["content"][-1], kind != "content_block_stop"
             if is_open and block["type"] == "tool_use":
                 block["input"] = json.loads(event["delta"]["partial_json"])
+            elif is_open and "signature" in event["delta"]:
+                assert block["type"] == "thinking"
             elif is_open:
                 block[block["type"]] += event["delta"][block["type"]]
     return message or {"content": []}
@@ -167,7 +172,8 @@ def _message(got, message):
             got.add_call(block["id"], block["name"], block["input"])
     if "stop_reason" in message:
         got.reason = REASONS[message["stop_reason"]]
-        got.usage = (message["usage"]["input_tokens"], message["usage"]["output_tokens"])
+        usage = message["usage"]
+        got.usage = (usage["input_tokens"] + usage.get("cache_read_input_tokens", 0), usage["output_tokens"])
 
 
 def _item_text(item):
@@ -178,10 +184,11 @@ def _item_text(item):
     )
 
 
-def _assemble_response(records):
+def _assemble_response(got, records):
     assert [event["sequence_number"] for event in records] == list(range(len(records)))
     assert [event["type"] == "response.created" for event in records] == [True] + [False] * (len(records) - 1)
-    assert len({event["response"]["id"] for event in records if "response" in event}) == 1
+    named = records if got.is_ollamas else records[:-1]  # the end has the id that a server may have stored
+    assert len({event["response"]["id"] for event in named if "response" in event}) == 1
     done, opened, written = [], None, ""
     for event in records:
         assert event.get("output_index", len(done)) == len(done)
@@ -219,11 +226,11 @@ def _response(got, response):
         )
 
 
-def read_reply(route, stream, status, raw):
-    got = Got(status, raw=raw)
+def read_reply(route, stream, status, raw, is_ollamas=True):
+    got = Got(status, raw=raw, is_ollamas=is_ollamas)
     if status != 200:
         body = json.loads(raw)
-        assert route != MESSAGES or body["type"] == "error"
+        assert route != MESSAGES or not is_ollamas or body["type"] == "error"
         got.error = body["error"] if route == CHAT else body["error"]["message"]
         got.text = body.get("partial_text", "")
         return got
@@ -236,7 +243,7 @@ def read_reply(route, stream, status, raw):
     elif route == MESSAGES:
         _message(got, _assemble_message(got, list(events(raw))) if stream else json.loads(raw))
     else:
-        _response(got, _assemble_response(list(events(raw))) if stream else json.loads(raw))
+        _response(got, _assemble_response(got, list(events(raw))) if stream else json.loads(raw))
     assert bool(got.reason) != bool(got.error), "a silent end"
     return got
 
@@ -244,7 +251,7 @@ def read_reply(route, stream, status, raw):
 HTTP = httpx.Client(timeout=300, trust_env=False)
 
 
-def ask(url, route, *tools, http=HTTP, **options):
+def ask(url, route, *tools, http=HTTP, is_ollamas=True, **options):
     body = request_for(route, *tools, **options)
     reply = http.post(url + route, json=body)
-    return read_reply(route, body["stream"], reply.status_code, reply.content)
+    return read_reply(route, body["stream"], reply.status_code, reply.content, is_ollamas)

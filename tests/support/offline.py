@@ -2,11 +2,13 @@
 
 import json
 
+from tests.support import llama_wire
 from tests.support.client import read_reply, request_for
 from tests.support.wire import Reply, render
 from toolfix.core.model import Model
 from toolfix.core.settings import Settings
 from toolfix.dialects import DIALECTS
+from toolfix.dialects.other_servers import OTHER_SERVERS
 from toolfix.dialects.plan import Plan
 from toolfix.exchange.events import Ask, Asked, Data, End, Head, Send, SendHead, Start
 from toolfix.exchange.exchange import Exchange
@@ -20,10 +22,11 @@ DIALECT = {dialect.path: dialect for dialect in DIALECTS}
 
 
 class OfflineDriver:
-    def __init__(self, route, body, model=None, memory=None, **settings):
+    def __init__(self, route, body, model=None, memory=None, llama_server=False, **settings):
         intake = read_body(DIALECT[route], json.dumps(body).encode())
         self.request, self.report, self.status, self.output = intake.request, Report(), None, []
-        plan = Plan(DIALECT[route], intake.request, intake.body, Settings(**settings))
+        dialect = (OTHER_SERVERS if llama_server else DIALECT)[route]
+        plan = Plan(dialect, intake.request, intake.body, Settings(**settings))
         self.exchange = Exchange(plan, memory or ModelMemory(), self.report)
         self.tell(Start(model or Model()))
 
@@ -52,14 +55,16 @@ def run(route, body, *replies, split=lambda data: [data], allow_bugs=False, load
         reply = Reply(reply) if isinstance(reply, str) else reply
         turn = driver.next_turn()
         sent.append(json.loads(turn.body))
-        status, _, records = render(turn.draft.dialect.path, reply, sent[-1])
+        renderer = render if turn.draft.dialect.is_ollamas else llama_wire.render
+        status, _, records = renderer(turn.draft.dialect.path, reply, sent[-1])
         broken = "the connection broke" if reply.ends == "die" else None
         driver.tell(Head(status, loaded=loaded), *map(Data, split(b"".join(records))), End(broken))
     assert driver.exchange.phase is Phase.DONE, "another generation was asked for"
     for notice in driver.report.notices:
         if notice.bug and not allow_bugs:
             raise notice.bug
-    got = read_reply(route, body["stream"], driver.status, b"".join(driver.output))
+    raw, is_ollamas = b"".join(driver.output), driver.plan.dialect.is_ollamas
+    got = read_reply(route, body["stream"], driver.status, raw, is_ollamas=is_ollamas)
     got.sent, got.report = sent, driver.report
     return got
 

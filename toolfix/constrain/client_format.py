@@ -20,7 +20,7 @@ _PLACE = "answer"
 def applied_format(draft: Draft) -> Json | None:
     """The schema that Ollama would apply. It ignores some of the /v1 spellings."""
     with suppress(ValueError):
-        wanted = draft.via_chat().body.get("format")
+        wanted = draft.dialect.as_chat(draft.body).get("format")
         return {"type": "object"} if wanted == "json" else wanted if isinstance(wanted, dict) else None
     return None
 

@@ -22,6 +22,8 @@ def constrain(draft: Draft, plan: Plan) -> Draft:
         draft = draft.noted(NO_CALL_POSSIBLE)
     if plan.settings.format != "off" and (_is_needed(plan) or _is_wanted(draft, plan)):
         return _rewritten(draft, plan)
+    if _server_forces_call(plan):
+        return draft
     if request.choice.mode == "none" or request.choice.names:
         return draft.changed("tools narrowed to tool_choice", with_only(draft.body, request.choice))
     wants_json = plan.settings.format == "json" and len(request.tools) > 1 and not request.has_format
@@ -32,7 +34,14 @@ def constrain(draft: Draft, plan: Plan) -> Draft:
 
 
 def _is_needed(plan: Plan) -> bool:
-    return plan.model.lacks_tools or plan.request.choice.mode == "required"
+    return plan.model.lacks_tools or (
+        plan.request.choice.mode == "required" and not _server_forces_call(plan)
+    )
+
+
+def _server_forces_call(plan: Plan) -> bool:
+    """Ollama ignores `tool_choice`. Another server gets its chance, and a second try if it does too."""
+    return plan.request.choice.mode == "required" and not plan.dialect.is_ollamas
 
 
 def _is_wanted(draft: Draft, plan: Plan) -> bool:

@@ -17,6 +17,8 @@ ADVICE = (
 
 
 def cut_prompt_warning(plan: Plan, prompt_tokens: int) -> list[Notice]:
+    if not plan.dialect.is_ollamas:
+        return []
     context = plan.request.context_length
     filled = prompt_tokens in _CUT_COUNTS or prompt_tokens == context
     # The share of the estimate below which tokens must have gone missing.

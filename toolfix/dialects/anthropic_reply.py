@@ -7,10 +7,12 @@ from toolfix.core.call import Call
 from toolfix.dialects import common
 from toolfix.dialects.dialect import Writer
 from toolfix.dialects.framing import named_event
-from toolfix.dialects.neutral import Ending, Part, Record, Request
+from toolfix.dialects.neutral import Ending, Part, Record, Request, Usage
 from toolfix.wire_json import Json, readable
 
 _USAGE = {"input": "input_tokens", "output": "output_tokens"}
+_NO_USAGE = dict.fromkeys(_USAGE.values(), 0)
+_CACHED = "cache_read_input_tokens"  # which `input_tokens` leaves out
 _PROSE = ("thinking", "text")
 _ERROR_TYPES = {
     400: "invalid_request_error",
@@ -47,14 +49,23 @@ def _blank_message(request: Request) -> Json:
         "role": "assistant",
         "model": request.model,
         "content": [],
-        "usage": {"input_tokens": 0, "output_tokens": 0},
+        "usage": dict(_NO_USAGE),
     }
 
 
-def _usage(data: Json, ending: Ending) -> Json:
-    return {"input_tokens": 0, "output_tokens": 0, **data.get("usage", {})} | common.write_usage(
-        ending.usage, _USAGE
-    )
+def _read_usage(data: Json) -> Usage:
+    usage = common.read_usage(data.get("usage"), _USAGE)
+    if "input" in usage:
+        usage["input"] += data["usage"].get(_CACHED) or 0
+    return usage
+
+
+def _usage(given: Json, ending: Ending) -> Json:
+    usage = given | common.write_usage(ending.usage, _USAGE)
+    if "input" in ending.usage and usage.get(_CACHED):
+        usage[_CACHED] = min(usage[_CACHED], usage["input_tokens"])
+        usage["input_tokens"] -= usage[_CACHED]
+    return usage
 
 
 def _tool_use(call: Call) -> Json:
@@ -76,8 +87,9 @@ def read_whole(raw: bytes, data: Json) -> Record:
         tuple(common.read_call(b.get("name"), b.get("input"), b) for b in blocks if b["type"] == "tool_use"),
     )
     reason = _reason(data.get("stop_reason"))
-    usage = common.read_usage(data.get("usage"), _USAGE)
-    return Record(raw, data, part, bool(reason), bool(reason), reason, usage, common.error_text(data))
+    return Record(
+        raw, data, part, bool(reason), bool(reason), reason, _read_usage(data), common.error_text(data)
+    )
 
 
 def write_whole(request: Request, part: Part, ending: Ending) -> Json:
@@ -94,34 +106,38 @@ def write_whole(request: Request, part: Part, ending: Ending) -> Json:
         if part.text:
             content.append({"type": "text", "text": part.text})
         data = data | {"content": content + list(map(_tool_use, part.calls))}
-    return data | {"stop_reason": _stop_reason(ending, bool(part.calls)), "usage": _usage(data, ending)}
+    usage = _usage(_NO_USAGE | (data.get("usage") or {}), ending)
+    return data | {"stop_reason": _stop_reason(ending, bool(part.calls)), "usage": usage}
 
 
 class EventReader:
-    """Joins the events of a `tool_use` block into one call."""
+    """Joins the events of a `tool_use` block into one call. llama-server keeps all blocks open to the end."""
 
     def __init__(self) -> None:
-        self._tool_use: Json | None = None
-        self._arguments: list[str] = []
+        self._open_calls: dict[object, tuple[Json, list[str]]] = {}  # by index: the block, and its input
 
     def __call__(self, raw: bytes, data: Json) -> Record:
         kind, delta = data.get("type"), data.get("delta") or {}
+        index = data.get("index")
         if kind == "content_block_start" and data["content_block"]["type"] == "tool_use":
-            self._tool_use, self._arguments = data["content_block"], []
+            self._open_calls[index] = data["content_block"], []
             return Record(b"", {})
-        if self._tool_use and kind == "content_block_delta":
-            self._arguments.append(delta["partial_json"])
+        if index in self._open_calls and "partial_json" in delta:
+            self._open_calls[index][1].append(delta["partial_json"])
             return Record(b"", {})
-        if self._tool_use and kind == "content_block_stop":
-            block, self._tool_use = self._tool_use, None
-            written = "".join(self._arguments) or block.get("input")
-            call = common.read_call(block["name"], written, block | {"input": written})
-            return Record(b"", {}, Part(calls=(call,)))
+        if index in self._open_calls and kind == "content_block_stop":
+            return Record(b"", {}, Part(calls=(self._close_call(index),)))
         if kind in ("message_delta", "message_stop"):
-            reason, usage = _reason(delta.get("stop_reason")), common.read_usage(data.get("usage"), _USAGE)
-            return Record(raw, data, Part(), True, kind == "message_stop", reason, usage)
+            part = Part(calls=tuple(map(self._close_call, list(self._open_calls))))
+            reason = _reason(delta.get("stop_reason"))
+            return Record(raw, data, part, True, kind == "message_stop", reason, _read_usage(data))
         part = Part(delta.get("text") or "", delta.get("thinking") or "")
         return Record(raw, data, part, error=common.error_text(data))
+
+    def _close_call(self, index: object) -> Call:
+        block, pieces = self._open_calls.pop(index)
+        written = "".join(pieces) or block.get("input")
+        return common.read_call(block["name"], written, block | {"input": written})
 
 
 class EventWriter(Writer):
@@ -135,6 +151,8 @@ class EventWriter(Writer):
         self._index = -1
         self._open: str | None = None
         self._upstream_block: Json = {}
+        self._upstream_index: object = None
+        self._untold_usage: Json = {}  # of a `message_start` that came after a keep-alive's
 
     def write(self, part: Part, record: Record | None = None) -> bytes:
         if record and record.raw and not record.part:
@@ -156,9 +174,12 @@ class EventWriter(Writer):
 
     def close(self, part: Part, ending: Ending) -> bytes:
         events = self._start_message() + self.write(part) + self._stop_block()
-        record = next((r for r in ending.records if not r.last), Record(b"", {"type": "message_delta"}))
+        blank = Record(b"", {"type": "message_delta", "usage": _NO_USAGE})
+        record = next((record for record in ending.records if not record.last), blank)
         delta = record.data.get("delta", {}) | {"stop_reason": _stop_reason(ending, self._has_calls)}
-        data = record.data | {"delta": delta, "usage": _usage(record.data, ending)}
+        # Some servers count the prompt only at the start, and a zero here would overwrite that.
+        given = {"output_tokens": 0} | self._untold_usage | (record.data.get("usage") or {})
+        data = record.data | {"delta": delta, "usage": _usage(given, ending)}
         return events + _as_it_came(record, data) + named_event({"type": "message_stop"})
 
     def fail(self, message: str) -> bytes:
@@ -175,15 +196,18 @@ class EventWriter(Writer):
         """An event without text of its own."""
         data = record.data
         if data.get("type") == "message_start":
-            started, self._started = self._started, True
-            return b"" if started else record.raw
+            if self._started:
+                self._untold_usage = data["message"].get("usage") or {}
+                return b""
+            self._started = True
+            return record.raw
         if data.get("type") == "content_block_start":
-            self._upstream_block = data["content_block"]
+            self._upstream_block, self._upstream_index = data["content_block"], data.get("index")
             return b"" if self._upstream_block["type"] in _PROSE else self._start_block(self._upstream_block)
         if "index" not in data:
             return record.raw
-        if self._open != self._upstream_block.get("type"):
-            return b""
+        if self._open != self._upstream_block.get("type") or data["index"] != self._upstream_index:
+            return b""  # about a block that is closed here already
         if data["type"] == "content_block_stop":
             return b"" if self._open == "text" else self._stop_block()  # held text may yet follow
         return _as_it_came(record, data | {"index": self._index})

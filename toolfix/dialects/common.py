@@ -54,6 +54,8 @@ def write_usage(usage: Usage, names: dict[str, str]) -> Json:
 
 def error_text(data: Json) -> str | None:
     error = data.get("error")
+    if not error and "message" in data and str(data.get("object") or data.get("type")).endswith("error"):
+        error = data  # llama-server and vLLM do not always wrap it
     if isinstance(error, dict):
         return str(error.get("message") or error)
     return str(error) if error else None

@@ -40,6 +40,8 @@ class Dialect(ABC):
     terminator: ClassVar[bytes] = EVENT
     # Whether a parser error shows only as a stream that closes early.
     hides_errors: ClassVar[bool] = True
+    is_ollamas: ClassVar[bool] = True  # else the server has none of Ollama's own routes
+    applies_format: ClassVar[bool] = True  # whether `format_fields` can be relied on, with a fitting model
 
     @abstractmethod
     def read_request(self, body: Json) -> Request: ...

@@ -32,6 +32,8 @@ class Draft:
         """The same request for /api/chat, which takes more fields. Raises ValueError if there is none."""
         if self.dialect is CHAT:
             return self
+        if not self.dialect.is_ollamas:
+            raise ValueError("only Ollama has /api/chat")
         return replace(self.changed("sent to /api/chat", self.dialect.as_chat(self.body)), dialect=CHAT)
 
     def with_format(self, schema: Json) -> "Draft":

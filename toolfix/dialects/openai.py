@@ -7,6 +7,7 @@ from toolfix.core.call import Call
 from toolfix.core.message import Message
 from toolfix.dialects import chat, common, tool_fields
 from toolfix.dialects.as_chat.completions import as_chat
+from toolfix.dialects.call_fragments import CallFragments
 from toolfix.dialects.dialect import Dialect, Writer
 from toolfix.dialects.framing import event_data
 from toolfix.dialects.neutral import Ending, Part, Record, Request, Usage
@@ -15,6 +16,7 @@ from toolfix.wire_json import Json, dump, fields, load_object, readable, typed
 _USAGE = {"input": "prompt_tokens", "output": "completion_tokens"}
 _NO_USAGE = dict.fromkeys(_USAGE.values(), 0)
 _DONE: Json = {"object": "[DONE]"}
+_THINKING_KEYS = ("reasoning", "reasoning_content")  # a server may use either, or both
 
 
 def _head(request: Request, kind: str) -> Json:
@@ -41,12 +43,16 @@ def _write_call(call: Call, index: int) -> Json:
     return written | {"function": {"name": call.name, "arguments": readable(call.arguments)}}
 
 
-def _with_part(message: Json, part: Part, first_index: int) -> Json:
-    message = {name: value for name, value in message.items() if name not in ("reasoning", "tool_calls")}
+def _thinking_keys(message: Json) -> list[str]:
+    return [key for key in _THINKING_KEYS if message.get(key)]
+
+
+def _with_part(message: Json, part: Part, first_index: int, thinking_keys: list[str]) -> Json:
+    message = common.without(message, *_THINKING_KEYS, "tool_calls")
     if part.text or "content" in message:
         message["content"] = part.text
     if part.thinking:
-        message["reasoning"] = part.thinking
+        message |= dict.fromkeys(thinking_keys, part.thinking)
     if part.calls:
         message["tool_calls"] = [_write_call(call, i) for i, call in enumerate(part.calls, first_index)]
     return message
@@ -73,7 +79,8 @@ def _read(raw: bytes, data: Json, key: str = "delta") -> Record:
         last = data is _DONE
         return Record(raw, data, Part(), last or bool(usage), last, None, usage, common.error_text(data))
     message = choices[0].get(key) or {}
-    record = Record(raw, data, Part(message.get("content") or "", message.get("reasoning") or ""))
+    thinking = message.get("reasoning") or message.get("reasoning_content") or ""
+    record = Record(raw, data, Part(message.get("content") or "", thinking))
     if "tool_calls" in message:
         record.part.calls = chat.read_calls(message)
     if reason := choices[0].get("finish_reason"):
@@ -82,12 +89,49 @@ def _read(raw: bytes, data: Json, key: str = "delta") -> Record:
     return record
 
 
+def _finishes_with(record: Record, part: Part) -> bool:
+    """Calls that were joined from fragments did not come in the finish chunk, and do not go into it."""
+    came_in_it = not part.calls or "tool_calls" in _delta(record.data)
+    return bool(record.reason) and came_in_it and part == record.part
+
+
+def _delta(data: Json) -> Json:
+    choices = data.get("choices")
+    return (choices and choices[0].get("delta")) or {}
+
+
+class _ChunkReader:
+    """Takes the fragments of calls out of their chunks, and gives the whole calls with the ending."""
+
+    def __init__(self) -> None:
+        self._fragments = CallFragments()
+
+    def __call__(self, raw: bytes, data: Json) -> Record:
+        delta = _delta(data)
+        if (fragments := delta.get("tool_calls")) and self._fragments.take(fragments):
+            choice = data["choices"][0] | {"delta": common.without(delta, "tool_calls")}
+            data = data | {"choices": [choice]}
+            record = _read(b"data: %s\n\n" % dump(data), data)
+            if not (record.part or record.closing or choice.get("logprobs")):
+                return Record(b"", {})
+        else:
+            record = _read(raw, data)
+        if record.reason or record.last:
+            record.part.calls += self._fragments.finish()
+        return record
+
+
 class _CompletionWriter(Writer):
-    _calls_sent = 0
-    # The first chunk sent: every later one carries its id, whichever attempt it came from.
-    _first: Json | None = None
+    def __init__(self, request: Request, thinking_key: str) -> None:
+        super().__init__(request)
+        self._calls_sent = 0
+        # The first chunk sent: every later one carries its id, whichever attempt it came from.
+        self._first: Json | None = None
+        self._thinking_keys = [thinking_key]  # until the server shows its own
 
     def write(self, part: Part, record: Record | None = None) -> bytes:
+        if record and record.part.thinking:
+            self._thinking_keys = _thinking_keys(_delta(record.data))
         if record and not record.data.get("choices"):
             return record.raw
         if record and not record.data.get("model", True) and not part:
@@ -101,7 +145,7 @@ class _CompletionWriter(Writer):
 
     def close(self, part: Part, ending: Ending) -> bytes:
         chunks, records = [], ending.records or self._made_ending(ending)
-        if part.logprobs or not any(part == record.part for record in records if record.reason):
+        if part.logprobs or not any(_finishes_with(record, part) for record in records):
             chunks.append(self.write(part))
             part = Part()
         for record in records:
@@ -132,7 +176,8 @@ class _CompletionWriter(Writer):
     def _chunk(self, data: Json, part: Part, record: Record | None) -> bytes:
         data = data | {"id": (self._first or data).get("id")}
         if data.get("choices"):
-            delta = _with_part(data["choices"][0].get("delta") or {}, part, self._calls_sent)
+            delta = _delta(data)
+            delta = _with_part(delta, part, self._calls_sent, _thinking_keys(delta) or self._thinking_keys)
             if self._first is None:
                 delta = {"role": "assistant"} | delta
             self._calls_sent += len(part.calls)
@@ -143,6 +188,7 @@ class _CompletionWriter(Writer):
 
 class Completions(Dialect):
     path = "/v1/chat/completions"
+    thinking_key = "reasoning"
 
     def read_request(self, body: Json) -> Request:
         kind = typed(fields(body.get("response_format")), "type", "text")
@@ -173,10 +219,10 @@ class Completions(Dialect):
         return _DONE if data == b"[DONE]" else load_object(data) if data else {}
 
     def reader(self) -> Callable[[bytes, Json], Record]:
-        return _read
+        return _ChunkReader()
 
     def writer(self, request: Request) -> Writer:
-        return _CompletionWriter(request)
+        return _CompletionWriter(request, self.thinking_key)
 
     def read_whole(self, raw: bytes, data: Json) -> Record:
         record = _read(raw, data, "message")
@@ -190,10 +236,12 @@ class Completions(Dialect):
         }
         data = ending.records[0].data if ending.records else _head(request, "chat.completion") | blank
         choice = data["choices"][0]
-        changes = {
-            "message": _with_part(choice["message"], part, 0),
-            "finish_reason": _finish_reason(ending, bool(part.calls)),
-        }
+        message = choice["message"]
+        if not (
+            ending.records and part == ending.records[0].part and all(map(common.is_untouched, part.calls))
+        ):
+            message = _with_part(message, part, 0, _thinking_keys(message) or [self.thinking_key])
+        changes = {"message": message, "finish_reason": _finish_reason(ending, bool(part.calls))}
         return _with_usage(data, ending.usage) | {"choices": [choice | changes | _logprobs(part)]}
 
     def error_body(self, status: int, message: str) -> Json:

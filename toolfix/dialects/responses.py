@@ -10,6 +10,7 @@ from toolfix.dialects import codex_tools, common, responses_reply, tool_fields
 from toolfix.dialects.as_chat.responses import as_chat
 from toolfix.dialects.dialect import Dialect, Writer
 from toolfix.dialects.neutral import Ending, Part, Record, Request
+from toolfix.dialects.responses_reasoning import AS_SUMMARY
 from toolfix.wire_json import Json, fields, typed
 
 
@@ -47,6 +48,7 @@ def _write_items(message: Message) -> Iterator[Json]:
 
 class Responses(Dialect):
     path = "/v1/responses"
+    reasoning_form = AS_SUMMARY
 
     def read_request(self, body: Json) -> Request:
         kind = typed(fields(fields(body.get("text")).get("format")), "type", "text")
@@ -89,13 +91,13 @@ class Responses(Dialect):
         return responses_reply.read_event
 
     def writer(self, request: Request) -> Writer:
-        return responses_reply.EventWriter(request)
+        return responses_reply.EventWriter(request, self.reasoning_form, keeps_final_id=not self.is_ollamas)
 
     def read_whole(self, raw: bytes, data: Json) -> Record:
         return responses_reply.read_whole(raw, data)
 
     def write_whole(self, request: Request, part: Part, ending: Ending) -> Json:
-        return responses_reply.write_whole(request, part, ending)
+        return responses_reply.write_whole(request, part, ending, self.reasoning_form)
 
     def error_body(self, status: int, message: str) -> Json:
         return common.openai_error(status, message)

@@ -8,12 +8,12 @@ from toolfix.dialects import codex_tools, common
 from toolfix.dialects.dialect import Writer
 from toolfix.dialects.framing import named_event
 from toolfix.dialects.neutral import Ending, Part, Record, Request
+from toolfix.dialects.responses_reasoning import FORM_OF_DELTA, ReasoningForm
 from toolfix.wire_json import Json, fields, readable
 
 _USAGE = {"input": "input_tokens", "output": "output_tokens"}
 _OUR_ITEMS = ("message", "reasoning", "function_call")
 _TEXT_DELTA = "response.output_text.delta"
-_THINKING_DELTA = "response.reasoning_summary_text.delta"
 # Events about our items, which the writer makes anew.
 _REMADE = (
     "response.output_text.",
@@ -26,11 +26,6 @@ _REMADE = (
 def _message(item_id: str, text: str) -> Json:
     content = [{"type": "output_text", "text": text, "annotations": [], "logprobs": []}]
     return {"id": item_id, "type": "message", "status": "completed", "role": "assistant", "content": content}
-
-
-def _reasoning(item_id: str, text: str) -> Json:
-    summary = [{"type": "summary_text", "text": text}]
-    return {"id": item_id, "type": "reasoning", "summary": summary, "encrypted_content": text}
 
 
 def _call_item(call: Call, request: Request) -> Json:
@@ -124,14 +119,14 @@ def read_whole(raw: bytes, data: Json) -> Record:
     return _closing(raw, data, data, part)
 
 
-def write_whole(request: Request, part: Part, ending: Ending) -> Json:
+def write_whole(request: Request, part: Part, ending: Ending, reasoning: ReasoningForm) -> Json:
     [record] = ending.records or [Record(b"", _made_ending(request).data["response"])]
     output = record.data.get("output") or []
     if part != record.part or (part.calls and codex_tools.origins(request.body)):
         ids = {item["type"]: item.get("id") for item in output}
         output = [item for item in output if item["type"] not in _OUR_ITEMS]
         if part.thinking:
-            output.insert(0, _reasoning(ids.get("reasoning") or common.new_id("rs_"), part.thinking))
+            output.insert(0, reasoning.item(ids.get("reasoning") or common.new_id("rs_"), part.thinking))
         if part.text:
             output.append(_message(ids.get("message") or common.new_id("msg_"), part.text))
         output += (_call_item(call, request) for call in part.calls)
@@ -142,22 +137,24 @@ def read_event(raw: bytes, data: Json) -> Record:
     kind = data.get("type")
     if kind == _TEXT_DELTA:
         return Record(raw, data, Part(data["delta"]))
-    if kind == _THINKING_DELTA:
+    if kind in FORM_OF_DELTA:
         return Record(raw, data, Part(thinking=data["delta"]))
     if kind == "response.output_item.done" and data["item"]["type"] == "function_call":
         return Record(raw, data, Part(calls=(_read_call(data["item"]),)))
     if kind in ("response.completed", "response.incomplete", "response.failed"):
         return _closing(raw, data, data["response"], Part())
-    return Record(
-        raw, data, error=str(data.get("message") or common.error_text(data)) if kind == "error" else None
-    )
+    # llama-server's error has no type.
+    return Record(raw, data, error=common.error_text(data) if kind in ("error", None) else None)
 
 
 class EventWriter(Writer):
     """Gives each item its own index and its whole life cycle, which Ollama's stream does not."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, reasoning: ReasoningForm, *, keeps_final_id: bool) -> None:
+        """A server that stores its responses knows only its own id, so the last event has to keep that."""
         super().__init__(request)
+        self._reasoning = reasoning
+        self._keeps_final_id = keeps_final_id
         self._response: Json | None = None
         self._sequence = 0
         self._output: list[Json] = []
@@ -171,10 +168,12 @@ class EventWriter(Writer):
             return self._pass_on(record)
         events = b""
         if part.thinking:
+            self._reasoning = FORM_OF_DELTA.get(record.data["type"] if record else "", self._reasoning)
             events += self._prose("reasoning", part.thinking, record)
         if part.text:
             events += self._prose("message", part.text, record)
         for item in (_call_item(call, self.request) for call in part.calls):
+            item = {"id": item["call_id"]} | item  # llama-server gives it none
             key = "arguments" if "arguments" in item else codex_tools.INPUT
             events += self._add(item | {"status": "in_progress", key: ""})
             events += self._about_item(f"response.{item['type']}_{key}.delta", delta=item[key])
@@ -187,9 +186,9 @@ class EventWriter(Writer):
         [record] = ending.records or [_made_ending(self.request)]
         response = _finished(record.data["response"], self.request, ending, self._output)
         assert self._response
-        return events + self._event(
-            record.data | {"response": response | {"id": self._response["id"]}}, record
-        )
+        if not self._keeps_final_id:
+            response["id"] = self._response["id"]
+        return events + self._event(record.data | {"response": response}, record)
 
     def fail(self, message: str) -> bytes:
         events = self._start() + self._close_prose()
@@ -238,11 +237,11 @@ class EventWriter(Writer):
     def _prose(self, kind: str, text: str, record: Record | None) -> bytes:
         events = b"" if self._open and self._open["type"] == kind else self._open_prose(kind)
         self._written.write(text)
-        delta: Json = {"type": _THINKING_DELTA, "summary_index": 0}
+        delta: Json = {"type": f"{self._reasoning.event}.delta", self._reasoning.index: 0}
         if kind == "message":
             delta = {"type": _TEXT_DELTA, "content_index": 0, "logprobs": []}
         if record and record.data["type"] == delta["type"]:
-            delta = record.data
+            delta |= record.data
         place = {"item_id": self._output[-1]["id"], "output_index": len(self._output) - 1}
         return events + self._event(delta | place | {"delta": text}, record)
 
@@ -266,12 +265,14 @@ class EventWriter(Writer):
         if not opened:
             return b""
         text = self._written.getvalue()
-        item = (_message if opened["type"] == "message" else _reasoning)(opened["id"], text)
+        item = (_message if opened["type"] == "message" else self._reasoning.item)(opened["id"], text)
         upstream = self._upstream_items.get(opened["type"], {})
         if upstream.get("id") == item["id"] and _text(upstream) == text:
             item = upstream
         if opened["type"] == "reasoning":
-            events = self._about_item("response.reasoning_summary_text.done", summary_index=0, text=text)
+            events = self._about_item(
+                f"{self._reasoning.event}.done", **{self._reasoning.index: 0}, text=text
+            )
         else:
             events = self._about_item("response.output_text.done", content_index=0, text=text, logprobs=[])
             events += self._about_item("response.content_part.done", content_index=0, part=item["content"][0])

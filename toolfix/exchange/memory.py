@@ -69,6 +69,8 @@ class ModelMemory:
             self.context = learning.after_reply(self.context, draft.sizing, tokens)
         if plan.settings.format != "auto" or plan.model.lacks_tools or not plan.request.callable_tools:
             return []
+        if plan.request.choice.mode == "required" and not plan.dialect.is_ollamas:
+            return []  # a server that ignores tool_choice is no fault of the model's
         if draft.is_constrained:
             self._own_calling.note_constrained_turn()
             return []

@@ -1,7 +1,8 @@
-"""What Ollama refuses before it generates, and how the request is sent again. A new case is a row."""
+"""What a server refuses before it generates, and how the request is sent again. A new case is a row."""
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from toolfix.context import learning
@@ -11,9 +12,13 @@ from toolfix.core.notice import Notice
 from toolfix.dialects.plan import Plan
 from toolfix.exchange.faults import is_parser_error
 from toolfix.exchange.result import Result
+from toolfix.mend import mend
 
 _FREE_MEMORY = "a larger one did not load, so free some memory or use a smaller model"
 _TOO_LONG = re.compile(r"exceeds the (?:available )?context|longer than the context")
+# How vLLM, llama-server and LM Studio refuse tools, or this way of choosing one.
+_NO_TOOLS = re.compile(r"--tool-call-parser|requires --jinja|Invalid tool_choice")
+_BAD_REQUEST = (400, 422, 500)
 _NO_MEMORY = re.compile(r"memory|alloc|\boom\b|resource", re.IGNORECASE)
 _NO_LOAD = re.compile(r"load|runner|llama-server (?:process|exited)", re.IGNORECASE)
 
@@ -30,13 +35,27 @@ def _says(result: Result, ending: str) -> bool:
     return result.status == 400 and (result.error or "").endswith(ending)
 
 
+def _other_server_refused(result: Result, plan: Plan) -> bool:
+    return result.status in _BAD_REQUEST and not plan.dialect.is_ollamas
+
+
 def _no_tool_support(result: Result, plan: Plan) -> Resend | None:
-    if (
-        _says(result, "does not support tools")
-        and plan.settings.format != "off"
-        and not plan.model.lacks_tools
-    ):
+    is_refused = _says(result, "does not support tools") or (
+        _other_server_refused(result, plan) and _NO_TOOLS.search(result.error or "")
+    )
+    if is_refused and plan.settings.format != "off" and not plan.model.lacks_tools:
         return Resend(replace(plan, model=replace(plan.model, lacks_tools=True)))
+    return None
+
+
+def _odd_shapes(result: Result, plan: Plan) -> Resend | None:
+    """Another server may take what Ollama refuses, so it gets a mended request only after its own refusal."""
+    if plan.was_refused or not _other_server_refused(result, plan):
+        return None
+    with suppress(ValueError):
+        body = plan.dialect.with_plain_tools(plan.request.body)
+        if mend(plan.dialect.path, body).body is not body:
+            return Resend(replace(plan, was_refused=True))
     return None
 
 
@@ -85,6 +104,7 @@ def _context_too_large(result: Result, plan: Plan) -> Resend | None:
 
 REFUSALS: tuple[Callable[[Result, Plan], Resend | None], ...] = (
     _no_tool_support,
+    _odd_shapes,
     _no_thinking,
     _context_too_small,
     _context_too_large,

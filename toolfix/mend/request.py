@@ -16,6 +16,8 @@ def mend_shapes(draft: Draft, plan: Plan) -> Draft:
     # A cloud model's server has rules of its own, unless its tools and calls have been changed already.
     if (plan.model.is_cloud and not draft.changes) or not plan.request.uses_tools:
         return draft
+    if not (plan.dialect.is_ollamas or plan.was_refused):
+        return draft
     if (mended := mend(draft.dialect.path, draft.body)).body is draft.body:
         return draft
     notice = Notice("warning" if mended.lost else "mended", f"mended the request: {'; '.join(mended.notes)}")

@@ -97,8 +97,12 @@ class ChatFlow:
         self._request = request
         services.metrics.count_request(dialect.path, request)
         upstream = Upstream.of(flow, dialect.path, services.relay.session)
-        if request and (request.uses_tools or services.models.has_raised_context(upstream, request.model)):
-            plan = Plan(dialect, request, intake.body, self._settings.for_model(request.model))
+        if (
+            request
+            and (request.uses_tools or services.models.has_raised_context(upstream, request.model))
+            and (spoken := await services.models.dialect_for(upstream, dialect, request))
+        ):
+            plan = Plan(spoken, request, intake.body, self._settings.for_model(request.model))
             self._driver = RelayDriver(flow, plan, upstream, services.models, self._report)
             self.point_back = services.relay.divert(flow, self._driver.serve)
         elif message := await probe(flow):

@@ -9,6 +9,7 @@ import aiohttp
 from aiohttp import web
 from mitmproxy import http
 
+from toolfix.core.model import Model
 from toolfix.core.notice import Notice
 from toolfix.dialects.plan import Plan
 from toolfix.exchange.events import (
@@ -83,7 +84,9 @@ class RelayDriver:
         self.way.close()
 
     async def _run(self) -> None:
-        model = await self._models.look_up(self._upstream, self._plan.request.model)
+        model = Model(obeys_format=self._plan.dialect.applies_format)
+        if self._plan.dialect.is_ollamas:
+            model = await self._models.look_up(self._upstream, self._plan.request.model)
         await self._tell(Start(model))
         while isinstance(self._next, Ask):
             plan, self._next = self._next.plan, None

@@ -7,8 +7,12 @@ from cachetools import TTLCache
 
 from toolfix.core.context import Loaded
 from toolfix.core.model import Model, full_name
+from toolfix.dialects.dialect import Dialect
+from toolfix.dialects.neutral import Request
+from toolfix.dialects.other_servers import OTHER_SERVERS, has_one_reply
 from toolfix.exchange.memory import ModelMemory
 from toolfix.proxy.running import find_loaded
+from toolfix.proxy.servers import Servers
 from toolfix.proxy.upstream import Upstream
 
 LOOK_UP_SECONDS = 3
@@ -27,6 +31,7 @@ class Models:
         self._described: TTLCache[Key, asyncio.Task[Model | None]] = TTLCache(MAX_MODELS, DESCRIPTION_SECONDS)
         self._last_described: TTLCache[Key, Model] = TTLCache(MAX_MODELS, MEMORY_SECONDS)
         self._memories: TTLCache[Key, ModelMemory] = TTLCache(MAX_MODELS, MEMORY_SECONDS)
+        self._servers = Servers()
 
     def forget(self) -> None:
         self._described.clear()
@@ -40,6 +45,17 @@ class Models:
     def has_raised_context(self, upstream: Upstream, name: str) -> bool:
         memory = self._memories.get((upstream.base, full_name(name)))
         return bool(memory and memory.context.raised_to)
+
+    async def dialect_for(self, upstream: Upstream, dialect: Dialect, request: Request) -> Dialect | None:
+        """The client's API as this server speaks it. None if toolfix could not follow the reply."""
+        if dialect.path not in OTHER_SERVERS:
+            return dialect
+        if (is_ollama := await self._servers.is_ollama(upstream)) is None:
+            # A gateway may let only some of Ollama's routes through.
+            is_ollama = await self.look_up(upstream, request.model) != Model()
+        if is_ollama:
+            return dialect
+        return OTHER_SERVERS[dialect.path] if has_one_reply(request) else None
 
     async def look_up(self, upstream: Upstream, name: str) -> Model:
         key = (upstream.base, name)

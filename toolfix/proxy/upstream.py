@@ -115,6 +115,12 @@ def _client_cert(server_name: str) -> str | None:
     return str(path) if path.is_file() else None
 
 
+class Refused(ValueError):
+    def __init__(self, status: int) -> None:
+        super().__init__(f"Ollama answered {status}")
+        self.status = status
+
+
 @dataclass(frozen=True, slots=True)
 class Upstream:
     session: aiohttp.ClientSession
@@ -151,7 +157,7 @@ class Upstream:
         """A question of toolfix's own. Raises ValueError unless Ollama answers it."""
         async with self._request("POST" if body else "GET", route, dump(body) if body else None) as reply:
             if reply.status != 200:
-                raise ValueError(f"Ollama answered {reply.status}")
+                raise Refused(reply.status)
             return load_object(await reply.read())
 
     def _request(

@@ -1,0 +1,61 @@
+"""llama-server as the upstream: what works directly works through toolfix."""
+
+import json
+
+import pytest
+
+from tests.support.cases import OSLO
+from tests.support.client import HTTP, after_a_result, ask, request_for
+from tests.support.proxy import mitmdump
+from tests.support.real_ollama import GRANITE, llama_server
+from tests.support.wire import COMPLETIONS, MESSAGES, RESPONSES
+
+ASKED = {"prompt": "Weather in Oslo?", "temperature": 0}
+
+
+@pytest.fixture(params=[COMPLETIONS, MESSAGES, RESPONSES])
+def route(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def llama():
+    with llama_server(GRANITE) as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def proxy(llama):
+    with mitmdump(llama) as server:
+        yield server
+        assert "Traceback" not in server.log
+
+
+def limit(route, tokens):
+    return {"max_output_tokens" if route == RESPONSES else "max_tokens": tokens}
+
+
+def test_a_round(proxy, route, stream):
+    got = ask(proxy.url, route, stream=stream, is_ollamas=False, **ASKED, **limit(route, 40))
+    assert (got.text, got.calls, got.usage[0] > 100) == ("", [OSLO], True)
+    history = after_a_result(route, "Snow", "get_weather")
+    got = ask(proxy.url, route, stream=stream, is_ollamas=False, temperature=0, **history, **limit(route, 4))
+    assert (got.error, bool(got.text)) == (None, True)
+
+
+def test_a_forced_call(proxy, route):
+    got = ask(proxy.url, route, choice="get_weather", is_ollamas=False, **ASKED, **limit(route, 40))
+    assert got.calls == [OSLO]
+
+
+@pytest.mark.parametrize("route", [COMPLETIONS, RESPONSES])
+def test_a_named_tool_that_the_server_ignores_gets_a_second_try(proxy, route):
+    options = {"prompt": "Say only OK.", "temperature": 0, **limit(route, 60)}
+    got = ask(proxy.url, route, choice="get_weather", is_ollamas=False, **options)
+    assert [name for name, _ in got.calls] == ["get_weather"]
+
+
+def test_an_error_passes_as_it_is(llama, proxy, route):
+    body = json.dumps(request_for(route, prompt="a " * 5000))
+    direct, through = (HTTP.post(url + route, content=body) for url in (llama, proxy.url))
+    assert (through.status_code, through.content) == (400, direct.content)

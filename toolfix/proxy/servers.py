@@ -1,0 +1,44 @@
+"""Tells Ollama from other servers, by whether /api/version answers."""
+
+import asyncio
+
+import aiohttp
+from cachetools import TTLCache
+
+from toolfix.proxy.upstream import Refused, Upstream
+
+ANSWER_SECONDS = 3
+# Another server may take over the port, and a gateway may answer 404 while Ollama is down.
+FRESH_SECONDS = 30
+LAST_KNOWN_SECONDS = 3600
+MAX_SERVERS = 256
+_NO_SUCH_ROUTE = (404, 405, 501)
+
+
+class Servers:
+    def __init__(self) -> None:
+        self._asked: TTLCache[str, asyncio.Task[bool | None]] = TTLCache(MAX_SERVERS, FRESH_SECONDS)
+        self._last_known: TTLCache[str, bool] = TTLCache(MAX_SERVERS, LAST_KNOWN_SECONDS)
+
+    async def is_ollama(self, upstream: Upstream) -> bool | None:
+        """None if the server has not given a clear answer yet."""
+        if not (task := self._asked.get(upstream.base)):
+            task = self._asked[upstream.base] = asyncio.create_task(self._ask(upstream))
+        # Shielded: other requests may be waiting for the same answer when this client leaves.
+        if (answer := await asyncio.shield(task)) is not None:
+            self._last_known[upstream.base] = answer
+        return self._last_known.get(upstream.base)
+
+    async def _ask(self, upstream: Upstream) -> bool | None:
+        try:
+            async with asyncio.timeout(ANSWER_SECONDS):
+                # LM Studio answers a route that it lacks with 200 and an error.
+                return "version" in await upstream.ask("/api/version", None)
+        except TimeoutError:
+            return None  # remembered, so that not every request waits
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            if isinstance(error, Refused) and error.status in _NO_SUCH_ROUTE:
+                return False
+        # It is down or wants a login, so the next request asks again.
+        self._asked.pop(upstream.base, None)
+        return None
