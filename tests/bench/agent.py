@@ -2,11 +2,12 @@
 
 import argparse
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import ExitStack
 from itertools import product
 
 import httpx
+from prometheus_client.parser import text_string_to_metric_families
 from rich.console import Console
 from rich.progress import track
 from rich.table import Table
@@ -18,9 +19,16 @@ from tests.support.proxy import mitmdump
 from tests.support.real_ollama import FAMILIES, family_of, real_ollama
 
 MODELS = [model for family in FAMILIES.values() for model in family]
-ARMS = ["direct", "lazy", "auto", "always"]
+PROXIES = {
+    "lazy": {"toolfix_format": "lazy"},
+    "no-unstick": {"toolfix_unstick": "false"},
+    "auto": {},
+    "always": {"toolfix_format": "always"},
+}
+ARMS = ["direct", *PROXIES]
+RULES = "loop", "announced call", "made-up result", "runaway", "premature call"
 OPTIONS = {"temperature": 0, "seed": 7, "num_predict": 160}
-LOOP = 3  # equal turns in a row, after which a task is given up
+LOOP = 5  # equal turns in a row, after which a task is given up; toolfix steps in at the fourth
 SPARE_TURNS = 4  # beyond one for each call of the solution
 
 
@@ -55,6 +63,13 @@ def attempt(url, model, task):
     return False, messages
 
 
+def reasons(url):
+    """How often the proxy has made a second try or trimmed a reply, for each reason."""
+    families = text_string_to_metric_families(httpx.get(f"{url}/toolfix/metrics").text)
+    samples = (sample for family in families for sample in family.samples if "reason" in sample.labels)
+    return Counter({sample.labels["reason"]: int(sample.value) for sample in samples})
+
+
 def run(models, arms, tasks, upstream, log):
     # Ollama keeps one prompt in its cache, so the runs that start with the same prompt follow one another.
     def order(run):
@@ -65,14 +80,16 @@ def run(models, arms, tasks, upstream, log):
     with ExitStack() as stack:
         urls = {"direct": upstream.url}
         for arm in set(arms) - urls.keys():
-            urls[arm] = stack.enter_context(mitmdump(upstream.url, toolfix_format=arm)).url
+            urls[arm] = stack.enter_context(mitmdump(upstream.url, **PROXIES[arm])).url
         for task, model, arm in track(sorted(product(tasks, models, arms), key=order), "Working"):
             upstream.generations = upstream.prompt_tokens = 0
+            before = reasons(urls[arm]) if arm in PROXIES else Counter()
             finished, messages = attempt(urls[arm], model, task)
             row = {
                 "finished": finished,
                 "generations": upstream.generations,
                 "tokens": upstream.prompt_tokens,
+                "fired": reasons(urls[arm]) - before if arm in PROXIES else Counter(),
             }
             results[model, arm].append(row)
             if log:
@@ -101,6 +118,20 @@ def report(results, models, arms, tasks):
     Console(width=150).print(table)
 
 
+def report_rules(results, models):
+    """Each rule of `toolfix_unstick`, over the tasks in which it fired."""
+    table = Table("model", "rule", "fired", "in tasks", "finished with", "without", "lost")
+    for model, rule in product(models, RULES):
+        pairs = zip(results[model, "auto"], results[model, "no-unstick"], strict=True)
+        rows = [
+            (on["fired"][rule], on["finished"], off["finished"]) for on, off in pairs if on["fired"][rule]
+        ]
+        fired, with_it, without = (sum(row[at] for row in rows) for at in range(3))
+        lost = sum(off and not on for _, on, off in rows)
+        table.add_row(model, rule, *map(str, (fired, len(rows), with_it, without, lost)))
+    Console(width=150).print(table)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=SPLITS, default="report")
@@ -111,7 +142,10 @@ def main():
     args = parser.parse_args()
     tasks = [task for kit in KITS for task in [t for t in SPLITS[args.split] if t.kit == kit][: args.first]]
     with real_ollama(*args.models) as ollama, recorder(ollama, args.threads) as upstream:
-        report(run(args.models, args.arms, tasks, upstream, args.log), args.models, args.arms, tasks)
+        results = run(args.models, args.arms, tasks, upstream, args.log)
+    report(results, args.models, args.arms, tasks)
+    if {"auto", "no-unstick"} <= set(args.arms):
+        report_rules(results, args.models)
 
 
 if __name__ == "__main__":

@@ -31,15 +31,19 @@ def _write(path, content):
     return "write_file", {"path": path, "content": content}
 
 
+def _broken(call):
+    return f"<tool_call>{_json(*call)[:-2]}, ...}}</tool_call>\n(…) Ende/End."
+
+
 def _shown(request, lead_in, call):
-    broken = f"<tool_call>{_json(*call)[:-2]}, ...}}</tool_call>"
-    forms = _json(*call), f"```json\n{_json(*call)}\n```", f"{broken}\n(…) Ende/End."
+    forms = _json(*call), f"```json\n{_json(*call)}\n```", _broken(call)
     return [Doubtful(request, f"{lead_in}\n{form}", None) for form in forms]
 
 
 def _meant(request, lead_in, call):
     name, arguments = call
-    forms = f"{lead_in}\n{_json(*call)}", f"{name}{json.dumps(arguments)}", json.dumps({name: arguments})
+    bare = f"{name}{json.dumps(arguments)}" if len(request) % 2 else json.dumps({name: arguments})
+    forms = f"{lead_in}\n{_json(*call)}", bare, f"{lead_in}\n{_broken(call)}"
     return [Doubtful(request, form, call) for form in forms]
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.cases import CASES, LEAK, OSLO, UNRULY, assert_outcome, call_envelope
 from tests.support.client import after_a_result, read_reply, request_for
+from tests.support.faults import BROKEN
 from tests.support.offline import OfflineDriver, run
 from tests.support.scanning import split
 from tests.support.wire import CHAT, RESPONSES, Reply, render
@@ -106,3 +107,18 @@ def test_latex_is_not_offered_with_a_control_character():
     written = UNESCAPED.replace(COMMAND, latex := "$\\alpha \\times \\gamma$")
     schema = json.dumps(run(CHAT, request_for(CHAT, ["bash"]), written, "").sent[1]["format"])
     assert f'"const": {json.dumps(latex)}' in schema
+
+
+BROKEN_IN_PROSE = f"Looking it up.\n{BROKEN}\nOne moment."
+
+
+def test_doubtful_markup_is_not_shown_to_the_model_again(route):
+    got = run(route, request_for(route), BROKEN_IN_PROSE, Reply(calls=[OSLO]))
+    assert (got.text.split(), got.calls) == (["Looking", "it", "up.", "One", "moment."], [OSLO])
+    shown = got.sent[1]["input" if route == RESPONSES else "messages"][-2]["content"]
+    assert shown.split() == got.text.split()
+
+
+def test_a_call_that_only_happens_to_name_the_same_tool_does_not_run():
+    got = run(CHAT, request_for(CHAT), BROKEN_IN_PROSE, Reply(calls=[("get_weather", {"city": "Rome"})]))
+    assert (got.text, got.calls) == (BROKEN_IN_PROSE, [])

@@ -8,7 +8,6 @@ PARSER_ERROR = "error parsing tool call: raw='{', err=unexpected end of JSON inp
 
 FAULTS = {
     "empty": (Reply(""), "empty"),
-    "only thinking": (Reply("\n", thinking="Hm."), "empty"),
     "parser 500": (Reply(status=500, error=PARSER_ERROR), "malformed"),
     "parser error mid-stream": (Reply(thinking="Hm.", error=PARSER_ERROR), "malformed"),
     "unreadable": (Reply(BROKEN), "could not be read"),

@@ -62,6 +62,11 @@ def correction(fault: Fault, choice: ToolChoice, *, wraps_answers: bool) -> str:
     if fault.question is Question.HOW:
         again = "Write the same call again, with every quote and backslash escaped:"
         return f"{fault.complaint} {again}\n{_CALL}"
+    if fault.question is Question.INSTEAD and choice.mode != "required":
+        return (
+            f"{fault.complaint} Do not repeat it. To answer me with what you know, "
+            f"{_how_to_answer(wraps_answers)}\nIf a different call is needed, reply:\n{_CALL}"
+        )
     if choice.mode == "required":
         return f"{fault.complaint} Reply again, with a valid call:\n{_CALL}"
     if fault.called:

@@ -20,3 +20,4 @@ class Doubt:
     # For HOW: each argument's one certain value, or its few possible ones, likeliest first.
     # An argument whose values cannot be listed is absent.
     readings: Readings = field(default_factory=dict, hash=False)
+    is_markup: bool = field(default=False, compare=False)  # the model's own way to write a call

@@ -12,6 +12,7 @@ class Question(Enum):
     AGAIN = auto()  # for a valid call, or an answer
     HOW = auto()  # for the same call, written so that its values are clear
     WHETHER = auto()  # whether a call was meant at all
+    INSTEAD = auto()  # for anything but the call that the model keeps making
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,3 +25,4 @@ class Fault:
     called: tuple[str, ...] = ()  # for each failed call, the offered tool that it named
     question: Question = Question.AGAIN
     readings: Readings = field(default_factory=dict)  # for HOW: each key's possible values
+    unshown: str = ""  # for WHETHER: doubtful text that was left out of `written`

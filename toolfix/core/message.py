@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,3 +29,7 @@ class Message:
             tuple(call for message in messages for call in message.calls),
             tuple(call_id for message in messages if message.calls for call_id in message.call_ids),
         )
+
+
+def tool_results(history: Sequence[Message]) -> list[str]:
+    return [message.text for message in history if message.role == "tool"]

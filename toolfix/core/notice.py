@@ -11,7 +11,8 @@ type NoticeKind = Literal[
     "switched",  # the model's turns are constrained from now on
     "retried",  # a second try was started
     "helped",  # a second try was delivered
-    "declined",  # the model was asked whether it meant a call, and made none
+    "declined",  # the model was asked whether it meant what it wrote, and kept to it
+    "trimmed",  # a part of the reply was dropped
     "hint",  # about an option
     "warning",
     "limit",
@@ -28,7 +29,7 @@ class Notice:
 
     kind: NoticeKind
     detail: str
-    label: str = ""  # a call's format, or why a second try was made
+    label: str = ""  # a call's format, or why a second try was made or a reply trimmed
     repairs: tuple[str, ...] = ()
     is_repeat: bool = False  # the log has said it before
     bug: BaseException | None = None

@@ -57,6 +57,13 @@ def _with_part(data: Json, part: Part, first_index: int) -> Json:
     return data | {"message": message}
 
 
+def _ended(data: Json, ending: Ending) -> Json:
+    is_whole_again = data.get("done_reason") == "length" and ending.reason == "stop"
+    return (
+        data | common.write_usage(ending.usage, _USAGE) | ({"done_reason": "stop"} if is_whole_again else {})
+    )
+
+
 def _read(raw: bytes, data: Json) -> Record:
     message = data.get("message") or {}
     part = Part(message.get("content") or "", message.get("thinking") or "")
@@ -82,7 +89,7 @@ class _ChatWriter(Writer):
 
     def close(self, part: Part, ending: Ending) -> bytes:
         [record] = ending.records
-        data = record.data | common.write_usage(ending.usage, _USAGE)
+        data = _ended(record.data, ending)
         if part == record.part:
             return self._line(data, part, record)
         return self.write(part) + self._line(data, Part(), record)
@@ -151,7 +158,7 @@ class Chat(Dialect):
         return _read(raw, data)
 
     def write_whole(self, request: Request, part: Part, ending: Ending) -> Json:
-        return _with_part(ending.records[0].data, part, 0) | common.write_usage(ending.usage, _USAGE)
+        return _ended(_with_part(ending.records[0].data, part, 0), ending)
 
     def error_body(self, status: int, message: str) -> Json:
         return {"error": message}

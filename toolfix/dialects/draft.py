@@ -1,6 +1,7 @@
 from dataclasses import dataclass, replace
 
 from toolfix.core.context import Sizing
+from toolfix.core.message import Message
 from toolfix.core.notice import Notice
 from toolfix.dialects.chat import CHAT
 from toolfix.dialects.dialect import Dialect
@@ -18,7 +19,7 @@ class Draft:
     asks_for_envelope: bool = False  # for an answer too, which then has to be unwrapped
     wraps_format: bool = False  # an answer comes in the client's format, inside an envelope
     correction: str = ""  # what a second try tells the model
-    tool_results: tuple[str, ...] = ()  # of the history; text that only repeats one is no call
+    history: tuple[Message, ...] = ()  # the client's, if it offers tools
     sizing: Sizing | None = None
     notices: tuple[Notice, ...] = ()
 

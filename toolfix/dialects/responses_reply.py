@@ -97,6 +97,8 @@ def _made_ending(request: Request) -> Record:
 
 def _finished(response: Json, request: Request, ending: Ending, output: list[Json]) -> Json:
     response = _as_asked(response, request) | {"output": output}
+    if response.get("status") == "incomplete" and ending.reason == "stop":
+        response |= {"status": "completed", "incomplete_details": None}
     if counts := common.write_usage(ending.usage, _USAGE):
         response["usage"] = (response.get("usage") or {}) | counts | {"total_tokens": sum(counts.values())}
     return response
@@ -188,7 +190,8 @@ class EventWriter(Writer):
         assert self._response
         if not self._keeps_final_id:
             response["id"] = self._response["id"]
-        return events + self._event(record.data | {"response": response}, record)
+        kind = "response.completed" if ending.reason == "stop" else record.data["type"]
+        return events + self._event(record.data | {"type": kind, "response": response}, record)
 
     def fail(self, message: str) -> bytes:
         events = self._start() + self._close_prose()

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from toolfix.core import envelope
-from toolfix.core.fault import MAX_QUOTED
+from toolfix.core.call import Call
+from toolfix.core.fault import MAX_QUOTED, Question
+from toolfix.core.message import tool_results
 from toolfix.core.notice import Notice
 from toolfix.dialects.draft import Draft
 from toolfix.dialects.neutral import Ending, Part, Record
@@ -13,9 +15,11 @@ from toolfix.exchange.formatted_answer import FormattedAnswer
 from toolfix.exchange.gate import CallGate
 from toolfix.exchange.result import Result
 from toolfix.exchange.text_start import TextStart
+from toolfix.exchange.trimming import MADE_UP, RUNAWAY, NoTrimming, Trimming
 from toolfix.record.report import Report
 from toolfix.recover.scanner import Recovered, ReplyScanner
 from toolfix.recover.tools import Toolset
+from toolfix.unstick.loops import looping_calls
 from toolfix.wire_json import readable
 
 
@@ -26,14 +30,17 @@ class Attempt:
         self._request = plan.request
         self._report = report
         tools = Toolset(plan.request.callable_tools)
-        self._gate = CallGate(plan.request, tools)
+        unsticks = plan.settings.unstick and bool(plan.request.callable_tools)
+        self._trimming = Trimming(draft.history, plan.settings.hold_limit) if unsticks else NoTrimming()
+        self._gate = CallGate(plan.request, tools, looping_calls(draft.history) if _minds_loops(plan) else ())
         self._scanner = ReplyScanner(
             tools,
             mode=plan.settings.recover,
             hold_limit=plan.settings.hold_limit,
             expects_envelope=draft.asks_for_envelope,
             second_tries=plan.settings.second_tries > 0,
-            tool_results=draft.tool_results,
+            tool_results=tool_results(draft.history),
+            ends_at_result=unsticks,
         )
         self._formatted = FormattedAnswer() if draft.wraps_format else None
         self._written = TextStart(MAX_QUOTED)
@@ -43,6 +50,11 @@ class Attempt:
         self._held_back_size = 0
         self._held_to_end = Part()
         self._fully_scanned = True
+        self._has_thinking = False
+
+    @property
+    def trimmed(self) -> list[Notice]:
+        return self._trimming.notices
 
     @property
     def has_closing_reason(self) -> bool:
@@ -50,12 +62,9 @@ class Attempt:
 
     def read(self, record: Record) -> Part:
         """Returns what can be passed on now."""
-        written = record.part
-        self._report.model_wrote(written)
-        part = self._read_native_calls(written) if written.calls else self._read_text(written.text)
-        part.thinking, part.logprobs = written.thinking, written.logprobs
-        self._written.add(written.text)
-        self._prose.add(part.text)
+        self._report.model_wrote(record.part)
+        part = self._read_part(self._trimming.written(record.part))
+        part.logprobs = record.part.logprobs
         if not record.closing:
             return part
         self._closing.append(part)
@@ -82,11 +91,16 @@ class Attempt:
             ending.reason = "length"
         # A client's stop sequence ends a reply with "stop" too, wherever it falls.
         may_be_cut = error or (request.has_stop and ending.reason == "stop")
+        late = self._read_part(self._trimming.last_written(may_drop=not error))
         recovered = self._scan(scanner.finish, None if may_be_cut else ending.reason)
         # A reply that broke off makes no calls: what it did not get to say might have taken them back.
-        self._held_to_end = Part(scanner.written) if error and recovered.calls else self._passed(recovered)
+        last = Part(scanner.written) if error and recovered.calls else self._passed(recovered)
+        self._held_to_end = Part.joined([late, last, self._last_calls(may_drop=not error)])
+        if not error:
+            self._close_after_trimming()
         self._held_to_end.text += self._unwrapped_rest(is_whole=not error and ending.reason != "length")
-        self._prose.add(self._held_to_end.text)
+        beside_doubt = (str(self._prose) + scanner.prose)[:MAX_QUOTED] if scanner.doubt else ""
+        self._prose.add(self._held_to_end.text.removeprefix(late.text))
         if scanner.reached_limit:
             self._report.tell(Notice("limit", "held text reached toolfix_hold_limit and was released"))
         self._report.attempt_ended(
@@ -99,9 +113,13 @@ class Attempt:
             sizing=self.draft.sizing,
             written=str(self._written),
             prose=str(self._prose),
+            prose_beside_doubt=beside_doubt,
+            has_thinking=self._has_thinking,
+            resembles_call=bool(scanner.notes),
             held=scanner.written,
             valid_calls=(*self._gate.passed, *(call for call in recovered.calls if error and not call.error)),
-            invalid_calls=tuple(self._gate.waiting),
+            invalid_calls=tuple(call for call in self._gate.waiting if call.error),
+            looping_calls=tuple(self._gate.waiting) if self._gate.is_looping else (),
             broken=scanner.broken,
             doubt=scanner.doubt,
             was_constrained=self.draft.is_constrained,
@@ -122,7 +140,28 @@ class Attempt:
         """All that has not been passed on."""
         held = [*self._held_back, self.last_prose(), self._held_to_end]
         self._held_back, self._held_to_end = [], Part()
-        return Part.joined([*held, Part(self._scanner.give_up() + self._unwrapped_rest()), self._gate.open()])
+        held += [Part(self._scanner.give_up() + self._unwrapped_rest()), self._last_calls(may_drop=False)]
+        return Part.joined([*held, self._gate.open(), self._trimming.last_written(may_drop=False)])
+
+    def _read_part(self, written: Part) -> Part:
+        part = self._read_native_calls(written) if written.calls else self._read_text(written.text)
+        part.thinking = written.thinking
+        self._has_thinking = self._has_thinking or bool(written.thinking.strip())
+        self._written.add(written.text)
+        self._prose.add(part.text)
+        return part
+
+    def _last_calls(self, *, may_drop: bool) -> Part:
+        return self._gate.admit(self._trimming.last_calls(may_drop=may_drop))
+
+    def _close_after_trimming(self) -> None:
+        """What was cut at the token limit is gone, and some clients discard the calls of a cut reply."""
+        if self._scanner.dropped_result:
+            self.trimmed.append(MADE_UP)
+        if RUNAWAY in self.trimmed:
+            self._held_to_end.text = self._held_to_end.text.removesuffix(self._scanner.cut_copy)
+        if self.ending.reason == "length" and (MADE_UP in self.trimmed or RUNAWAY in self.trimmed):
+            self.ending.reason = "stop"
 
     def _read_text(self, text: str) -> Part:
         if self._formatted:
@@ -143,14 +182,17 @@ class Attempt:
             return self._passed(self._scan(self._scanner.feed, written.text + readable(first.arguments)))
         # Beside a native call, text that looks like one is only text.
         text = self._scanner.give_up() + self._scan(self._scanner.feed, written.text).text
-        admitted = self._gate.admit(tuple(map(self._gate.check_native, written.calls)))
+        admitted = self._admit(tuple(map(self._gate.check_native, written.calls)))
         return replace(admitted, text=text + admitted.text)
 
     def _passed(self, recovered: Recovered) -> Part:
         if not recovered.calls:
             return Part(recovered.text)
-        admitted = self._gate.admit(recovered.calls)
+        admitted = self._admit(recovered.calls, "" if self._scanner.cut_copy else self._scanner.after_calls)
         return replace(admitted, text=recovered.text + admitted.text)
+
+    def _admit(self, calls: tuple[Call, ...], text_after: str = "") -> Part:
+        return self._gate.admit(self._trimming.calls(calls, text_after))
 
     def _scan[T](self, step: Callable[[T], Recovered], argument: T) -> Recovered:
         try:
@@ -158,3 +200,9 @@ class Attempt:
         except Exception as bug:
             self._report.tell(Notice("bug", "the scanner failed, so the reply passes as text", bug=bug))
             return Recovered(self.give_up().text)
+
+
+def _minds_loops(plan: Plan) -> bool:
+    """A call that mends another fault is not questioned."""
+    is_in_question = not plan.fault or plan.fault.question is Question.INSTEAD
+    return plan.settings.unstick and plan.settings.second_tries > 0 and is_in_question

@@ -67,6 +67,7 @@ class Delivery:
 
     def _close(self, attempt: Attempt, part: Part) -> Iterator[Action]:
         ending = attempt.ending
+        self._report.tell(*attempt.trimmed)
         return self._client.close(
             part, ending if self.is_own_form(attempt) else Ending(ending.reason, ending.usage)
         )

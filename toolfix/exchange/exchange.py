@@ -248,4 +248,6 @@ def _first_stands(asked_about: Fault | None, error: str | None) -> list[Notice]:
         return []
     if asked_about.question is Question.WHETHER and not error:
         return [Notice("declined", "asked again, the model made no such call, so the first reply stands")]
+    if asked_about.question is Question.INSTEAD and not error:
+        return [Notice("declined", "asked again, the model found nothing else to do, so its call stands")]
     return [Notice("failed", "the second try did not help, so the first reply stands")]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from toolfix.core import envelope
 from toolfix.core.doubt import DoubtKind
@@ -10,6 +11,7 @@ from toolfix.dialects.plan import Plan
 from toolfix.exchange.result import Result
 from toolfix.recover.call import UnknownTool
 from toolfix.recover.tools import Toolset
+from toolfix.unstick.announcements import announces_call, answer_in
 
 # What Ollama's built-in parsers say of a bad call. Some pass on Go's JSON or XML error as it is.
 _PARSER_ERRORS = re.compile(
@@ -30,8 +32,17 @@ def is_parser_error(message: str) -> bool:
     return bool(_PARSER_ERRORS.search(message))
 
 
+def _loop(result: Result, plan: Plan) -> Fault | None:
+    if not (result.ended_by_itself and result.looping_calls):
+        return None
+    names = " and ".join(dict.fromkeys(call.name for call in result.looping_calls))
+    complaint = f"You have already called {names} three times, and the result was the same each time."
+    return Fault("loop", complaint, question=Question.INSTEAD)
+
+
 def _parser_error(result: Result, plan: Plan) -> Fault | None:
-    if result.closed_early or (result.status in (200, 500) and is_parser_error(result.error or "")):
+    is_reported = result.status in (200, 500) and is_parser_error(result.error or "")
+    if (result.closed_early or is_reported) and not result.looping_calls:
         return Fault(
             "parser error", "Your last tool call was malformed and could not be parsed.", result.written
         )
@@ -85,12 +96,34 @@ def _missing_call(result: Result, plan: Plan) -> Fault | None:
     return None
 
 
-def _doubtful_call(result: Result, plan: Plan) -> Fault | None:
+def _may_ask_whether(result: Result, plan: Plan) -> bool:
     # The question may not be constrained, so it is only for a model that has its own way to call.
-    has_own_calling = not (plan.model.lacks_tools or result.was_constrained)
-    if result.ended_by_itself and result.doubt and has_own_calling:
-        return Fault("doubtful call", "", result.written, (result.doubt.tool,), Question.WHETHER)
-    return None
+    return result.ended_by_itself and not (plan.model.lacks_tools or result.was_constrained)
+
+
+def _doubtful_call(result: Result, plan: Plan) -> Fault | None:
+    if not (result.doubt and _may_ask_whether(result, plan)):
+        return None
+    fault = Fault("doubtful call", "", result.written, (result.doubt.tool,), Question.WHETHER)
+    # Shown its own markup, a small model writes it again whatever it meant. So it must find the call itself.
+    return (
+        replace(fault, written=result.prose_beside_doubt, unshown=result.held)
+        if result.doubt.is_markup
+        else fault
+    )
+
+
+def _announced_call(result: Result, plan: Plan) -> Fault | None:
+    request = plan.request
+    if not (plan.settings.unstick and _may_ask_whether(result, plan)) or request.has_format:
+        return None
+    if (answer := answer_in(result.prose)).strip():
+        # A stop sequence may have ended the reply, and a nudge could make a call of one that was shown.
+        is_whole = not request.has_stop and len(result.prose) < MAX_QUOTED
+        is_due = is_whole and not result.resembles_call and announces_call(answer)
+    else:
+        is_due = result.has_thinking or bool(result.prose.strip())
+    return Fault("announced call", "", result.written, question=Question.WHETHER) if is_due else None
 
 
 def _empty_reply(result: Result, plan: Plan) -> Fault | None:
@@ -103,11 +136,13 @@ def _empty_reply(result: Result, plan: Plan) -> Fault | None:
 
 # The first row that finds a fault decides.
 FAULTS: tuple[Callable[[Result, Plan], Fault | None], ...] = (
+    _loop,
     _parser_error,
     _invalid_call,
     _unreadable_call,
     _unclear_value,
     _missing_call,
     _doubtful_call,
+    _announced_call,
     _empty_reply,
 )

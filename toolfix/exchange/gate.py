@@ -11,10 +11,11 @@ MAX_WAITING = 64
 
 
 class CallGate:
-    def __init__(self, request: Request, tools: Toolset) -> None:
+    def __init__(self, request: Request, tools: Toolset, looping: tuple[Call, ...]) -> None:
         self._request = request
         self._tools = tools
-        self.waiting: list[Call] = []  # invalid so far: a second try may replace them
+        self._looping = looping
+        self.waiting: list[Call] = []  # all invalid, or all part of a loop: a second try may replace them
         self.passed: list[Call] = []  # once there is one, there will be no second try
         self._any_ruled_out = False
 
@@ -29,9 +30,16 @@ class CallGate:
 
     def admit(self, calls: tuple[Call, ...]) -> Part:
         self.waiting += calls
-        if self.passed or len(self.waiting) > MAX_WAITING or any(call.error is None for call in calls):
-            return self.open()
-        return Part()
+        may_wait = not self.passed and len(self.waiting) <= MAX_WAITING
+        return (
+            Part()
+            if may_wait and (self.is_looping or all(call.error for call in self.waiting))
+            else self.open()
+        )
+
+    @property
+    def is_looping(self) -> bool:
+        return bool(self.waiting) and all(not call.error and call in self._looping for call in self.waiting)
 
     def open(self) -> Part:
         """Lets the waiting calls through. One that `tool_choice` rules out is shown as text, not lost."""

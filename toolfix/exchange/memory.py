@@ -74,11 +74,8 @@ class ModelMemory:
         if draft.is_constrained:
             self._own_calling.note_constrained_turn()
             return []
-        return (
-            [_SWITCH]
-            if self._own_calling.note_own_turn(failed=bool(fault and fault.question is not Question.WHETHER))
-            else []
-        )
+        has_failed = fault is not None and fault.question in (Question.AGAIN, Question.HOW)
+        return [_SWITCH] if self._own_calling.note_own_turn(failed=has_failed) else []
 
 
 def _starts_conversation(plan: Plan) -> bool:

@@ -16,11 +16,13 @@ _STRAY_JSON = re.compile(
 
 def replaces_first(result: Result, fault: Fault, request: Request) -> bool:
     calls = result.valid_calls
-    if fault.question is Question.AGAIN:
+    if fault.question in (Question.AGAIN, Question.INSTEAD):
         return bool(calls) or _is_real_answer(result, request)
-    if not calls or any(call.name not in fault.called for call in calls):
+    if not calls or (fault.called and any(call.name not in fault.called for call in calls)):
         return False
-    return fault.question is Question.WHETHER or (len(calls) == 1 and _keeps_its_values(calls[0], fault))
+    if fault.question is Question.WHETHER:
+        return not fault.unshown or all(_shares_a_value(call, fault.unshown) for call in calls)
+    return len(calls) == 1 and _keeps_its_values(calls[0], fault)
 
 
 def _is_real_answer(result: Result, request: Request) -> bool:
@@ -42,6 +44,13 @@ def _keeps_its_values(call: Call, fault: Fault) -> bool:
     written = _unescaped(fault.written)
     unlisted = (value for key, value in call.arguments.items() if key not in fault.readings)
     return all(_unescaped(value) in written for value in unlisted if isinstance(value, str))
+
+
+def _shares_a_value(call: Call, doubtful: str) -> bool:
+    """A small model may pick the same tool by chance, but not the same value too."""
+    values = [_unescaped(value) for value in call.arguments.values() if value and isinstance(value, str)]
+    written = _unescaped(doubtful)
+    return not values or any(value in written for value in values)
 
 
 def _unescaped(value: object) -> str:

@@ -18,9 +18,13 @@ class Result:
     sizing: Sizing | None = None
     written: str = ""  # the start of the model's text
     prose: str = ""  # the text that the client would get
+    prose_beside_doubt: str = ""
+    has_thinking: bool = False
+    resembles_call: bool = False  # some of the text did, and stayed text
     held: str = ""  # the part of the model's text that looked like a call, and what follows it
     valid_calls: tuple[Call, ...] = ()
     invalid_calls: tuple[Call, ...] = ()
+    looping_calls: tuple[Call, ...] = ()  # valid, but they keep giving the same result
     broken: NotACall | None = None
     doubt: Doubt | None = None
     was_constrained: bool = False

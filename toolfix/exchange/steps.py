@@ -14,11 +14,10 @@ from toolfix.mend.request import drop_thinking, mend_shapes, show_every_tool
 from toolfix.wire_json import dump_request
 
 
-def _note_tool_results(draft: Draft, plan: Plan) -> Draft:
+def _note_history(draft: Draft, plan: Plan) -> Draft:
     with suppress(ValueError):
-        history = draft.dialect.read_history(draft.body) if plan.request.tools else []
         return replace(
-            draft, tool_results=tuple(message.text for message in history if message.role == "tool")
+            draft, history=tuple(draft.dialect.read_history(draft.body) if plan.request.tools else ())
         )
     return draft
 
@@ -27,7 +26,7 @@ def _note_tool_results(draft: Draft, plan: Plan) -> Draft:
 STEPS: tuple[Callable[[Draft, Plan], Draft], ...] = (
     show_every_tool,
     mend_shapes,
-    _note_tool_results,
+    _note_history,
     constrain,
     correct,
     size_context,

@@ -49,6 +49,6 @@ def _fault(result: Result, plan: Plan) -> Fault | None:
 
 
 def _may_try_again(fault: Fault, plan: Plan) -> bool:
-    # A doubt is asked about once. Pressing on would lead the model to a call that it never meant.
+    # Only a failed call is asked for twice. Pressing on would lead the model to what it never meant.
     is_pressing = plan.fault and not (plan.fault.question is fault.question is Question.AGAIN)
     return len(plan.faults) < plan.settings.second_tries and not is_pressing

@@ -20,7 +20,7 @@ class Outcome:
 _FAILED = Outcome("failed", ":x:", ("failed", "bug"))
 _WARNED = Outcome("warned", ":warning:", ("warning", "limit", "context", "left"))
 _RETRIED = Outcome("retried", ":repeat:", ("helped",))
-_REPAIRED = Outcome("repaired", ":wrench:", ("recovered", "repaired", "mended", "raised"))
+_REPAIRED = Outcome("repaired", ":wrench:", ("recovered", "repaired", "mended", "raised", "trimmed"))
 _OUTCOMES = (_FAILED, _WARNED, _RETRIED, _REPAIRED)
 _SEPARATOR = " | "
 

@@ -16,6 +16,7 @@ class Metrics:
         self._recovered = self._counter("recovered_calls", "Calls recovered from text.", "model", "format")
         self._repairs = self._counter("repairs", "Mends to calls, native or recovered.", "kind")
         self._second_tries = self._counter("second_tries", "Second tries.", "reason")
+        self._trimmed = self._counter("trimmed_replies", "Replies of which a part was dropped.", "reason")
         self._plain = {
             "limit": self._counter("limit_releases", "Replies released at a limit."),
             "context": self._counter("context_warnings", "Prompts that very likely did not fit."),
@@ -38,6 +39,8 @@ class Metrics:
             self._recovered.labels(self._model_label(model), notice.label).inc()
         elif notice.kind == "retried":
             self._second_tries.labels(notice.label).inc()
+        elif notice.kind == "trimmed":
+            self._trimmed.labels(notice.label).inc()
         elif notice.kind in self._plain:
             self._plain[notice.kind].inc()
         for repair in notice.repairs:

@@ -29,7 +29,9 @@ def what_was_done(record: Json) -> list[str]:
     done = [event["detail"] for event in record["events"]]
     kinds = {event["kind"] for event in record["events"]}
     return (
-        done if kinds & {"recovered", "repaired"} else [*done, f"no repair: {_why_no_repair(record, kinds)}"]
+        done
+        if kinds & {"recovered", "repaired", "trimmed"}
+        else [*done, f"no repair: {_why_no_repair(record, kinds)}"]
     )
 
 

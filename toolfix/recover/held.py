@@ -2,6 +2,7 @@
 
 from toolfix.recover.blocks import Block
 from toolfix.recover.cursor import Cursor
+from toolfix.recover.intent import Intent
 from toolfix.recover.notes import Notes
 
 TEXT_FOLLOWS = "text follows it, and it has no call markup outside code"
@@ -12,6 +13,7 @@ class Held:
         self.blocks: list[Block] = []
         self.released: list[str] = []  # text that can be passed on
         self.undecided = True  # what is being read may still turn out to be a call
+        self.made_up_from: int | None = None  # where the model began to write its calls' result itself
         self._cursor = cursor
         self._notes = notes
         self._before_prose = 0  # the number of blocks that prose has followed
@@ -24,6 +26,19 @@ class Held:
     def adjacent(self) -> Block | None:
         """The last block, if no prose has followed it."""
         return self.blocks[-1] if len(self.blocks) > self._before_prose else None
+
+    @property
+    def awaits_result(self) -> bool:
+        """Whether the last block is a whole call that may be meant."""
+        return any(block.calls and block.standing.intent is not Intent.SHOWN for block in self.blocks[-1:])
+
+    def may_start_another_call(self) -> bool:
+        """Whether the unread end of the reply could, so that it does not count as prose after a call."""
+        if not (last := self.adjacent):
+            return False
+        text = self._cursor.unreleased()
+        rest = text[self._cursor.offset :]
+        return rest[0] in "{[<`" or text.startswith(rest, last.start)
 
     def start_here(self) -> None:
         if not self.is_holding:

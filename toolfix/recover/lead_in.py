@@ -11,16 +11,17 @@ from toolfix.recover.acting import LOOKING, is_acting, words
 from toolfix.recover.intent import MEANT, Intent, Standing
 
 AN_EXAMPLE = Standing(Intent.SHOWN, "it is presented as an example")
+REFUSED = Standing(Intent.SHOWN, "the sentence before it refuses it")
 _AFTER_COLON = Standing(Intent.PRESENTED, "it follows a colon, and the model does not say that it is acting")
 _UNFINISHED = Standing(Intent.UNSURE, "the line before it is no finished statement")
 _IN_SENTENCE = Standing(Intent.SHOWN, "it is part of a sentence")
 
 _LIST_MARK = re.compile(r"(?:^|\n)\s*(?:\d{1,3}[.)]|[*•])\s*\Z")
-_COLON = re.compile(r"[:：﹕][\s*_]*\Z")
+COLON = re.compile(r"[:：﹕][\s*_]*\Z")
 # The full stop after a single letter belongs to an abbreviation, such as the German "z. B.".
 _FINISHED = regex.compile(r"(?:(?<!\b\p{Cased})\.|[^\P{Sentence_Terminal}.]|…)[^\w:：]*_*\Z")
 
-_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?。！？][\"')*_]*\s+|(?<=[^:\s])[ \t\r]*\n[ \t\r]*\n")
+SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?。！？][\"')*_]*\s+|(?<=[^:\s])[ \t\r]*\n[ \t\r]*\n")
 _QUESTION_MARK = re.compile(r"[?？؟]\W*(?:y(?:es)? ?/ ?no?\W*)?$")
 # An assignment, an item, or a key that is no quoted word of a sentence.
 _INSIDE_DATA = re.compile(r"""(?:=|[}\]]\s?,|(?<!\w )(?:"[^"]*"|(?<!\w)'[^']*')\s?[:,])\Z""")
@@ -78,12 +79,12 @@ def _since_last_intent(sentences: list[str]) -> list[str]:
 def judge(prose: str, *, starts_line: bool) -> Standing:
     if not (prose := _LIST_MARK.sub("", prose).rstrip().lower().replace("’", "'")):
         return MEANT
-    *earlier, sentence = (" ".join(part.split()) for part in _SENTENCE_END.split(prose))
+    *earlier, sentence = (" ".join(part.split()) for part in SENTENCE_END.split(prose))
     if objection := _objection(prose, earlier, sentence):
         return objection
     if _FINISHED.search(prose) or is_acting(sentence):
         return MEANT
-    if _COLON.search(prose):
+    if COLON.search(prose):
         return _AFTER_COLON
     return _UNFINISHED if starts_line else _IN_SENTENCE
 
@@ -107,5 +108,5 @@ def _objection(prose: str, earlier: list[str], sentence: str) -> Standing | None
         or (refusals and not _INTENT.search(main, refusals[-1].end()))
         or any(map(_REFUSAL_ANNOUNCED.search, in_force))
     ):
-        return Standing(Intent.SHOWN, "the sentence before it refuses it")
+        return REFUSED
     return None

@@ -89,5 +89,10 @@ REASONING_END = any_of(closer for _, closer in _REASONING)
 FENCE_WRAPPERS = {language: f.name for f in FORMATS for language in f.fences}
 ENCLOSURES = Choice(_ENCLOSURES)
 RESULT = any_of(opener for opener, _ in _RESULTS)
+# After a call, each of these starts a result that the model has made up.
+MADE_UP_TAG = any_of([RESULT.pattern, *(start for f in FORMATS for start in f.turn_starts)])
+MADE_UP = regex.compile(
+    f"(?:(?:{TURN_END.pattern}){GAP})?(?:{MADE_UP_TAG.pattern}|{improvised.RESULT_LABEL})"
+)
 VALUE_OPENER = any_of(opener for opener, _ in VALUE_TAGS)
 VALUE_CLOSER = any_of(closer for _, closer in VALUE_TAGS)

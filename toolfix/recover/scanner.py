@@ -14,6 +14,7 @@ from toolfix.recover.call import NotACall
 from toolfix.recover.cursor import Cursor
 from toolfix.recover.echoes import Echoes
 from toolfix.recover.extent import without
+from toolfix.recover.nesting import closes_unopened
 from toolfix.recover.notes import CUT_OFF, Notes
 from toolfix.recover.tools import Toolset
 from toolfix.recover.verdict import Judge, Policy
@@ -40,8 +41,12 @@ class ReplyScanner:
         expects_envelope: bool = False,
         second_tries: bool = False,
         tool_results: Sequence[str] = (),
+        ends_at_result: bool = False,
     ) -> None:
-        """`tool_results` are read only once something like a call is found."""
+        """`tool_results` are read only once something like a call is found.
+
+        With `ends_at_result`, a result that the model makes up after a call counts as the end of the reply.
+        """
         if mode not in get_args(RecoverMode.__value__):
             raise ValueError(f"mode must be all, marked or strict, not {mode!r}")
         if hold_limit < 1:
@@ -51,7 +56,14 @@ class ReplyScanner:
         self._policy = Policy(mode, second_tries, Echoes(tool_results))
         self._cursor = Cursor()
         self._notes = Notes(self._cursor, self._tools)
-        self._walk = Walk(self._cursor, self._tools, self._notes, mode, expects_envelope=expects_envelope)
+        self._walk = Walk(
+            self._cursor,
+            self._tools,
+            self._notes,
+            mode,
+            expects_envelope=expects_envelope,
+            ends_at_result=ends_at_result,
+        )
         self._held = self._walk.held
         self._steps = self._walk.run()
         self._scanning = bool(self._tools.by_name) or expects_envelope
@@ -62,6 +74,9 @@ class ReplyScanner:
         self.broken: NotACall | None = None  # why the markup that ends the reply is no call
         self.written = ""  # the text that was held, calls and all
         self.prose = ""  # the same without what a second try would replace
+        self.dropped_result = False
+        self.after_calls = ""  # the text that follows the last call
+        self.cut_copy = ""  # the same, if it is a piece of that call once more
 
     @property
     def notes(self) -> list[str]:
@@ -122,12 +137,24 @@ class ReplyScanner:
     def _settle(self, reason: str | None) -> tuple[Call, ...]:
         self._scanning = False
         # The text is released only after the verdict, so that `give_up` still has it after an exception.
-        judge = Judge(self._cursor.unreleased(), reason, self._tools, self._policy, self._notes)
-        verdict = judge.verdict(self._held.blocks)
+        text, made_up = self._split_at_result(self._cursor.unreleased())
+        judge = Judge(text, "stop" if made_up else reason, self._tools, self._policy, self._notes)
+        verdict = judge.verdict(self._held.blocks, made_up)
         self.doubt, self.broken, self.written = verdict.doubt, verdict.broken, self._cursor.release_all()
-        self.prose = "".join(self._held.released) + without(verdict.replaceable, self.written)
-        self._held.released.append(without(verdict.call_spans, self.written))
+        replaced = text if verdict.calls or verdict.doubt else self.written
+        self.prose = "".join(self._held.released) + without(verdict.replaceable, replaced)
+        self._held.released.append(without(verdict.call_spans, text if verdict.calls else self.written))
+        if verdict.calls:
+            self.dropped_result, self.after_calls = bool(made_up), text[verdict.call_spans[-1][1] :]
+            last_calls = (text[start:end] for start, end in verdict.call_spans[-2:])
+            is_copy = any(self.after_calls.strip() in call for call in last_calls)
+            self.cut_copy = self.after_calls if is_copy else ""
         return verdict.calls
+
+    def _split_at_result(self, held: str) -> tuple[str, str]:
+        at = self._held.made_up_from
+        # A value that ends after the marker shows that the marker is inside it.
+        return (held, "") if at is None or closes_unopened(held[at:]) else (held[:at], held[at:])
 
 
 class Scanner(ReplyScanner):

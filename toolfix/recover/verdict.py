@@ -50,11 +50,12 @@ class Judge:
         self._notes = notes
         self._broken_spans: list[Span] = []  # of the broken block, which can only be the last
 
-    def verdict(self, blocks: list[Block]) -> Verdict:
+    def verdict(self, blocks: list[Block], made_up: str = "") -> Verdict:
+        """`made_up` follows the held text. It counts only where it shows that a call was quoted."""
         blocks = self._up_to_overrun(blocks)
         if blocks and blocks[-1].is_broken:
             self._find_end(blocks)
-        shown.mark_by_what_follows(blocks, self._held)
+        shown.mark_by_what_follows(blocks, self._held + made_up)
         self._mark_drafts(blocks)
         blocks = [block for block in blocks if self._may_be_meant(block)]
         if good := [(block.start, block.end) for block in blocks if self._runs(block)]:
@@ -150,7 +151,7 @@ class Judge:
         if doubt and doubt.kind is DoubtKind.HOW:
             return Verdict(replaceable=[(block.start, len(self._held))], doubt=doubt)
         if doubt and self._policy.mode == "all":
-            return Verdict(replaceable=spans, doubt=doubt)
+            return Verdict(replaceable=spans, doubt=replace(doubt, is_markup=block.tagged))
         if doubt or prose_follows or not block.tagged:
             return Verdict()
         return Verdict(replaceable=spans, broken=block.failure or NotACall(block.why_unclear))

@@ -5,7 +5,7 @@ from enum import Enum, auto
 import regex
 
 from toolfix.core.settings import RecoverMode
-from toolfix.recover import answer, skipping
+from toolfix.recover import answer, made_up, skipping
 from toolfix.recover.admission import Admission
 from toolfix.recover.blocks import Block, BlockReader
 from toolfix.recover.call import UnknownTool
@@ -50,7 +50,14 @@ class State(Enum):
 
 class Walk:
     def __init__(
-        self, cursor: Cursor, tools: Toolset, notes: Notes, mode: RecoverMode, *, expects_envelope: bool
+        self,
+        cursor: Cursor,
+        tools: Toolset,
+        notes: Notes,
+        mode: RecoverMode,
+        *,
+        expects_envelope: bool,
+        ends_at_result: bool,
     ) -> None:
         self.state = State.LEADING
         self.held = Held(cursor, notes)
@@ -59,6 +66,7 @@ class Walk:
         self._tools = tools
         self._notes = notes
         self._expects_envelope = expects_envelope
+        self._ends_at_result = ends_at_result
         self._reader = BlockReader(cursor, tools, expects_envelope=expects_envelope)
         self._admission = Admission(self.held, tools, mode)
 
@@ -66,21 +74,27 @@ class Walk:
     def _leading(self) -> bool:
         return self.state is State.LEADING
 
+    @property
+    def _awaits_result(self) -> bool:
+        return self._ends_at_result and self.held.awaits_result
+
     def run(self) -> Parse[None]:
         cursor = self._cursor
         while self.state is not State.AFTER_BROKEN_CALL:
             yield from cursor.spaces()
-            if not (first := (yield from cursor.peek())):
+            if not (yield from cursor.peek()):
                 return
             landmarks = LEADING_LANDMARKS if self._leading else LANDMARKS
-            if (wrapper := (yield from self._continued_wrapper())) or (yield from self._lacks_wrapper()):
+            if self._awaits_result and (yield from made_up.starts_here(cursor, self.held)):
+                yield from self._made_up_result()
+            elif (wrapper := (yield from self._continued_wrapper())) or (yield from self._lacks_wrapper()):
                 yield from self._block(self._surroundings.spot(), wrapper=wrapper)
             elif match := (yield from cursor.sees(landmarks.pattern)):
                 yield from self._visit(landmarks[match], match)
             elif form := (yield from self._improvised_form()):
                 yield from self._block(self._surroundings.spot(), form=form)
-            elif cursor.ran_out and first in "{[<`" and self.held.adjacent:
-                return  # it ends in what may be the start of another call
+            elif cursor.ran_out and self.held.may_start_another_call():
+                return
             else:
                 yield from self._prose()
         self._notes.watch()
@@ -120,7 +134,9 @@ class Walk:
         self._enter_prose()
         start = self._cursor.position
         self._cursor.advance()
-        yield from self._cursor.skip_to(END_OF_PROSE)
+        yield from self._cursor.skip_to(
+            made_up.END_OF_PROSE_AFTER_CALL if self._awaits_result else END_OF_PROSE
+        )
         self._surroundings.read_prose(start)
 
     def _reasoning(self) -> Parse[None]:
@@ -136,6 +152,13 @@ class Walk:
         self.held.prose_follows()
         self._surroundings.read_reasoning()
         self.state = State.LEADING
+
+    def _made_up_result(self) -> Parse[None]:
+        start = self._cursor.offset
+        if closer := (yield from made_up.skip_rest(self._cursor)):
+            self._end_unopened_reasoning(closer)
+        else:
+            self.held.made_up_from = start
 
     def _enclosure(self) -> Parse[None]:
         """A sentence may only mention the opening mark. Then a later closing mark decides."""

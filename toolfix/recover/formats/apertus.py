@@ -7,6 +7,7 @@ FORMAT = Format(
     wrappers=(r"<\|tools_prefix\|>",),
     closers=(r"<\|tools_suffix\|>",),
     turn_ends=(r"<\|assistant_end\|>",),
+    turn_starts=(r"<\|user_start\|>",),
     reasoning=((r"<\|inner_prefix\|>", r"<\|inner_suffix\|>"),),
     ends_reasoning=(r"<\|tools_prefix\|>",),
 )

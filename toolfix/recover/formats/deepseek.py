@@ -40,6 +40,7 @@ FORMAT = Format(
     forms=(Form(_HEAD.pattern, read), invoke_form(_DSML)),
     closers=(_token("tool calls? end"), f"</{_DSML_CALLS}", f"</{_DSML}invoke>"),
     turn_ends=(_token("end of sentence"),),
+    turn_starts=(_token("(?:User|Assistant)"),),
     results=((_token("tool outputs? begin"), _token("tool outputs? end")),),
     value_tags=(parameter_tags(_DSML),),
 )

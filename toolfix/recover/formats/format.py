@@ -77,6 +77,7 @@ class Format:
     after_name: tuple[str, ...] = ()  # after a tool's name that opens the reply, these stand for a wrapper
     closers: tuple[str, ...] = ()
     turn_ends: tuple[str, ...] = ()  # they go with a call, but they follow prose too
+    turn_starts: tuple[str, ...] = ()  # the header of another turn than the one that calls
     reasoning: tuple[tuple[str, str], ...] = ()  # opener and closer
     ends_reasoning: tuple[str, ...] = ()  # wrappers that end this family's reasoning without its closer
     results: tuple[tuple[str, str], ...] = ()  # opener and closer of a tool's result

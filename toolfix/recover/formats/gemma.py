@@ -48,6 +48,7 @@ FORMAT = Format(
     forms=(Form(_HEAD.pattern, read, Place.LEADING),),
     closers=(r"<tool_call\|>", "<end_function_call>"),
     turn_ends=(r"<turn\|>|<\|tool_response>", "<(?:start_function_response|end_of_turn)>"),
+    turn_starts=(r"<start_of_turn>|<\|turn>",),
     reasoning=((r"<\|channel>thought", r"<channel\|>"),),
     results=(
         (r"<\|tool_response>", r"<tool_response\|>"),

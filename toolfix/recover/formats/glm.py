@@ -31,5 +31,6 @@ FORMAT = Format(
     forms=(Form(_HEAD.pattern, read, Place.WRAPPED),),
     after_name=(f"{GAP}<arg_key>",),
     turn_ends=(r"<\|observation\|>",),
+    turn_starts=(r"<\|(?:observation|user|assistant)\|>",),
     value_tags=(_ARGUMENTS.value_tags,),
 )

@@ -7,4 +7,5 @@ FORMAT = Format(
     "granite_phi",
     wrappers=(r"<\|tool_calls?\|>", rf"\bfunctools(?=\[{GAP}\{{)"),
     closers=(r"<\|/tool_calls?\|>",),
+    turn_starts=(r"<\|(?:start_of_role|tool)\|>",),
 )

@@ -30,5 +30,6 @@ FORMAT = Format(
     ),
     closers=(r"<\|call\|>",),
     turn_ends=(r"<\|(?:end|return)\|>",),
+    turn_starts=(r"<\|start\|>(?:functions\.|tool|user|assistant<\|channel\|>final)",),
     reasoning=((rf"(?:{_START})?<\|channel\|>(?:analysis|thought)<\|message\|>", r"<\|end\|>"),),
 )

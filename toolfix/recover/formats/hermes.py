@@ -12,6 +12,7 @@ FORMAT = Format(
     shared_wrappers=("<tools>",),
     closers=(f"</{_TAG}", r"\[/(?i:tool_call)\]", "</tools>"),
     turn_ends=(r"<\|(?:im_end|endoftext)\|>",),
+    turn_starts=(r"<\|im_start\|>",),
     reasoning=tuple((f"<(?i:{tag})>", f"</(?i:{tag})>") for tag in _REASONING_TAGS),
     results=(
         (f"<{_TOOL_RESULT}[ >]", f"</{_TOOL_RESULT}>"),

@@ -58,6 +58,7 @@ FORMAT = Format(
         _close("(?:json|call|tools|message)"),
     ),
     turn_ends=(r"<\|end_of_msg\|>",),
+    turn_starts=(r"<\|im_(?:system|user|assistant)\|>",),
     reasoning=(("◁think▷", "◁/think▷"), (_open("think"), _close("think"))),
     value_tags=(_K3_ARGUMENTS.value_tags,),
 )

@@ -17,4 +17,5 @@ FORMAT = Format(
     forms=(Form(FUNCTION.pattern + GAP + r"\{", read),),
     closers=("</function>", r"<\|python_end\|>"),
     turn_ends=(r"<\|(?:eo[mt](?:_id)?|end_of_text)\|>",),
+    turn_starts=(r"<\|(?:start_header_id|header_start)\|>",),
 )

@@ -21,6 +21,7 @@ FORMAT = Format(
     after_name=(r"\[(?:ARGS|CALL_ID)\]",),
     closers=(r"\[/TOOL_CALLS\]",),
     turn_ends=("</s>",),
+    turn_starts=(r"\[INST\]",),
     reasoning=((r"\[THINK\]", r"\[/THINK\]"),),
     results=((r"\[TOOL_RESULTS?\]", r"\[/TOOL_RESULTS?\]"),),
 )

@@ -28,6 +28,7 @@ FORMAT = Format(
     forms=(Form(FUNCTION.pattern + GAP + "<", read),),
     closers=("</seed:tool_call>",),
     turn_ends=("<seed:eos>",),
+    turn_starts=("<seed:bos>",),
     reasoning=(("<seed:think>", "</seed:think>"),),
     value_tags=(_ARGUMENTS.value_tags,),
 )

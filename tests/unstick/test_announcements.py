@@ -1,0 +1,114 @@
+import pytest
+
+from tests.support.cases import OSLO, TAGGED, answer_envelope
+from tests.support.client import request_for
+from tests.support.offline import run
+from tests.support.wire import CHAT, RESPONSES, Reply
+from toolfix.core.model import Model
+
+ANNOUNCING = [
+    "Let me list the folder now:",
+    "I'll open the file.",
+    "I’ll open the file",
+    "The test fails in setup. Now I will read conftest.py.\n",
+    "Sure! Let me check the weather in Oslo for you.",
+    "I'm going to run the tests.",
+    "Let's look at `main.py`.",
+    "Let me check if the file exists.",
+    "Let me confirm the version:",
+    "Checking the logs now...",
+    "Now reading the config.",
+    "1. The port is wrong.\n2. The host is wrong.\n\nI'll fix both.",
+    "**Step 2:**",
+    "Ich öffne jetzt die Datei:",
+    "Je lance la commande :",
+    "我先读取配置文件：",
+    "<think>Should I? Yes.</think>\nI'll search for it.",
+]
+FINISHED = [
+    "Done. Let me know if you need more.",
+    "It is mild.",
+    "Which file do you mean?",
+    "Shall I delete it? Then I'll run the command.",
+    "I'll delete the folder once you confirm.",
+    "Say the word and I'll run it.",
+    "If that looks right, I'll apply the patch.",
+    "I'll delete the branch. Is that OK?",
+    "This needs your approval. I'll run it then.",
+    "Please confirm that I should delete these:",
+    "Tell me which of them to open:",
+    "Enter the path:",
+    "Bitte bestätige das Löschen:",
+    "Soll ich sie löschen? Antworte mit ja oder nein:",
+    "请确认是否删除：",
+    "The steps:\n1. Read the file.\n2. I'll update the port.",
+    "Files:\n- a.txt\n- b.txt",
+    "I'll open the file. It holds the port, 8412.",
+    "I opened the file.",
+    "I won't run that:",
+    "I will not delete the file.",
+    "I'll keep that in mind.",
+    "I'll use metric units from now on.",
+    "I'll do my best.",
+    "Using a cache helps.",
+    "To fix this, we should update the lockfile.",
+    "You can run the tests now.",
+    "The note says:\n> I'll open the file.",
+    "```python\ndef main():",
+    "Good luck :smile:",
+    f'The page says "{TAGGED}", which I ignore. I\'ll read on.',
+]
+
+
+@pytest.mark.parametrize("text", ANNOUNCING)
+def test_a_call_that_comes_follows_the_text(text):
+    got = run(CHAT, request_for(CHAT), text, Reply(calls=[OSLO]))
+    assert (got.text, got.calls) == (text, [OSLO])
+    assert got.report.notices[0].label == "announced call"
+
+
+@pytest.mark.parametrize("text", FINISHED)
+def test_other_replies_cost_one_generation(text):
+    assert run(CHAT, request_for(CHAT, ["get_weather"]), text).text == text
+
+
+UNFINISHED = [
+    Reply("I'll look it up."),
+    Reply("\n", thinking="Hm."),
+    Reply("<think>Hm.</think>"),
+    Reply("<think>Hm"),
+]
+
+
+@pytest.mark.parametrize("first", UNFINISHED)
+@pytest.mark.parametrize("second", [Reply(calls=[OSLO]), TAGGED], ids=["native", "recovered"])
+def test_the_question_does_not_lead(route, stream, first, second):
+    got = run(route, request_for(route, stream=stream), first, second)
+    assert (got.text, got.thinking, got.calls) == (first.text, first.thinking, [OSLO])
+    key = "input" if route == RESPONSES else "messages"
+    assert got.sent[1] | {key: None} == got.sent[0] | {key: None}
+    assert "get_weather" not in got.sent[1][key][-1]["content"]
+
+
+@pytest.mark.parametrize("first", UNFINISHED)
+@pytest.mark.parametrize("second", ["OK", "Let me look:", "", Reply(calls=[("get_weather", {})])])
+def test_without_a_call_nothing_is_added(route, stream, first, second):
+    got = run(route, request_for(route, stream=stream), first, second, retries=3)
+    assert (got.text, got.thinking, got.calls) == (first.text, first.thinking, [])
+
+
+@pytest.mark.parametrize(
+    ("reply", "fields", "options"),
+    [
+        (Reply("Let me look:", reason="length"), {}, {}),
+        (Reply("Let me look:", calls=[OSLO]), {}, {}),
+        ("Let me look:", {"options": {"stop": ["\n"]}}, {}),
+        ("Let me look:", {"choice": "none"}, {}),
+        ("Let me look:", {"format": "json"}, {}),
+        ("Let me look:", {}, {"unstick": False}),
+        ("Let me look:", {}, {"retries": 0}),
+        (answer_envelope("Let me look:"), {}, {"model": Model(lacks_tools=True)}),
+    ],
+)
+def test_where_nobody_is_asked(reply, fields, options):
+    assert run(CHAT, request_for(CHAT, **fields), reply, **options).text == "Let me look:"

@@ -1,0 +1,129 @@
+import json
+
+import pytest
+
+from tests.support.cases import LEAK, OSLO, TAGGED, answer_envelope, call_envelope
+from tests.support.client import request_for
+from tests.support.offline import run
+from tests.support.wire import CHAT, MESSAGES, RESPONSES, Reply
+from toolfix.core.model import Model
+from toolfix.exchange.memory import ModelMemory
+
+BERGEN, RIGA, TURKU = (("get_weather", {"city": city}) for city in ("Bergen", "Riga", "Turku"))
+MILD = [(OSLO, "mild")]
+ANSWER = answer_envelope("It is mild.")
+
+
+def turn(route, number, steps):
+    """The results come in reverse, as their ids allow."""
+    steps = [(f"c{number}-{at}", *call, result) for at, (call, result) in enumerate(steps)]
+    if route == RESPONSES:
+        calls = [
+            {"type": "function_call", "call_id": i, "name": n, "arguments": json.dumps(a)}
+            for i, n, a, _ in steps
+        ]
+        return calls + [
+            {"type": "function_call_output", "call_id": i, "output": r} for i, *_, r in steps[::-1]
+        ]
+    if route == MESSAGES:
+        uses = [{"type": "tool_use", "id": i, "name": n, "input": a} for i, n, a, _ in steps]
+        results = [{"type": "tool_result", "tool_use_id": i, "content": r} for i, *_, r in steps[::-1]]
+        return [{"role": "assistant", "content": uses}, {"role": "user", "content": results}]
+    written = dict if route == CHAT else json.dumps
+    calls = [
+        {"id": i, "type": "function", "function": {"name": n, "arguments": written(a)}}
+        for i, n, a, _ in steps
+    ]
+    results = [{"role": "tool", "tool_call_id": i, "content": r} for i, *_, r in steps[::-1]]
+    return [{"role": "assistant", "tool_calls": calls}, *results]
+
+
+def after(route, turns, **more):
+    """A turn is a list of (call, result), or what the user says."""
+    history = []
+    for number, each in enumerate(["Hi", *turns]):
+        history += [{"role": "user", "content": each}] if isinstance(each, str) else turn(route, number, each)
+    return request_for(route, **{"input" if route == RESPONSES else "messages": history}, **more)
+
+
+LOOPS = {
+    "one call": [MILD] * 3,
+    "a cycle of two": [MILD, [(BERGEN, "wet")]] * 3,
+    "a cycle of three": [MILD, [(BERGEN, "wet")], [(RIGA, "cold")]] * 3,
+    "a batch": [[(OSLO, "mild"), (BERGEN, "wet"), (RIGA, "cold"), (TURKU, "dry")]] * 3,
+    "after other work": [[(RIGA, "cold")], "And Oslo?", [(BERGEN, "wet")], MILD, MILD, MILD],
+    "an agent's own remarks": [MILD, "<system-reminder>Keep a list.</system-reminder>", MILD, MILD],
+}
+NO_LOOPS = {
+    "twice": [MILD] * 2,
+    "polling": [[(OSLO, f"{degrees} degrees")] for degrees in range(5)],
+    "the last result differs": [MILD, MILD, MILD, [(OSLO, "wet")]],
+    "other arguments": [[(BERGEN, "mild")]] * 3,
+    "the user spoke": [MILD, MILD, "Again.", MILD],
+    "the user spoke last": [MILD, MILD, MILD, "Again."],
+    "other work between": [MILD, [(BERGEN, "wet")], MILD, [(RIGA, "cold")], MILD],
+    "polling in a cycle": [each for count in "123" for each in (MILD, [(BERGEN, count)])],
+}
+
+
+@pytest.mark.parametrize("first", [Reply(calls=[OSLO]), TAGGED], ids=["native", "recovered"])
+@pytest.mark.parametrize("loop", LOOPS)
+def test_a_looping_model_is_told_and_may_answer(route, stream, loop, first):
+    got = run(route, after(route, LOOPS[loop], stream=stream), first, ANSWER)
+    assert (got.text, got.calls) == ("It is mild.", [])
+    assert got.reason != "tool_calls"
+    assert "three times" in json.dumps(got.sent[1])
+    assert [(notice.kind, notice.label) for notice in got.report.notices] == [
+        ("retried", "loop"),
+        ("helped", ""),
+    ]
+
+
+def test_it_may_do_something_else(route, stream):
+    first = f"Once more.\n{TAGGED}"
+    got = run(route, after(route, [MILD] * 3, stream=stream), first, call_envelope(BERGEN))
+    assert (got.text, got.calls) == ("Once more.\n", [BERGEN])
+
+
+@pytest.mark.parametrize(
+    "second", [Reply(calls=[OSLO]), call_envelope(OSLO), "", Reply(status=500, error="no")]
+)
+def test_otherwise_its_call_is_delivered_and_it_is_not_pressed(route, stream, second):
+    got = run(route, after(route, [MILD] * 3, stream=stream), Reply(calls=[OSLO]), second, retries=3)
+    assert (got.text, got.calls, got.ids) == ("", [OSLO], ["call_native00"])
+
+
+@pytest.mark.parametrize("history", NO_LOOPS)
+def test_what_is_no_loop_costs_one_generation(route, history):
+    assert run(route, after(route, NO_LOOPS[history]), Reply(calls=[OSLO])).calls == [OSLO]
+
+
+@pytest.mark.parametrize("calls", [[BERGEN], [OSLO, BERGEN], [OSLO, ("get_weather", {})]])
+def test_a_reply_with_anything_new_is_left_alone(route, stream, calls):
+    assert run(route, after(route, [MILD] * 3, stream=stream), Reply(calls=calls)).calls == calls
+
+
+@pytest.mark.parametrize("off", [{"unstick": False}, {"retries": 0}, {"format": "off"}])
+def test_it_can_be_turned_off(off):
+    assert run(CHAT, after(CHAT, [MILD] * 3), Reply(calls=[OSLO]), **off).calls == [OSLO]
+
+
+def test_results_without_ids_are_paired_in_order():
+    said = {"role": "assistant", "tool_calls": [{"function": json.loads(LEAK)}]}
+    history = [{"role": "user", "content": "Hi"}, *[said, {"role": "tool", "content": "mild"}] * 3]
+    assert run(CHAT, request_for(CHAT, messages=history), LEAK, ANSWER).text == "It is mild."
+
+
+def test_a_model_without_tool_support_is_told_too(route):
+    got = run(route, after(route, [MILD] * 3), call_envelope(OSLO), ANSWER, model=Model(lacks_tools=True))
+    assert (got.text, got.calls) == ("It is mild.", [])
+
+
+def test_a_call_that_mends_another_fault_is_not_questioned():
+    assert run(CHAT, after(CHAT, [MILD] * 3), "", call_envelope(OSLO), retries=3).calls == [OSLO]
+
+
+def test_loops_do_not_count_against_the_models_own_calling():
+    memory, body = ModelMemory(), after(CHAT, [MILD] * 3)
+    for _ in range(5):
+        assert run(CHAT, body, TAGGED, ANSWER, memory=memory).sent[0] == body

@@ -1,0 +1,220 @@
+import json
+
+import pytest
+
+from tests.recover.renderers import IMPROVISED, RENDERERS
+from tests.support.cases import LEAK, OSLO, TAGGED, call_envelope
+from tests.support.client import after_a_result, read_reply, request_for
+from tests.support.offline import DIALECT, records, run, through
+from tests.support.scanning import outcome
+from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES, Reply
+from toolfix.record import stored
+
+BERGEN = ("get_weather", {"city": "Bergen"})
+RESULT = '\n<tool_response>{"degrees": 4}</tool_response>\nIt is 4 degrees.'
+MARKERS = [
+    RESULT,
+    "\nObservation: 4 degrees\nFinal Answer: cold",
+    "\n\n**Observation:** 4 degrees",
+    "\nTool result: 4",
+    "<|im_end|>\n<|im_start|>user\nThanks",
+    "<|eom_id|><|start_header_id|>ipython<|end_header_id|>\n4",
+    "<|observation|>\n4 degrees",
+    "<|tool_response>response:get_weather{degrees:4}<tool_response|>",
+    "[TOOL_RESULTS]4[/TOOL_RESULTS]",
+    f"{RESULT}\n<think>And Bergen.</think>\n{TAGGED.replace('Oslo', 'Bergen')}",
+]
+CLOSING = {CHAT: "stop", COMPLETIONS: "tool_calls", MESSAGES: "tool_calls", RESPONSES: "completed"}
+
+
+def trimmed(got):
+    return [notice.label for notice in got.report.notices if notice.kind == "trimmed"]
+
+
+def scanned(text, **options):
+    whole = outcome([text], ends_at_result=True, **options)
+    assert outcome(text, ends_at_result=True, **options) == whole
+    return whole.text, whole.calls
+
+
+def natively(*pieces, reason="stop"):
+    """Streams texts and calls in this order, the texts by character."""
+    replies = [Reply(p, token_size=1) if isinstance(p, str) else Reply(calls=[p]) for p in pieces]
+    lines = [line for reply in replies for line in records(CHAT, reply)[:-1]]
+    lines = [line.replace(b"native00", b"%d" % at) for at, line in enumerate(lines)]
+    return read_reply(CHAT, True, 200, through(CHAT, [*lines, records(CHAT, Reply(reason=reason))[-1]]))
+
+
+@pytest.mark.parametrize("marker", MARKERS)
+@pytest.mark.parametrize(
+    "call", [TAGGED, LEAK, f"```json\n{LEAK}\n```\n", 'Action: get_weather\nAction Input: {"city": "Oslo"}']
+)
+def test_a_made_up_result_ends_the_reply(call, marker):
+    assert scanned(f"Let me check.\n{call}{marker}") == ("Let me check.\n", [OSLO])
+
+
+@pytest.mark.parametrize("render", (RENDERERS | IMPROVISED).values(), ids=[*(RENDERERS | IMPROVISED)])
+def test_it_does_so_in_every_format(render):
+    assert scanned(render([OSLO]) + RESULT) == ("", [OSLO])
+
+
+def test_prose_before_the_marker_stays():
+    assert scanned(f"{TAGGED}\nWaiting.\nObservation: 4") == ("\nWaiting.\n", [OSLO])
+
+
+@pytest.mark.parametrize(
+    "after", ["\nI wait for the <tool_response> tag.", "\nMy Observation: odd.", "\n```\nObservation: 4\n```"]
+)
+def test_a_marker_that_is_only_mentioned_stays(after):
+    assert scanned(TAGGED + after) == (after, [OSLO])
+    assert natively(OSLO, after).text == after
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        RESULT,
+        f"For example:\n{LEAK}{RESULT}",
+        f"> {TAGGED}{RESULT}",
+        f'It says "Run\n{TAGGED}{RESULT}" in the file.',
+        f"<think>{TAGGED}{RESULT}</think>It is cold.",
+        f"{TAGGED}{RESULT}</think>It is cold.",
+        f'<tool_call>{{"name": "bash", "arguments": {{"command": "a"}}}}</tool_call>{RESULT}"}}}}</tool_call>',
+    ],
+)
+def test_without_a_call_nothing_is_dropped(text):
+    assert scanned(text) == (text, [])
+
+
+def test_after_reasoning_the_real_call_counts():
+    draft = f"{TAGGED}{RESULT}</think>"
+    assert scanned(draft + TAGGED.replace("Oslo", "Bergen")) == (draft, [BERGEN])
+
+
+@pytest.mark.parametrize("reason", ["stop", "length"])
+def test_the_client_gets_the_call_and_the_record_keeps_the_rest(route, stream, reason):
+    body = request_for(route, stream=stream)
+    got = run(route, body, Reply(LEAK + RESULT, reason=reason))
+    assert (got.text, got.calls, got.reason) == ("", [OSLO], CLOSING[route])
+    assert trimmed(got) == ["made-up result"]
+    assert stored.write(got.report, DIALECT[route], None)["attempts"][0]["written"]["text"] == LEAK + RESULT
+
+
+def test_a_doubtful_call_takes_its_result_along_only_if_it_was_meant():
+    first = f"Zuerst das Wetter:\n{LEAK}{RESULT}"
+    assert run(CHAT, request_for(CHAT), first, "OK").text == first
+    assert run(CHAT, request_for(CHAT), first, Reply(calls=[OSLO])).text == "Zuerst das Wetter:\n"
+
+
+@pytest.mark.parametrize("marker", MARKERS)
+def test_after_a_native_call_too(marker):
+    got = natively("Let me check.", OSLO, marker, BERGEN, reason="length")
+    assert (got.text.strip(), got.calls, got.reason) == ("Let me check.", [OSLO], "stop")
+
+
+@pytest.mark.parametrize("pieces", [(RESULT, OSLO), (OSLO, f"{RESULT}</think>Hm."), (OSLO, "\n<tool_res")])
+def test_beside_a_native_call_other_text_stays(pieces):
+    got = natively(*pieces)
+    assert (got.text, got.calls) == (next(piece for piece in pieces if piece != OSLO), [OSLO])
+
+
+# Beside a native call, Ollama leaves the text out of a whole reply on /v1/responses.
+@pytest.mark.parametrize("route", [CHAT, COMPLETIONS, MESSAGES])
+def test_a_whole_reply_may_quote_a_real_result(route):
+    reply = Reply(RESULT, calls=[OSLO])
+    assert not run(route, request_for(route, stream=False), reply).text.strip()
+    quoting = request_for(route, stream=False, **after_a_result(route, '{"degrees": 4}'))
+    assert run(route, quoting, reply).text == RESULT
+
+
+def test_at_the_hold_limit_the_rest_is_text():
+    assert run(CHAT, request_for(CHAT), TAGGED + RESULT * 9, hold_limit=200).text == RESULT * 9
+
+
+def copies(count, form, **more):
+    return Reply(calls=[OSLO] * count, **more) if form == "native" else Reply(f"{form}\n" * count, **more)
+
+
+@pytest.mark.parametrize("form", ["native", TAGGED, LEAK])
+@pytest.mark.parametrize("reason", ["stop", "length"])
+def test_a_runaway_is_delivered_once(route, stream, form, reason):
+    got = run(route, request_for(route, stream=stream), copies(9, form, reason=reason))
+    assert (got.text, got.calls, got.reason, trimmed(got)) == ("", [OSLO], CLOSING[route], ["runaway"])
+
+
+@pytest.mark.parametrize("form", [TAGGED, LEAK, 'Action: get_weather\nAction Input: {"city": "Oslo"}'])
+def test_wherever_the_last_copy_is_cut(form):
+    for cut in range(len(form)):
+        got = run(
+            CHAT, request_for(CHAT), Reply(f"{form}\n" * 9 + form[:cut], reason="length", token_size=99)
+        )
+        assert (cut, got.text, got.calls, got.reason) == (cut, "", [OSLO], "stop")
+
+
+@pytest.mark.parametrize("form", ["native", TAGGED])
+def test_up_to_eight_equal_calls_all_count(route, stream, form):
+    got = run(route, request_for(route, stream=stream), copies(8, form))
+    assert (got.calls, trimmed(got)) == ([OSLO] * 8, [])
+
+
+@pytest.mark.parametrize(
+    ("calls", "delivered"),
+    [
+        ([BERGEN, *[OSLO] * 70], [BERGEN, OSLO]),
+        ([*[OSLO] * 9, BERGEN], [*[OSLO] * 9, BERGEN]),
+        ([OSLO, BERGEN] * 9, [OSLO, BERGEN] * 9),
+    ],
+)
+def test_only_the_copies_at_the_end_are_a_runaway(stream, calls, delivered):
+    assert run(CHAT, request_for(CHAT, stream=stream), Reply(calls=calls)).calls == delivered
+
+
+def test_copies_that_prose_follows_all_count():
+    assert run(CHAT, request_for(CHAT), TAGGED * 9 + "\nThat is nine.").calls == [OSLO] * 9
+    assert natively(*[OSLO] * 9, "That is nine.").calls == [OSLO] * 9
+
+
+def test_a_reply_that_breaks_off_keeps_its_copies():
+    assert run(CHAT, request_for(CHAT), copies(9, "native", ends="die")).calls == [OSLO] * 9
+
+
+READ = ("read_file", {"path": "a.txt"})
+FILES = ["read_file", "write_file"]
+
+
+def writing(content):
+    return "write_file", {"path": "b.txt", "content": content}
+
+
+@pytest.mark.parametrize(
+    "value", ["<text of a.txt>", "<file-content>", "<ticket1_id>", "<OUTPUT_FROM_STEP_1>"]
+)
+@pytest.mark.parametrize("form", [lambda calls: Reply(calls=calls), lambda calls: call_envelope(*calls)])
+def test_a_call_with_a_placeholder_waits_for_the_result(route, stream, form, value):
+    got = run(route, request_for(route, FILES, stream=stream), form([READ, writing(value), writing("b")]))
+    assert (got.text, got.calls, trimmed(got)) == ("", [READ], ["premature call"])
+
+
+@pytest.mark.parametrize(
+    ("calls", "prompt"),
+    [
+        ([writing("<text of a.txt>"), READ], "Hi"),
+        ([READ, writing("<user-name>")], "Write <user-name> to b.txt."),
+        *(
+            ([READ, writing(value)], "Hi")
+            for value in ("<path>", "<nav hidden>", "<my-card>", '<a id="x">', "Dear <user name>,", "$1")
+        ),
+    ],
+)
+def test_other_values_are_taken_at_their_word(calls, prompt):
+    assert run(CHAT, request_for(CHAT, FILES, prompt=prompt), Reply(calls=calls)).calls == calls
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [Reply(RESULT, calls=[READ]), Reply(calls=[READ] * 9), Reply(calls=[READ, writing("<file-text>")])],
+)
+def test_turned_off_nothing_is_trimmed(reply):
+    got = run(CHAT, request_for(CHAT, FILES, stream=False), reply, unstick=False)
+    assert (got.text, json.dumps(got.calls)) == (reply.text, json.dumps(reply.calls))
+    assert run(CHAT, request_for(CHAT), TAGGED + RESULT, unstick=False).text == RESULT

@@ -1,0 +1,33 @@
+"""Finds where the model goes on from its call to the tool's result, as if it had been run."""
+
+import regex
+
+from toolfix.recover import skipping
+from toolfix.recover.cursor import GAP, Cursor, Match, Parse, any_of
+from toolfix.recover.held import Held
+from toolfix.recover.markers import END_OF_PROSE, MADE_UP, MADE_UP_TAG, OPENER, REASONING, REASONING_END
+
+END_OF_PROSE_AFTER_CALL = any_of([END_OF_PROSE.pattern, rf"\n\K(?:{MADE_UP.pattern})"])
+
+_JUST_READ = regex.compile(rf"(?r)(?:{MADE_UP_TAG.pattern}){GAP}\Z")
+_REASONING_TAG = any_of([REASONING.pattern.pattern, f"(?P<closer>{REASONING_END.pattern})"])
+
+
+def starts_here(cursor: Cursor, held: Held) -> Parse[bool]:
+    if not held.adjacent:
+        return skipping.indent(cursor) == 0 and bool((yield from cursor.sees(MADE_UP)))
+    # Some families end a call with the token that opens its result, so the call has taken it.
+    if _JUST_READ.match(cursor.behind(128)):
+        return not (yield from cursor.sees(OPENER))
+    return bool((yield from cursor.sees(MADE_UP)))
+
+
+def skip_rest(cursor: Cursor) -> Parse[Match | None]:
+    """Stops only at a closing reasoning tag that nothing opened: all before it was reasoning."""
+    is_open = False
+    while tag := (yield from cursor.skip_to(_REASONING_TAG)):
+        if tag["closer"] and not is_open:
+            return tag
+        is_open = not tag["closer"]
+        cursor.advance(len(tag[0]))
+    return None

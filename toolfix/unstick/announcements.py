@@ -1,0 +1,70 @@
+"""Whether a reply ends by saying that a call is coming. Punctuation counts in any language."""
+
+import re
+
+from toolfix.recover.acting import is_acting, words
+from toolfix.recover.intent import Intent
+from toolfix.recover.lead_in import COLON, REFUSED, SENTENCE_END, judge
+from toolfix.recover.markers import REASONING, REASONING_END
+
+_REACH = 600  # characters at the end of the reply
+
+_FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.MULTILINE)
+_CODE = re.compile(r"`[^`\n]*`")
+_QUESTION_MARK = re.compile(r"\?(?![\w=&.])|[？؟¿\u037e]")
+_NOT_PROSE = re.compile(r"""^(?:\s*(?:[>|"“„«]|//)| {4}|\t)|:\w+:\Z""")
+_LIST_ITEM = re.compile(r"\s*(?:\d{1,3}[.)]|[-*•+]) ")
+_FIRST_PERSON = words(r"let me|let's|i(?:'ll| will| need to| have to| must|'m| am)")
+_UNDER_WAY = re.compile(r"^\W*(?:now|next|first)\b|(?:\bnow\W*|\.\.\.|…)\Z")
+_NOT_NOW = words(
+    r"later|tomorrow|soon|next time|from now on|(?:in|for) (?:the )?future|going forward|always|my best",
+    r"if|when(?:ever)?|once|unless|until|as soon as",
+)
+_PURPOSE = re.compile(r"\b(?:check|see|find out|verify|confirm|determine|test)\w* (?:if|when)\b.*")
+_TURNS_TO_THE_USER = words(
+    r"please(?! wait| hold)|let me know|tell me|say the word|say so|go-ahead|permission|approv\w+|consent",
+    r"(?<!let me )(?<!'ll )(?<!to )confirm(?!ed|s\b|ing)\w*|wait(?:ing)? for you\w*|up to you|your call",
+    r"(?:if|once|when|after|unless|until|before|as soon as|do|would|need) you|y(?:es)?/no?",
+    r"your (?:ok\w*|choice|answer|reply|decision|word|say-so)|(?:reply|answer|type|say) \W?(?:yes|y|ok)",
+    r"^(?:choose|pick|select|enter|provide|send|paste|specify)",
+    # The most common words with which other languages ask for something.
+    r"bitte|bestätig\w+|erlaubnis|por favor|permiso|veuillez|s'il \w+ plaît|per favore|conferm\w+",
+    r"alsjeblieft|proszę|lütfen|пожалуйста|подтверд\w+",
+)
+_ASKS_WITHOUT_SPACES = re.compile("请|請|是否|ください|よろしい|주세요")
+
+
+def answer_in(reply: str) -> str:
+    """What follows the reasoning."""
+    start = 0
+    for closer in REASONING_END.finditer(reply):
+        start = closer.end()
+    answer = reply[start:].lstrip("\r\n")
+    return "" if REASONING.pattern.match(answer.lstrip()) else answer
+
+
+def announces_call(answer: str) -> bool:
+    if len(_FENCE.findall(answer)) % 2 or _leaves_it_to_the_user(answer):
+        return False
+    ending = answer[-_REACH:].rstrip().lower().replace("’", "'")
+    line = ending.rpartition("\n")[2]
+    if _NOT_PROSE.search(line):
+        return False
+    if COLON.search(line):
+        return judge(ending, starts_line=True) != REFUSED
+    return not _LIST_ITEM.match(line) and _is_promise(line)
+
+
+def _leaves_it_to_the_user(answer: str) -> bool:
+    """A question or a request anywhere near the end: what is announced may depend on the user's reply."""
+    ending = _CODE.sub("code", answer[-_REACH:]).lower().replace("’", "'")
+    asks = _QUESTION_MARK.search(ending) or _ASKS_WITHOUT_SPACES.search(ending)
+    return bool(asks) or any(map(_TURNS_TO_THE_USER.search, SENTENCE_END.split(ending)))
+
+
+def _is_promise(line: str) -> bool:
+    sentence = SENTENCE_END.split(line)[-1]
+    is_present = _FIRST_PERSON.search(sentence) or _UNDER_WAY.search(sentence)
+    if not is_present or _NOT_NOW.search(_PURPOSE.sub("", sentence)):
+        return False
+    return is_acting(sentence) and judge(sentence, starts_line=True).intent is Intent.MEANT
