@@ -79,7 +79,7 @@ def test_a_marker_that_is_only_mentioned_stays(after):
         f'It says "Run\n{TAGGED}{RESULT}" in the file.',
         f"<think>{TAGGED}{RESULT}</think>It is cold.",
         f"{TAGGED}{RESULT}</think>It is cold.",
-        f'<tool_call>{{"name": "bash", "arguments": {{"command": "a"}}}}</tool_call>{RESULT}"}}}}</tool_call>',
+        f'<tool_call>{{"name": "bash", "arguments": {{"command": ""}}}}</tool_call>{RESULT}"}}}}</tool_call>',
     ],
 )
 def test_without_a_call_nothing_is_dropped(text):
