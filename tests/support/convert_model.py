@@ -15,7 +15,7 @@ import gguf
 import jinja2
 import ml_dtypes  # noqa: F401  (teaches numpy bfloat16)
 import numpy as np
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 
 MODELS = {
@@ -23,6 +23,7 @@ MODELS = {
     "granite-stub": ("ibm-granite/granite-4.0-350m", "granite", "dbrx"),
     "smollm3-3B": ("HuggingFaceTB/SmolLM3-3B", "smollm3", "smaug-bpe"),
 }
+SHARDS = {"smollm3-3B": [f"model-0000{number}-of-00002.safetensors" for number in (1, 2)]}
 # The stub is Granite's first layer alone. It writes nonsense, but reads a long prompt in seconds.
 LAYERS = {"granite-stub": 1}
 LAYER = {
@@ -159,11 +160,9 @@ def go_template(folder):
 
 
 repository, architecture, splitter = MODELS[sys.argv[1]]
-folder = Path(
-    snapshot_download(
-        repository, local_dir=sys.argv[2], allow_patterns=["*.json", "*.safetensors", "*.jinja"]
-    )
-)
+folder, weights = Path(sys.argv[2]), SHARDS.get(sys.argv[1], ["model.safetensors"])
+for file in ("config.json", "tokenizer.json", "chat_template.jinja", *weights):
+    hf_hub_download(repository, file, local_dir=folder)
 if not (folder / "model.gguf").exists():
     write_gguf(folder, architecture, splitter)
 modelfile = f'FROM {folder / "model.gguf"}\nTEMPLATE """{go_template(folder)}"""\n'
