@@ -1,6 +1,7 @@
 """A call inside a value of another call never runs, however the outer one is broken or cut."""
 
 import random
+import textwrap
 
 import pytest
 
@@ -65,6 +66,7 @@ def test_a_cut_at_every_character(form):
         ('Sure. write_file(path="a", content="""', '"""'),
         ("<tool_cal>{name: 'write_file', arguments: {content: '", "'}}"),
         ("<writefile>\n<path>a</path>\n<content>", "</content>"),
+        ("tool_call>\nfunction=write_file>\nparameter=content>\n", "</parameter>"),
     ],
 )
 @pytest.mark.parametrize("lines", [0, 20, 200])
@@ -77,3 +79,19 @@ def test_a_value_stays_open_at_any_distance_from_a_damaged_start(opener, closer,
         got = outcome([text], reason="length")
         assert got.calls == calls
         assert outcome(split(text, [1, 7]), reason="length") == got
+
+
+@pytest.mark.parametrize("form", ALL_FORMS)
+@pytest.mark.parametrize("sign", ["|", ">-"])
+def test_a_yaml_block_holds_its_indented_lines(form, sign):
+    start, inner = f"name: write_file\narguments:\n  content: {sign}\n    One.\n\n", ALL_FORMS[form]([INNER])
+    nested = start + textwrap.indent(inner, "   ")
+    for pieces in ([nested], split(nested, [1, 7])):
+        got = outcome(pieces)
+        assert (got.calls, got.text) == ([], nested)
+
+
+@pytest.mark.parametrize("between", ["", "That is the file.\n", "That is the file. Now: "])
+def test_a_yaml_block_ends_at_a_line_that_is_not_indented(between):
+    text = f"content: |\n  One.\n{between}{ALL_FORMS['hermes']([INNER])}"
+    assert outcome([text]).calls == outcome(split(text, [1])).calls == [INNER]

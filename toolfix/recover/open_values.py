@@ -13,6 +13,8 @@ _MARK = any_of(
     [
         r"""(?:: ?|=)(?P<quote>["'])(?<=\b(?P<key>\w{1,64})(?:["']?: ?|=).)""",
         r"<(?<=>(?:\r?\n\s{0,64})?<)(?P<key>\w{1,64})>",
+        r"=(?<=(?<![<\w])(?P<tag>\w{1,64})=)(?P<key>\w{1,64})>",  # a tag that lost its bracket
+        r"(?P<block>: [|>][+-]?)(?<=\b(?P<key>\w{1,64}): [|>][+-]?)(?=\r?\n)",  # as in YAML
         r"</(?P<closed>\w{1,64})>",
         r"""(?P<quote>"|'(?!(?<=\w')\w))""",
         r"\\.",
@@ -38,16 +40,18 @@ class OpenValues:
         self._read_to = 0
         self._quoted: dict[str, _Quoted] = {}
         self._elements: set[str] = set()
+        self._in_block = False  # it ends at a line that is not indented
         cursor.trail.readers.append(self._read_trail)
 
     def start_again(self) -> None:
         self._read_to = self._cursor.position
-        self._quoted, self._elements = {}, set()
+        self._quoted, self._elements, self._in_block = {}, set(), False
 
     def any_at_cursor(self) -> bool:
         text = self._cursor.since(max(self._read_to - _REACH, 0))
         self._read(text, self._cursor.position - len(text), len(text))
-        return bool(self._elements) or not all(value.may_have_ended for value in self._quoted.values())
+        in_quotes = not all(value.may_have_ended for value in self._quoted.values())
+        return in_quotes or bool(self._elements) or (self._in_block and not text.endswith("\n"))
 
     def _read_trail(self, text: str, position: int) -> None:
         self._read(text, position, len(text) - _REACH)
@@ -66,6 +70,7 @@ class OpenValues:
             self._quoted = {quote: value for quote, value in self._quoted.items() if not value.may_have_ended}
             for unended in self._quoted.values():
                 unended.on_first_line = False
+            self._in_block &= not mark.string[mark.end() : mark.end() + 1].strip()
         elif value := self._quoted.get(mark["quote"]):
             value.is_odd = not value.is_odd
             in_place = value.on_first_line or bool(_AFTER_VALUE.match(mark.string, mark.end()))
@@ -75,5 +80,7 @@ class OpenValues:
         elif mark["key"] and mark["key"] in self._tools.all_keys:
             if mark["quote"]:
                 self._quoted[mark["quote"]] = _Quoted()
+            elif mark["block"]:
+                self._in_block = True
             else:
-                self._elements.add(mark["key"])
+                self._elements.add(mark["tag"] or mark["key"])
