@@ -8,5 +8,6 @@ def toolfix(*arguments, stdin=b""):
     ended = subprocess.run(
         [BIN / "toolfix", *map(str, arguments)], input=stdin, capture_output=True, timeout=120
     )
-    assert b"Traceback" not in ended.stdout + ended.stderr
-    return ended.returncode, (ended.stdout + ended.stderr).decode()
+    printed = (ended.stdout + ended.stderr).decode()
+    assert "Traceback" not in printed, printed
+    return ended.returncode, printed

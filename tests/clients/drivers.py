@@ -18,7 +18,36 @@ from tests.clients.install import NODE, NODE_MODULES, PYTHON
 
 SCRIPTS = Path(__file__).resolve().parent / "scripts"
 TIMEOUT = 300
+SECRET = "marzipan"
 PROMPT = "Read the file note.txt and tell me the secret word."
+CLAUDE = NODE_MODULES / "@anthropic-ai/claude-code-linux-x64/claude"
+CODEX = NODE_MODULES / "@openai/codex/bin/codex.js"
+OPENCODE = NODE_MODULES / "opencode-linux-x64/bin/opencode"
+CLAUDE_OFFLINE = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
+}
+OPENCODE_OFFLINE = {
+    "OPENCODE_DISABLE_AUTOUPDATE": "1",
+    "OPENCODE_DISABLE_MODELS_FETCH": "1",
+    "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+    "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+    "npm_config_offline": "true",  # it has no switch for its background install of @opencode-ai/plugin
+}
+CODEX_OFFLINE = """\
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+
+[features]
+apps = false
+plugins = false
+remote_plugin = false
+daemon_auto_start = false
+daemon_updates = false
+api_key_model_discovery = false
+unbounded_connection_retries = false
+"""
 CODEX_MODEL = {
     "apply_patch_tool_type": "freeform",
     "base_instructions": "",
@@ -39,15 +68,15 @@ class ClientError(RuntimeError):
 
 def write_note(folder: Path, secret: str) -> None:
     """Put note.txt in the directory where the client will run."""
-    _write(folder / "work/note.txt", f"The secret word is {secret}.\n")
+    write(folder / "work/note.txt", f"The secret word is {secret}.\n")
 
 
-def _write(path: Path, text: str) -> None:
+def write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
 
 
-def _run(command: list[str | Path], folder: Path, settings: dict[str, str]) -> str:
+def run_alone(command: list[str | Path], folder: Path, settings: dict[str, str]) -> str:
     """Run in folder/work, inheriting no environment. Output is kept in folder/stdout and folder/stderr."""
     folder = folder.resolve()
     for name in ("home", "work"):
@@ -96,9 +125,11 @@ def openclaw(base_url: str, model: str, folder: Path) -> str:
         "telemetry": {"enabled": False},
         "logging": {"file": str(folder.resolve() / "openclaw.log")},
     }
-    _write(folder / "home/.openclaw/openclaw.json", json.dumps(config))
+    write(folder / "home/.openclaw/openclaw.json", json.dumps(config))
     settings = {"OPENCLAW_NO_AUTO_UPDATE": "1", "OPENCLAW_OFFLINE": "1", "DO_NOT_TRACK": "1"}
-    return _run([NODE, NODE_MODULES / "openclaw/openclaw.mjs", "agent", "exec", PROMPT], folder, settings)
+    return run_alone(
+        [NODE, NODE_MODULES / "openclaw/openclaw.mjs", "agent", "exec", PROMPT], folder, settings
+    )
 
 
 def opencode(base_url: str, model: str, folder: Path) -> str:
@@ -114,15 +145,8 @@ def opencode(base_url: str, model: str, folder: Path) -> str:
         "share": "disabled",
         "permission": {"*": "ask", "read": "allow"},  # headless, "ask" refuses but still offers the tool
     }
-    _write(folder / "home/.config/opencode/opencode.json", json.dumps(config))
-    settings = {
-        "OPENCODE_DISABLE_AUTOUPDATE": "1",
-        "OPENCODE_DISABLE_MODELS_FETCH": "1",
-        "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
-        "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
-        "npm_config_offline": "true",  # it has no switch for its background install of @opencode-ai/plugin
-    }
-    return _run([NODE_MODULES / "opencode-linux-x64/bin/opencode", "run", "--pure", PROMPT], folder, settings)
+    write(folder / "home/.config/opencode/opencode.json", json.dumps(config))
+    return run_alone([OPENCODE, "run", "--pure", PROMPT], folder, OPENCODE_OFFLINE)
 
 
 def _mcp_server(folder: Path) -> dict[str, object]:
@@ -137,27 +161,15 @@ def codex(base_url: str, model: str, folder: Path, *, mcp: bool = False, patches
 model = {json.dumps(model)}
 model_provider = "toolfix"
 sandbox_mode = "{"workspace-write" if patches else "read-only"}"
-check_for_update_on_startup = false
-analytics.enabled = false
-feedback.enabled = false
-
+{CODEX_OFFLINE}
 [model_providers.toolfix]
 name = "toolfix"
 base_url = "{base_url}/v1"
 wire_api = "responses"
-
-[features]
-apps = false
-plugins = false
-remote_plugin = false
-daemon_auto_start = false
-daemon_updates = false
-api_key_model_discovery = false
-unbounded_connection_retries = false
 """
     if patches:
         # Codex offers apply_patch only for a model whose catalog entry asks for it.
-        _write(
+        write(
             folder / "models.json",
             json.dumps({"models": [CODEX_MODEL | {"slug": model, "display_name": model}]}),
         )
@@ -166,9 +178,8 @@ unbounded_connection_retries = false
         config += "[mcp_servers.notes]\n" + "".join(
             f"{k} = {json.dumps(v)}\n" for k, v in _mcp_server(folder).items()
         )
-    _write(folder / "home/.codex/config.toml", config)
-    launcher = NODE_MODULES / "@openai/codex/bin/codex.js"
-    return _run([NODE, launcher, "exec", "--skip-git-repo-check", "--ephemeral", PROMPT], folder, {})
+    write(folder / "home/.codex/config.toml", config)
+    return run_alone([NODE, CODEX, "exec", "--skip-git-repo-check", "--ephemeral", PROMPT], folder, {})
 
 
 def claude_code(base_url: str, model: str, folder: Path, *, mcp: bool = False) -> str:
@@ -179,30 +190,28 @@ def claude_code(base_url: str, model: str, folder: Path, *, mcp: bool = False) -
         "ANTHROPIC_DEFAULT_SONNET_MODEL": model,
         "ANTHROPIC_DEFAULT_HAIKU_MODEL": model,
         "CLAUDE_CODE_ATTRIBUTION_HEADER": "0",
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
         "CLAUDE_CODE_TMPDIR": str(folder.resolve()),
+        **CLAUDE_OFFLINE,
     }
-    program = NODE_MODULES / "@anthropic-ai/claude-code-linux-x64/claude"
     options = ["--model", model, "--permission-mode", "dontAsk", "--allowedTools", "Read"]
     if mcp:
         settings["ENABLE_TOOL_SEARCH"] = "true"
         options += ["mcp__notes", "--mcp-config", json.dumps({"mcpServers": {"notes": _mcp_server(folder)}})]
-    return _run([program, "--print", PROMPT, *options], folder, settings)
+    return run_alone([CLAUDE, "--print", PROMPT, *options], folder, settings)
 
 
 def ai_sdk(base_url: str, model: str, folder: Path) -> str:
-    return _run([NODE, SCRIPTS / "run_ai_sdk.mjs", base_url, model, PROMPT, NODE_MODULES], folder, {})
+    return run_alone([NODE, SCRIPTS / "run_ai_sdk.mjs", base_url, model, PROMPT, NODE_MODULES], folder, {})
 
 
 def langchain(base_url: str, model: str, folder: Path) -> str:
     settings = {"LANGSMITH_TRACING": "false"}
-    return _run([PYTHON, SCRIPTS / "run_langchain.py", base_url, model, PROMPT], folder, settings)
+    return run_alone([PYTHON, SCRIPTS / "run_langchain.py", base_url, model, PROMPT], folder, settings)
 
 
 def pydantic_ai(base_url: str, model: str, folder: Path) -> str:
     settings = {"PYDANTIC_AI_NO_VERSION_CHECK": "1", "PYDANTIC_AI_NO_BANNER": "1"}
-    return _run([PYTHON, SCRIPTS / "run_pydantic_ai.py", base_url, model, PROMPT], folder, settings)
+    return run_alone([PYTHON, SCRIPTS / "run_pydantic_ai.py", base_url, model, PROMPT], folder, settings)
 
 
 def litellm(base_url: str, model: str, folder: Path) -> str:
@@ -211,7 +220,7 @@ def litellm(base_url: str, model: str, folder: Path) -> str:
         "LITELLM_MODE": "PRODUCTION",  # do not look for a .env file
         "OLLAMA_API_BASE": base_url,  # model look-ups that lack api_base fall back to port 11434
     }
-    return _run([PYTHON, SCRIPTS / "run_litellm.py", base_url, model, PROMPT], folder, settings)
+    return run_alone([PYTHON, SCRIPTS / "run_litellm.py", base_url, model, PROMPT], folder, settings)
 
 
 class Client(NamedTuple):

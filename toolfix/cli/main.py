@@ -5,17 +5,23 @@ import os
 import sys
 from typing import get_args
 
+from yarl import URL
+
 from toolfix.cli import explain
 from toolfix.cli.addresses import DEFAULT_LISTEN_PORT, connectable, listen_url, ollama_url
 from toolfix.cli.check import check
 from toolfix.cli.errors import UserError
-from toolfix.cli.serve import serve
+from toolfix.cli.run.command import Command
+from toolfix.cli.run.keys import key_from
+from toolfix.cli.run.main import run
+from toolfix.cli.serve import Greeting, serve
 from toolfix.cli.stats import print_stats
 from toolfix.core.options import OPTIONS
 from toolfix.core.settings import DEFAULTS, RecoverMode
 from toolfix.printable import printable
 from toolfix.version import VERSION
 
+_USUAL_LISTEN = f"127.0.0.1:{DEFAULT_LISTEN_PORT}"
 _OPTION_LINES = "\n".join(f"  {f'{o.name}={str(o.default).lower()}':32} {o.meaning}" for o in OPTIONS)
 _EPILOG = f"""\
 options for --set, with their defaults (any mitmproxy option works too):
@@ -24,6 +30,7 @@ options for --set, with their defaults (any mitmproxy option works too):
   toolfix_hosts=HOST[:PORT]        more hosts that are Ollama, in transparent mode
 
 examples:
+  toolfix run --model qwen3:8b -- claude   also codex, opencode or any other command
   toolfix                                  then point clients at http://127.0.0.1:11435
   toolfix --web                            see what the model wrote and what became of it
   toolfix --set save_stream_file=bug.mitm  record flows for `toolfix explain bug.mitm`
@@ -43,6 +50,42 @@ def _shared_flags(settings: str) -> argparse.ArgumentParser:
     return shared
 
 
+def _add_listen(parser: argparse.ArgumentParser, meaning: str) -> None:
+    parser.add_argument("--listen", metavar="[HOST:]PORT", default=argparse.SUPPRESS, help=meaning)
+
+
+def _run_flags(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [options] -- COMMAND..."
+    parser.add_argument("--model", metavar="NAME", help="for claude, codex, opencode and `ollama launch`")
+    parser.add_argument("--log", metavar="FILE", help="append the log to this file (default: no log)")
+    parser.add_argument(
+        "--key-from", metavar="VARIABLE", help="send the upstream this variable's API key (default: no key)"
+    )
+    _add_listen(parser, "default: a free port on 127.0.0.1")
+    parser.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND", help="with its arguments")
+
+
+def _stats_flags(parser: argparse.ArgumentParser) -> None:
+    _add_listen(parser, f"the proxy's address (default: {_USUAL_LISTEN})")
+    parser.add_argument("--json", action="store_true", help="print JSON in place of the table")
+
+
+def _explain_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", nargs="?", default="-", help="a flow file or, with --tools, text (default: stdin)"
+    )
+    parser.add_argument("--tools", metavar="FILE", help="JSON: the tools offered, or a request that has them")
+    parser.add_argument(
+        "--reason", choices=["stop", "length", "unknown"], default="stop", help="why the text ended"
+    )
+    parser.add_argument(
+        "--recover",
+        choices=get_args(RecoverMode.__value__),
+        default=DEFAULTS.recover,
+        help="as toolfix_recover",
+    )
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="toolfix",
@@ -52,67 +95,86 @@ def _parser() -> argparse.ArgumentParser:
         parents=[_shared_flags("set")],
         allow_abbrev=False,
     )
-    listen = f"127.0.0.1:{DEFAULT_LISTEN_PORT}"
-    parser.add_argument("--listen", metavar="[HOST:]PORT", default=listen, help=f"default: {listen}")
+    _add_listen(parser, f"default: {_USUAL_LISTEN}")
     parser.add_argument("--web", action="store_true", help="also serve mitmweb, to look inside")
     parser.add_argument("--transparent", action="store_true", help="take traffic that the firewall redirects")
     parser.add_argument("--version", action="version", version=f"toolfix {VERSION}")
     commands = parser.add_subparsers(dest="command", title="commands", metavar="[COMMAND]")
-    about = "show what a running toolfix has done for each model"
-    counting = commands.add_parser("stats", help=about, description=about)
-    counting.add_argument(
-        "--listen", metavar="[HOST:]PORT", default=argparse.SUPPRESS, help=f"its address (default: {listen})"
-    )
-    counting.add_argument("--json", action="store_true", help="print JSON in place of the table")
-    about = "try a model's tool calling, direct and through toolfix"
-    checking = commands.add_parser(
-        "check", help=about, description=about, parents=[_shared_flags("set_later")]
-    )
-    checking.add_argument("model")
-    about = "show what is recovered from a model's text or a saved flow file, or why it stays text"
-    explaining = commands.add_parser("explain", help=about, description=about)
-    explaining.add_argument(
-        "file", nargs="?", default="-", help="a flow file or, with --tools, text (default: stdin)"
-    )
-    explaining.add_argument(
-        "--tools", metavar="FILE", help="JSON: the tools offered, or a request that has them"
-    )
-    explaining.add_argument(
-        "--reason", choices=["stop", "length", "unknown"], default="stop", help="why the text ended"
-    )
-    explaining.add_argument(
-        "--recover",
-        choices=get_args(RecoverMode.__value__),
-        default=DEFAULTS.recover,
-        help="as toolfix_recover",
+
+    def command(name: str, about: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=about, description=about, parents=parents)
+
+    shared = _shared_flags("set_later")
+    _run_flags(command("run", "run an agent or any other command through a proxy of its own", shared))
+    _stats_flags(command("stats", "show what a running toolfix has done for each model"))
+    command("check", "try a model's tool calling, direct and through toolfix", shared).add_argument("model")
+    _explain_flags(
+        command("explain", "show what is recovered from a model's text or saved flows, or why it stays text")
     )
     return parser
 
 
-def _run(args: argparse.Namespace) -> None:
-    settings = vars(args).get("set", []) + vars(args).get("set_later", [])
-    address = vars(args).get("upstream", os.environ.get("OLLAMA_HOST", ""))
-    if args.command == "explain" and args.tools:
-        print(explain.explain_text(args.file, args.tools, args.reason, args.recover))
-    elif args.command == "explain":
-        explain.print_flows(args.file)
-    elif args.command == "stats":
-        asyncio.run(print_stats(connectable(listen_url(args.listen)), sys.stdout, as_json=args.json))
-    elif args.command == "check":
-        asyncio.run(check(args.model, ollama_url(address), settings))
-    elif args.transparent and "upstream" in args:
+def _settings(args: argparse.Namespace) -> list[str]:
+    return [*vars(args).get("set", []), *vars(args).get("set_later", [])]
+
+
+def _upstream(args: argparse.Namespace) -> URL:
+    return ollama_url(vars(args).get("upstream", os.environ.get("OLLAMA_HOST", "")))
+
+
+def _listen(args: argparse.Namespace) -> URL:
+    return listen_url(vars(args).get("listen", _USUAL_LISTEN))
+
+
+def _serve(args: argparse.Namespace) -> None:
+    if args.transparent and "upstream" in args:
         raise UserError("--transparent takes no --upstream: each connection keeps its own destination")
+    listen, upstream = _listen(args), None if args.transparent else _upstream(args)
+    serve(listen, upstream, settings=_settings(args), addons=[Greeting(listen, upstream)], web=args.web)
+
+
+def _run(args: argparse.Namespace) -> None:
+    if args.web or args.transparent:
+        raise UserError(
+            "`run` takes neither --web nor --transparent; --set save_stream_file=FILE keeps flows"
+        )
+    code = run(
+        Command.read(args.words[1:] if args.words[:1] == ["--"] else args.words, args.model),
+        _upstream(args),
+        listen=_listen(args) if "listen" in args else None,
+        settings=_settings(args),
+        key=None if args.key_from is None else key_from(args.key_from),
+        log=args.log,
+    )
+    sys.exit(code)
+
+
+def _stats(args: argparse.Namespace) -> None:
+    asyncio.run(print_stats(connectable(_listen(args)), sys.stdout, as_json=args.json))
+
+
+def _check(args: argparse.Namespace) -> None:
+    asyncio.run(check(args.model, _upstream(args), _settings(args)))
+
+
+def _explain(args: argparse.Namespace) -> None:
+    if args.tools:
+        print(explain.explain_text(args.file, args.tools, args.reason, args.recover))
     else:
-        upstream = None if args.transparent else ollama_url(address)
-        serve(listen_url(args.listen), upstream, web=args.web, settings=settings)
+        explain.print_flows(args.file)
+
+
+_COMMANDS = {None: _serve, "run": _run, "stats": _stats, "check": _check, "explain": _explain}
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # also in a pipe or a journal
     try:
-        _run(_parser().parse_args())
+        args = _parser().parse_args()
+        _COMMANDS[args.command](args)
     except UserError as error:
-        sys.exit(f"toolfix: {printable(str(error), lines=True)}")
+        print(f"toolfix: {printable(str(error), lines=True)}", file=sys.stderr)
+        sys.exit(error.exit_code)
     except KeyboardInterrupt:
         sys.exit(130)

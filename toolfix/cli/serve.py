@@ -4,7 +4,9 @@ import asyncio
 import errno
 import logging
 import socket
+import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 
 import aiohttp
 from mitmproxy import ctx, http
@@ -28,9 +30,7 @@ _NOT_ITSELF = "Give Ollama's own address with --upstream, such as --upstream 127
 _USUAL_OCCUPANTS = ", perhaps by another toolfix or by Ollama's macOS app, which can take this port too"
 
 
-class Launch:
-    """What the command adds to the addon: its greeting, and an upstream with a path."""
-
+class Greeting:
     def __init__(self, listen: URL, upstream: URL | None) -> None:
         self._listen = listen
         self._upstream = upstream
@@ -46,6 +46,13 @@ class Launch:
             f"  OpenAI API      {base}/v1\n"
             f"  Anthropic API   {base}",
         )
+
+
+class UpstreamPath:
+    """mitmproxy's reverse mode takes no path."""
+
+    def __init__(self, upstream: URL | None) -> None:
+        self._upstream = upstream
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
         if self._upstream and not (flow.is_replay or flow.request.path.startswith(PREFIX)):
@@ -79,7 +86,7 @@ async def _check_upstream(upstream: URL, listen: URL) -> None:
     except aiohttp.ClientSSLError:
         pass  # the options that decide which certificates to trust are not loaded yet
     except (aiohttp.ClientError, TimeoutError):
-        print(f"Ollama does not answer at {upstream} yet. Start it with `ollama serve`.")
+        print(f"Ollama does not answer at {upstream} yet. Start it with `ollama serve`.", file=sys.stderr)
 
 
 def _load_addon(arguments: Namespace) -> dict[str, object]:
@@ -89,18 +96,22 @@ def _load_addon(arguments: Namespace) -> dict[str, object]:
     return {}
 
 
-def serve(listen: URL, upstream: URL | None, *, web: bool, settings: list[str]) -> None:
-    """Without an upstream, it is a transparent proxy."""
+def serve(
+    listen: URL, upstream: URL | None, *, settings: list[str], addons: Sequence[object], web: bool = False
+) -> None:
+    """Without an upstream, it is a transparent proxy. `addons` see a request before mitmproxy's own do."""
     process.shield_output()
     if upstream:
         asyncio.run(_check_upstream(upstream, listen))
     _require_free(listen)
     if not is_loopback(str(listen.host)):
-        print(f"Warning: anyone who can reach {listen} can use Ollama, which has no login.")
+        print(f"Warning: anyone who can reach {listen} can use Ollama, which has no login.", file=sys.stderr)
 
     def make_master(options: Options) -> DumpMaster | WebMaster:
         master = WebMaster(options) if web else DumpMaster(options, with_dumper=False)
-        master.addons.add(Launch(listen, upstream))
+        master.addons.add(UpstreamPath(upstream))
+        for addon in addons:
+            private.add_first(master, addon)
         for name in (setting.partition("=")[0] for setting in settings):
             if name not in options and name not in NAMES:
                 raise UserError(f"there is no option named {name!r}; `toolfix --help` lists them")

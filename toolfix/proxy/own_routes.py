@@ -29,7 +29,8 @@ def show_error_to_local_page(flow: http.HTTPFlow) -> None:
         flow.response.headers.setdefault("Access-Control-Allow-Origin", origin)
 
 
-def _is_allowed(flow: http.HTTPFlow) -> bool:
+def is_from_here(flow: http.HTTPFlow) -> bool:
+    """False for a request that a foreign web page may have sent."""
     try:
         host = urlsplit(f"//{flow.request.host_header or ''}").hostname or "localhost"
     except ValueError:
@@ -45,7 +46,7 @@ def _is_allowed(flow: http.HTTPFlow) -> bool:
 
 
 def answer(flow: http.HTTPFlow, path: str, metrics: Metrics, stats: Stats) -> http.Response:
-    if not _is_allowed(flow):
+    if not is_from_here(flow):
         return http.Response.make(403)
     if path == HEALTH:
         return json_response(200, {"status": "ok", "toolfix": VERSION})

@@ -1,0 +1,104 @@
+import json
+import tomllib
+from pathlib import Path
+
+import pytest
+from yarl import URL
+
+from toolfix.cli.errors import UserError
+from toolfix.cli.run.agents import AGENTS
+from toolfix.cli.run.child import find_program
+from toolfix.cli.run.command import Command
+from toolfix.cli.run.environment import pointed_at
+from toolfix.cli.run.keys import key_from
+from toolfix.cli.run.models import Chosen
+
+PROXY = URL("http://127.0.0.1:5")
+
+
+def program(path, mode=0o755):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(mode)
+    return str(path)
+
+
+@pytest.mark.parametrize(
+    ("inherited", "expected"),
+    [
+        ({}, (None, None)),
+        ({"HTTP_PROXY": "x"}, ("127.0.0.1", "127.0.0.1")),
+        ({"all_proxy": "x", "NO_PROXY": ".corp"}, (".corp,127.0.0.1", ".corp,127.0.0.1")),
+        ({"https_proxy": "x", "no_proxy": "*", "NO_PROXY": "a"}, ("*", "a,127.0.0.1")),
+    ],
+)
+def test_the_proxy_is_reached_without_the_users_http_proxy(inherited, expected):
+    env = pointed_at(PROXY, inherited)
+    assert (env.get("no_proxy"), env.get("NO_PROXY")) == expected
+
+
+def test_headers_for_another_server_are_withheld():
+    assert "sk-real" not in str(pointed_at(PROXY, {"ANTHROPIC_CUSTOM_HEADERS": "X-Pass: sk-real"}))
+
+
+@pytest.mark.parametrize(
+    ("agent", "arguments", "model"),
+    [
+        ("claude", ["-p", "--model", "a", "--model=b"], "b"),
+        ("claude", ["-m", "a", "--", "--model", "b"], None),
+        ("codex", ["exec", "-m", "a=b", "Hi"], "a=b"),
+        ("codex", ["--model"], None),
+        ("opencode", ["-m", "ollama/hf.co/a:Q4"], "hf.co/a:Q4"),
+    ],
+)
+def test_an_agents_own_flag_names_the_model(agent, arguments, model):
+    assert AGENTS[agent].model_in(arguments) == model
+
+
+def test_codex_gets_any_name_and_the_models_facts(tmp_path):
+    model = Chosen('a"\\🦙', sees=True, largest_context=4096)
+    config = tomllib.loads("\n".join(AGENTS["codex"].set_up(PROXY, model, tmp_path).arguments[1::2]))
+    [entry] = json.loads(Path(config["model_catalog_json"]).read_text())["models"]
+    assert config["model"] == entry["slug"] == model.name
+    assert (entry["context_window"], entry["input_modalities"]) == (4096, ["text", "image"])
+
+
+def test_opencode_keeps_the_users_inline_config(monkeypatch, tmp_path):
+    monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", '{"share": "disabled", "provider": {"mine": {}}}')
+    config = json.loads(
+        AGENTS["opencode"].set_up(PROXY, Chosen("a"), tmp_path).env["OPENCODE_CONFIG_CONTENT"]
+    )
+    assert (config["share"], [*config["provider"]]) == ("disabled", ["mine", "ollama"])
+    monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", "{")
+    with pytest.raises(UserError, match="OPENCODE_CONFIG_CONTENT"):
+        AGENTS["opencode"].set_up(PROXY, Chosen("a"), tmp_path)
+
+
+def test_ollamas_launcher_gets_the_model_and_a_warning_where_it_saves_the_address(tmp_path, capsys):
+    ollama = program(tmp_path / "ollama")
+    command = Command.read([ollama, "launch", "claude", "--", "-p"], "a")
+    assert command.arguments == ["launch", "--model=a", "claude", "--", "-p"]
+    command.warn_of_saved_address()
+    Command.read([ollama, "launch", "pi"], None).warn_of_saved_address()
+    assert capsys.readouterr().err.count("--listen") == 1
+    with pytest.raises(UserError, match="in its own way"):
+        Command.read([ollama, "run"], "a")
+
+
+def test_an_agent_is_found_where_its_installer_puts_it(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    installed = program(tmp_path / ".opencode/bin/opencode")
+    assert Command.read(["opencode"], None).program == installed
+
+
+def test_what_is_not_executable_exits_as_in_a_shell(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    for name in (program(tmp_path / "notes", 0o644), "notes", str(tmp_path)):
+        with pytest.raises(UserError) as refused:
+            find_program(name)
+        assert refused.value.exit_code == 126
+
+
+def test_a_key_given_in_place_of_its_variable_is_not_shown():
+    with pytest.raises(UserError, match="name of an environment variable") as refused:
+        key_from("sk-real")
+    assert "sk-real" not in str(refused.value)

@@ -1,0 +1,1 @@
+"""`toolfix run`: one command, behind a proxy of its own."""
