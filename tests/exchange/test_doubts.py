@@ -119,6 +119,7 @@ def test_doubtful_markup_is_not_shown_to_the_model_again(route):
     assert shown.split() == got.text.split()
 
 
-def test_a_call_that_only_happens_to_name_the_same_tool_does_not_run():
-    got = run(CHAT, request_for(CHAT), BROKEN_IN_PROSE, Reply(calls=[("get_weather", {"city": "Rome"})]))
+@pytest.mark.parametrize("city", ["Rome", "Os", ".", " ", "O'Fallon"])
+def test_a_call_that_only_happens_to_name_the_same_tool_does_not_run(city):
+    got = run(CHAT, request_for(CHAT), BROKEN_IN_PROSE, Reply(calls=[("get_weather", {"city": city})]))
     assert (got.text, got.calls) == (BROKEN_IN_PROSE, [])

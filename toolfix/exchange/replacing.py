@@ -12,6 +12,7 @@ from toolfix.wire_json import readable
 _STRAY_JSON = re.compile(
     r'\s*(?:<think>.*?</think>\s*)?(?:```\w*\s*)?(?:\{|\[\s*[{\["\]]|\[[\d\s.,-]*\]\s*$)', re.DOTALL
 )
+_ESCAPE_OR_SPACE = re.compile(r"\\+[nrt]?|\s")
 
 
 def replaces_first(result: Result, fault: Fault, request: Request) -> bool:
@@ -47,10 +48,19 @@ def _keeps_its_values(call: Call, fault: Fault) -> bool:
 
 
 def _shares_a_value(call: Call, doubtful: str) -> bool:
-    """A small model may pick the same tool by chance, but not the same value too."""
-    values = [_unescaped(value) for value in call.arguments.values() if value and isinstance(value, str)]
-    written = _unescaped(doubtful)
-    return not values or any(value in written for value in values)
+    """A small model may pick the same tool by chance, but not the same whole value too."""
+    values = [_bare(value) for value in call.arguments.values() if isinstance(value, str)]
+    written = _bare(doubtful)
+    return not values or any(_stands_alone(value, written) for value in values if value)
+
+
+def _bare(text: str) -> str:
+    """Without escapes and whitespace, which each format writes in its own way."""
+    return _ESCAPE_OR_SPACE.sub("", text)
+
+
+def _stands_alone(value: str, markup: str) -> bool:
+    return bool(re.search(rf"""["'>:=]{re.escape(value)}["'<,)}}]""", markup))
 
 
 def _unescaped(value: object) -> str:
