@@ -34,6 +34,7 @@ def test_the_table_and_the_json_from_a_running_proxy_and_at_its_end(ollama):
         "other_calls": 0,
         "second_tries": 1,
         "second_tries_helped": 1,
+        "trimmed_replies": {},
         "context_raised_to": 0,
         "failures": 0,
     }
@@ -55,6 +56,13 @@ def test_spellings_of_a_model_share_a_row_and_the_rows_are_bounded():
         stats.add(name, Tally(requests=1))
     requests = {row["model"]: row["requests"] for row in stats.rows()}
     assert (len(requests), requests["Qwen3"], requests["other"]) == (MAX_MODELS + 1, 2, 3)
+
+
+def test_trimmed_replies_are_summed_by_reason():
+    stats = Stats()
+    for reason in ("runaway", "made-up result", "runaway"):
+        stats.add("a", Tally(requests=1, trimmed_replies={reason: 1}))
+    assert table(stats.rows()).endswith("\nTrimmed for a: 2 runaway, 1 made-up result")
 
 
 def test_a_models_name_stays_text():

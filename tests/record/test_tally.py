@@ -66,6 +66,40 @@ def test_a_model_that_was_kept_from_its_own_calling_was_not_saved(replies, asked
     assert tally(replies, asked, **options) == Tally(requests=1, other_calls=1, **expected)
 
 
+ANNOUNCED = "Let me look the weather up now:"
+PLACEHOLDER = ("lookup_account", {"email": "<email from the weather>"})
+FROM_TEXT = {"saved_calls": {"from text": 1}}
+
+
+@pytest.mark.parametrize(
+    ("replies", "expected"),
+    [
+        ([ANNOUNCED, NATIVE], {"saved_calls": {"by a second try": 1}, **HELPED}),
+        ([ANNOUNCED, "OK"], {"second_tries": 1}),
+        ([Reply(calls=[OSLO] * 20)], {"other_calls": 1, "trimmed_replies": {"runaway": 1}}),
+        ([TAGGED * 20], {**FROM_TEXT, "trimmed_replies": {"runaway": 1}}),
+        ([f"{TAGGED}\nObservation: mild"], {**FROM_TEXT, "trimmed_replies": {"made-up result": 1}}),
+        ([Reply(calls=[OSLO, PLACEHOLDER])], {"other_calls": 1, "trimmed_replies": {"premature call": 1}}),
+    ],
+)
+def test_keeping_an_agent_moving_saves_only_calls_that_it_would_not_have_had(replies, expected):
+    assert tally(replies) == Tally(requests=1, **expected)
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"),
+    [
+        (Reply(calls=[("get_weather", {"city": "Riga"})]), {"other_calls": 1, **HELPED}),
+        (answer_envelope("It is mild."), HELPED),
+        (NATIVE, {"fine_calls": 1, "second_tries": 1}),
+    ],
+)
+def test_a_loop_saves_no_call_and_is_no_failure(second, expected):
+    calling = {"role": "assistant", "tool_calls": [{"function": {"name": OSLO[0], "arguments": OSLO[1]}}]}
+    messages = [{"role": "user", "content": "Hi"}, *[calling, {"role": "tool", "content": "mild"}] * 3]
+    assert tally([NATIVE, second], {"messages": messages}) == Tally(requests=1, **expected)
+
+
 def test_only_a_context_that_loaded_was_raised():
     too_long = Reply(status=400, error="the input length exceeds the context length")
     options = {"model": Model(takes_context=True, largest_context=32768), "loaded": Loaded(4096)}

@@ -1,7 +1,7 @@
 """A tally for each model since the start, as JSON and as a table."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 
 from rich.console import Console
@@ -47,11 +47,14 @@ _COLUMNS: tuple[tuple[str, Callable[[Json], object]], ...] = (
     ("context\nraised", lambda row: row["context_raised_to"] or "-"),
     ("failed", lambda row: row["failures"]),
 )
+_BREAKDOWNS = {"Saved": "saved_calls", "Trimmed": "trimmed_replies"}
 
 
-def _saved_by_kind(row: Json) -> str:
-    kinds = ", ".join(f"{count} {kind}" for kind, count in row["saved_calls"].items())
-    return printable(f"Saved for {row['model']}: {kinds}")
+def _breakdowns(row: Json) -> Iterator[str]:
+    for title, key in _BREAKDOWNS.items():
+        if counts := row.get(key):  # the proxy that answered may be an older one
+            kinds = ", ".join(f"{count} {kind}" for kind, count in counts.items())
+            yield printable(f"{title} for {row['model']}: {kinds}")
 
 
 def table(rows: list[Json], width: int = LOG_WIDTH) -> str:
@@ -61,4 +64,4 @@ def table(rows: list[Json], width: int = LOG_WIDTH) -> str:
         grid.add_row(Text(printable(row["model"])), *(Text(str(cell(row))) for _, cell in _COLUMNS))
     Console(file=(drawn := io.StringIO()), width=width, color_system=None).print(grid)
     lines = [line.rstrip() for line in drawn.getvalue().splitlines()]
-    return "\n".join([*lines, *(_saved_by_kind(row) for row in rows if row["saved_calls"])])
+    return "\n".join([*lines, *(line for row in rows for line in _breakdowns(row))])

@@ -24,6 +24,7 @@ class Tally:
     other_calls: int = 0  # invalid ones, and those that might have worked without toolfix
     second_tries: int = 0
     second_tries_helped: int = 0
+    trimmed_replies: dict[str, int] = field(default_factory=dict)  # by reason
     seconds_added: float = 0.0
     context_raised_to: int = 0
     failures: int = 0
@@ -35,6 +36,7 @@ class Tally:
         self.other_calls += other.other_calls
         self.second_tries += other.second_tries
         self.second_tries_helped += other.second_tries_helped
+        self.trimmed_replies = dict(Counter(self.trimmed_replies) + Counter(other.trimmed_replies))
         self.seconds_added = round(self.seconds_added + other.seconds_added, 4)
         self.context_raised_to = max(self.context_raised_to, other.context_raised_to)
         self.failures += other.failures
@@ -68,6 +70,7 @@ def tally_of(report: Report, *, status: int | None, started_at: float, ended_at:
         other_calls=report.invalid_calls,
         second_tries=told["retried"],
         second_tries_helped=told["helped"],
+        trimmed_replies={notice.label: 1 for notice in report.notices if notice.kind == "trimmed"},
         failures=int(bool(has_failed)),
     )
     # All but the last of these were refused before anything was generated.
@@ -87,7 +90,7 @@ def tally_of(report: Report, *, status: int | None, started_at: float, ended_at:
 def _count(tally: Tally, origin: _Origin, count: int) -> None:
     if saved := next((name for name, fits in SAVED if fits(origin)), None):
         tally.saved_calls[saved] = tally.saved_calls.get(saved, 0) + count
-    elif origin.kind == "passed" and not origin.fault:
+    elif origin.kind == "passed" and not (origin.fault or tally.trimmed_replies):
         tally.fine_calls += count
     else:
         tally.other_calls += count
