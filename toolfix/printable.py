@@ -16,3 +16,9 @@ def printable(text: str, *, lines: bool = False) -> str:
         else c.encode("unicode_escape").decode()
         for c in text
     )
+
+
+def one_line(text: str, width: int) -> str:
+    """The start of the text, without its line breaks."""
+    line = printable(" ".join(text.split()))
+    return line if len(line) <= width else f"{line[: width - 1]}…"

@@ -7,10 +7,12 @@ from typing import get_args
 
 from yarl import URL
 
-from toolfix.cli import explain
 from toolfix.cli.addresses import DEFAULT_LISTEN_PORT, connectable, listen_url, ollama_url
-from toolfix.cli.check import check
+from toolfix.cli.check.main import check
 from toolfix.cli.errors import UserError
+from toolfix.cli.explain.files import read_text, read_tools
+from toolfix.cli.explain.flows import MOST_IN_FULL, print_flow, print_flows
+from toolfix.cli.explain.text import explain_text
 from toolfix.cli.run.command import Command
 from toolfix.cli.run.keys import key_from
 from toolfix.cli.run.main import run
@@ -74,7 +76,12 @@ def _explain_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file", nargs="?", default="-", help="a flow file or, with --tools, text (default: stdin)"
     )
-    parser.add_argument("--tools", metavar="FILE", help="JSON: the tools offered, or a request that has them")
+    kinds = parser.add_mutually_exclusive_group()
+    kinds.add_argument("--flow", type=int, metavar="N", help="show this flow in full")
+    kinds.add_argument(
+        "--all", action="store_true", help=f"show all flows in full, even above {MOST_IN_FULL}"
+    )
+    kinds.add_argument("--tools", metavar="FILE", help="JSON: the tools offered, or a request that has them")
     parser.add_argument(
         "--reason", choices=["stop", "length", "unknown"], default="stop", help="why the text ended"
     )
@@ -159,9 +166,12 @@ def _check(args: argparse.Namespace) -> None:
 
 def _explain(args: argparse.Namespace) -> None:
     if args.tools:
-        print(explain.explain_text(args.file, args.tools, args.reason, args.recover))
+        tools, reason = read_tools(args.tools), None if args.reason == "unknown" else args.reason
+        print(explain_text(read_text(args.file), tools, reason, args.recover))
+    elif args.flow is not None:
+        print_flow(args.file, args.flow)
     else:
-        explain.print_flows(args.file)
+        print_flows(args.file, all_in_full=args.all)
 
 
 _COMMANDS = {None: _serve, "run": _run, "stats": _stats, "check": _check, "explain": _explain}
@@ -178,3 +188,6 @@ def main() -> None:
         sys.exit(error.exit_code)
     except KeyboardInterrupt:
         sys.exit(130)
+    except BrokenPipeError:  # as in `toolfix explain FILE | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits
+        sys.exit(141)

@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 
-from toolfix.printable import printable
+from toolfix.printable import one_line, printable
 from toolfix.record.stored import migrated
 from toolfix.wire_json import Json
 
 WIDTH = 100
+LINE_WIDTH = 200
+_TOO_NEW = "A newer toolfix saved this flow. Upgrade to read it."
 _INDENT = "    "
 _MAX_LEAD = 40
 _ESCAPE = re.compile(r"\\.")
@@ -16,13 +18,26 @@ _ESCAPE = re.compile(r"\\.")
 
 def render(stored: Json) -> str:
     if not (record := migrated(stored)):
-        return "A newer toolfix saved this flow. Upgrade to read it."
-    lines = [f"{record['model']} on {record['route']}".removeprefix(" on "), ""]
+        return _TOO_NEW
+    lines = [_title(record), ""]
     for title, text in _sections(record):
         # Indented, so that no line of a model's can pass for a heading.
         body = [part for line in text.rstrip("\n").split("\n") for part in _wrapped(_INDENT + line)]
         lines += [*_wrapped(title), *body, ""] if text else []
     return printable("\n".join(lines), lines=True)
+
+
+def render_line(stored: Json) -> str:
+    """An error comes first, because the end of the line may be cut."""
+    if not (record := migrated(stored)):
+        return _TOO_NEW
+    error = [f"error: {record['error']}"] if record["error"] else []
+    done = "; ".join([*error, *dict.fromkeys(what_was_done(record))])
+    return one_line(f"{_title(record)}: {done}", LINE_WIDTH)
+
+
+def _title(record: Json) -> str:
+    return f"{record['model']} on {record['route']}".removeprefix(" on ")
 
 
 def what_was_done(record: Json) -> list[str]:

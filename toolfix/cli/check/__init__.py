@@ -1,0 +1,1 @@
+"""`toolfix check`: how a model does with tools, direct and through toolfix."""

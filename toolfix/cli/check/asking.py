@@ -1,0 +1,44 @@
+"""Puts a probe to the model, and judges its replies."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+
+from toolfix.cli.check.probes import Probe, Turn
+from toolfix.dialects.chat import read_calls
+from toolfix.dialects.common import error_text
+from toolfix.recover.scanner import recover_calls
+from toolfix.wire_json import Json, readable
+
+_OPTIONS = {"temperature": 0, "num_predict": 1024}
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    problem: str | None = None
+    got: str = ""  # what came in place of the right reply
+    leaked_as: str | None = None
+
+
+async def ask(chat: Callable[[Json], Awaitable[Json]], model: str, probe: Probe) -> Outcome:
+    body = {"model": model, "tools": probe.tools, "tool_choice": probe.tool_choice, "options": _OPTIONS}
+    messages = list(probe.messages)
+    for step, turn in enumerate(probe.turns, 1):
+        reply = await chat(body | {"messages": messages, "stream": False})
+        if (outcome := _judge(reply, turn, probe.tools)).problem:
+            has_steps = len(probe.turns) > 1
+            return replace(outcome, problem=f"step {step}: {outcome.problem}") if has_steps else outcome
+        results = ({"role": "tool", "tool_name": call.tool, "content": call.result} for call in turn.calls)
+        messages += [reply["message"], *results]
+    return Outcome()
+
+
+def _judge(reply: Json, turn: Turn, tools: list[Json]) -> Outcome:
+    if error := error_text(reply):
+        return Outcome("refuses tools") if "does not support tools" in error else Outcome("error", error)
+    message = reply.get("message") or {}
+    text, calls = message.get("content") or "", read_calls(message)
+    if not calls and (leaked := recover_calls(text, tools).calls):
+        return Outcome("call written as text", leaked_as=leaked[0].format)
+    if not (problem := turn.problem(text, calls)):
+        return Outcome()
+    return Outcome(problem, ", ".join(f"{call.name} {readable(call.arguments)}" for call in calls) or text)

@@ -1,0 +1,50 @@
+"""Reads a model's text as the proxy reads a first attempt, and says what becomes of it."""
+
+from collections.abc import Iterator
+
+from toolfix.core.call import Call
+from toolfix.core.doubt import Doubt, DoubtKind
+from toolfix.core.settings import RecoverMode, Settings
+from toolfix.core.tool import Tool, ToolChoice
+from toolfix.dialects.chat import CHAT
+from toolfix.dialects.draft import Draft
+from toolfix.dialects.neutral import Part, Record, Request
+from toolfix.dialects.plan import Plan
+from toolfix.exchange.attempt import Attempt
+from toolfix.printable import printable
+from toolfix.record.report import Report
+
+
+def explain_text(text: str, tools: list[Tool], reason: str | None, mode: RecoverMode) -> str:
+    request = Request(
+        {}, "", stream=False, tools=tools, other_tools=(), choice=ToolChoice(), has_format=False
+    )
+    plan, draft, report = Plan(CHAT, request, b"", Settings(recover=mode)), Draft(CHAT, {}), Report()
+    report.asked(plan, draft, b"", [])
+    attempt = Attempt(plan, draft, report)
+    attempt.read(Record(b"", {}, Part(text), closing=True, last=True, reason=reason))
+    doubt, sent, notes = attempt.finish(None).doubt, attempt.rest(), report.attempts[0].notes
+    if bug := next((notice.bug for notice in report.notices if notice.bug), None):
+        raise bug  # the proxy would fail open, but a bug report needs the traceback
+
+    lines = [line for call in sent.calls for line in _about_call(call)]
+    if not (lines or notes):
+        lines.append("No call: nothing in the text looks like one.")
+    lines += [f"Trimmed, {notice.detail}." for notice in attempt.trimmed]
+    lines += [_about_doubt(doubt)] if doubt else []
+    lines += [f"Stays text: {note}." for note in notes if not (doubt and note == doubt.rule)]
+    if prose := sent.text.strip():
+        lines += ["Text for the client:", *(f"    {line}" for line in prose.split("\n"))]
+    return printable("\n".join(lines), lines=True)
+
+
+def _about_call(call: Call) -> Iterator[str]:
+    yield f"Call, from {call.format} text: {call.as_text()}"
+    yield from (f"  mended: {repair}" for repair in call.repairs)
+    if call.error:
+        yield f"  fails its schema: {call.error}"
+
+
+def _about_doubt(doubt: Doubt) -> str:
+    question = "how it reads" if doubt.kind is DoubtKind.HOW else "whether it was meant"
+    return f"Doubt about a call to {doubt.tool}: {doubt.rule}. The proxy would ask the model {question}."
