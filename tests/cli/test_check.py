@@ -28,7 +28,7 @@ def test_check(ollama, loaded_as):
     ollama.respond = lambda seen: Reply(TAGGED)
     code, printed = toolfix("check", "thinker", "--upstream", ollama.url)
     [row] = [line for line in printed.splitlines() if "one tool" in line]
-    assert (code, [cell.strip() for cell in row.split("│")[2:4]]) == (0, ["call written as text", "ok"])
+    assert (code, [cell.strip() for cell in row.split("│")[2:4]]) == (0, ["call as text", "ok"])
     for fact in ("Leaks calls as: hermes", "4096 as loaded, 40960 at most", "OLLAMA_CONTEXT_LENGTH"):
         assert fact in printed
 

@@ -38,7 +38,7 @@ def _judge(reply: Json, turn: Turn, tools: list[Json]) -> Outcome:
     message = reply.get("message") or {}
     text, calls = message.get("content") or "", read_calls(message)
     if not calls and (leaked := recover_calls(text, tools).calls):
-        return Outcome("call written as text", leaked_as=leaked[0].format)
+        return Outcome("call as text", leaked_as=leaked[0].format)
     if not (problem := turn.problem(text, calls)):
         return Outcome()
     return Outcome(problem, ", ".join(f"{call.name} {readable(call.arguments)}" for call in calls) or text)

@@ -106,5 +106,5 @@ PROBES = (
         _calls(Expected(_WEATHER, "Quito")),
         "required",
     ),
-    Probe("task of three steps", _user(_TASK), TOOLS, _STEPS),
+    Probe("three steps", _user(_TASK), TOOLS, _STEPS),
 )
