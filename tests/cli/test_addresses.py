@@ -15,6 +15,8 @@ from toolfix.cli.errors import UserError
         ("http://gpu-box", "http://gpu-box"),
         ("HTTPS://gpu-box/", "https://gpu-box"),
         ("https://gpu-box:8443/ollama/", "https://gpu-box:8443/ollama"),
+        ("http://localhost:1234/v1/", "http://localhost:1234"),
+        ("https://gpu-box/vllm/v1", "https://gpu-box/vllm"),
         ("::1", "http://[::1]:11434"),
         ("[::]", "http://[::1]:11434"),
         ("[::1]:1234", "http://[::1]:1234"),

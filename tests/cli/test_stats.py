@@ -69,3 +69,5 @@ def test_a_models_name_stays_text():
     stats = Stats()
     stats.add("[/red]:smile:\x1b[2J\nx", Tally(requests=1, saved_calls={"mended": 1}))
     assert table(stats.rows()).count("[/red]:smile:\\x1b[2J\\nx") == 2
+    stats.add("", Tally(requests=1))
+    assert "\n(unnamed) " in table(stats.rows())

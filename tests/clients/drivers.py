@@ -190,6 +190,7 @@ def claude_code(base_url: str, model: str, folder: Path, *, mcp: bool = False) -
         "ANTHROPIC_DEFAULT_SONNET_MODEL": model,
         "ANTHROPIC_DEFAULT_HAIKU_MODEL": model,
         "CLAUDE_CODE_ATTRIBUTION_HEADER": "0",
+        "CLAUDE_CODE_TOTAL_TOKENS_REMINDER": "off",
         "CLAUDE_CODE_TMPDIR": str(folder.resolve()),
         **CLAUDE_OFFLINE,
     }

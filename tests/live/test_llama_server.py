@@ -55,6 +55,14 @@ def test_a_named_tool_that_the_server_ignores_gets_a_second_try(proxy, route):
     assert [name for name, _ in got.calls] == ["get_weather"]
 
 
+def test_a_call_that_the_server_does_not_parse_is_recovered():
+    with llama_server(GRANITE, "--skip-chat-parsing") as url, mitmdump(url) as proxy:
+        for route in (COMPLETIONS, MESSAGES, RESPONSES):
+            got = ask(proxy.url, route, is_ollamas=False, **ASKED, **limit(route, 40))
+            assert (got.text, got.calls) == ("", [OSLO])
+        assert proxy.log.count("recovered get_weather from hermes text") == 3
+
+
 def test_an_error_passes_as_it_is(llama, proxy, route):
     body = json.dumps(request_for(route, prompt="a " * 5000))
     direct, through = (HTTP.post(url + route, content=body) for url in (llama, proxy.url))

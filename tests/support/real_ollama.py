@@ -110,11 +110,11 @@ def real_ollama(*models, **env):
 
 
 @contextmanager
-def llama_server(family):
+def llama_server(family, *flags):
     """Yields the URL of llama.cpp's own server, which newer Ollama runs for models with a Jinja template."""
     _install(LLAMA_SERVER, "llama.cpp=9222=cpu*")
     port = free_port()
     command = [LLAMA_SERVER, "-m", converted(family) / "model.gguf", "--jinja", "-c", "4096", "-np", "1"]
-    with serving([*command, "--host", "127.0.0.1", "--port", str(port)], port) as server:
+    with serving([*command, *flags, "--host", "127.0.0.1", "--port", str(port)], port) as server:
         wait_for(lambda: httpx.get(f"{server.url}/health").is_success)
         yield server.url

@@ -38,7 +38,8 @@ def ollama_url(text: str) -> URL:
         raise UserError(
             f"{text!r} is not an address of Ollama: {error}. Check --upstream or OLLAMA_HOST."
         ) from None
-    return url.with_path(path.rstrip("/"))
+    # Other servers give their address with the /v1 that the client's own path has too.
+    return url.with_path(f"/{path}".rstrip("/").removesuffix("/v1"))
 
 
 def listen_url(text: str) -> URL:

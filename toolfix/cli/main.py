@@ -44,7 +44,9 @@ def _shared_flags(settings: str) -> argparse.ArgumentParser:
     # A subcommand's values overwrite those given before it: so no defaults, and a list of settings for each.
     shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
     shared.add_argument(
-        "--upstream", metavar="URL", help="Ollama (default: $OLLAMA_HOST, or 127.0.0.1:11434)"
+        "--upstream",
+        metavar="URL",
+        help="Ollama or another server (default: $OLLAMA_HOST, or 127.0.0.1:11434)",
     )
     shared.add_argument(
         "--set", dest=settings, action="append", metavar="OPTION=VALUE", help="set an option; may be repeated"

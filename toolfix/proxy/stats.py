@@ -50,18 +50,22 @@ _COLUMNS: tuple[tuple[str, Callable[[Json], object]], ...] = (
 _BREAKDOWNS = {"Saved": "saved_calls", "Trimmed": "trimmed_replies"}
 
 
+def _name(row: Json) -> str:
+    return printable(row["model"]) or "(unnamed)"  # llama-server needs no model's name
+
+
 def _breakdowns(row: Json) -> Iterator[str]:
     for title, key in _BREAKDOWNS.items():
         if counts := row.get(key):  # the proxy that answered may be an older one
             kinds = ", ".join(f"{count} {kind}" for kind, count in counts.items())
-            yield printable(f"{title} for {row['model']}: {kinds}")
+            yield printable(f"{title} for {_name(row)}: {kinds}")
 
 
 def table(rows: list[Json], width: int = LOG_WIDTH) -> str:
     figures = (Column(title, justify="right", no_wrap=True) for title, _ in _COLUMNS)
     grid = Table(Column("model", overflow="fold"), *figures, box=None, pad_edge=False)
     for row in rows:
-        grid.add_row(Text(printable(row["model"])), *(Text(str(cell(row))) for _, cell in _COLUMNS))
+        grid.add_row(Text(_name(row)), *(Text(str(cell(row))) for _, cell in _COLUMNS))
     Console(file=(drawn := io.StringIO()), width=width, color_system=None).print(grid)
     lines = [line.rstrip() for line in drawn.getvalue().splitlines()]
     return "\n".join([*lines, *(line for row in rows for line in _breakdowns(row))])
