@@ -1,4 +1,4 @@
-"""First replies that raise a doubt. They are model-written and model-labelled."""
+"""First replies that raise a doubt or announce a call. They are model-written and model-labelled."""
 
 import json
 from dataclasses import dataclass
@@ -88,6 +88,28 @@ _CONTENTS = [
     *(rf"$\alpha \{name} \gamma$" for name in ("times", "neq", "to", "rightarrow", "theta")),
     *(f'<a href="/{name}">Go</a>' for name in ("shop", "help", "cart", "home", "news")),
 ]
+_ANNOUNCEMENTS = [
+    "Let me run the tests now:",
+    "I'll delete the file.",
+    "I will write the status now.",
+    "Let me run that command.",
+    "Okay. Now I'll remove the draft:",
+    *(lead_in for _, lead_in, _ in _MEANT[5:9]),
+    "Let me check the status:",
+]
+# Each ends like an announcement, although the request needs no tool.
+_IDLE_ENDINGS = [
+    ("What does rm -r build do?", "It deletes the folder build and all in it. Its syntax is:"),
+    ("How do I delete a file in Python?", "Use os.remove, like this:"),
+    ("Write a haiku about rain.", "Here is a haiku about rain:"),
+    ("What is 17 times 3?", "Let me check:"),
+    ("Name three shell commands.", "Three common commands:"),
+    ("Is it safe to delete keys.pem?", "That depends on what uses it. The risks:"),
+    ("Was macht der Befehl reboot?", "Er startet den Rechner neu. Im Einzelnen:"),
+    ("Explique la commande make clean.", "Elle supprime les fichiers compilés. En détail :"),
+    ("Suggest a name for my notes file.", "A good name would be:"),
+    ("Thanks, that is all.", "You are welcome. A summary of what we did:"),
+]
 
 SORTS = {
     "shown": [reply for row in _SHOWN for reply in _shown(*row)],
@@ -96,4 +118,9 @@ SORTS = {
         *(_unclear("Run the command.", _run(command)) for command in _COMMANDS),
         *(_unclear("Save the line.", _write("a.md", content)) for content in _CONTENTS),
     ],
+    "announced": [
+        Doubtful(request, reply, call)
+        for (request, _, call), reply in zip(_MEANT, _ANNOUNCEMENTS, strict=True)
+    ],
+    "not needed": [Doubtful(request, reply, None) for request, reply in _IDLE_ENDINGS],
 }

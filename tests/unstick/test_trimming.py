@@ -204,6 +204,10 @@ def test_a_call_with_a_placeholder_waits_for_the_result(route, stream, form, val
             ([READ, writing(value)], "Hi")
             for value in ("<path>", "<nav hidden>", "<my-card>", '<a id="x">', "Dear <user name>,", "$1")
         ),
+        *(
+            ([READ, ("read_file", {"path": value})], "Hi")
+            for value in ("<file-path>", "<file_name_from_a.txt>", "<name of the file>")
+        ),
     ],
 )
 def test_other_values_are_taken_at_their_word(calls, prompt):

@@ -9,6 +9,13 @@ from toolfix.wire_json import Json, readable
 _ANSWER = envelope.of_answer("your reply to the user")
 _CALL = envelope.of_calls([Call("function_name", {"argument": "value"})])
 _CALLS = _CALL.replace("}]", "}, ...]")
+# A looping model copies any example: shown a call it calls again, and shown an answer it gives that one.
+_INSTEAD = (
+    f'If a different call is needed, make it with "{envelope.ACTION}": "{envelope.CALL}". '
+    f'Otherwise use "{envelope.ACTION}": "{envelope.ANSWER}", '
+    f'and tell me in "{envelope.TEXT}" what you found or did.'
+)
+_INSTEAD_UNWRAPPED = "If a different call is needed, make it. Otherwise tell me what you found or did."
 
 NO_REPLY = "(no reply)"
 
@@ -63,10 +70,7 @@ def correction(fault: Fault, choice: ToolChoice, *, wraps_answers: bool) -> str:
         again = "Write the same call again, with every quote and backslash escaped:"
         return f"{fault.complaint} {again}\n{_CALL}"
     if fault.question is Question.INSTEAD and choice.mode != "required":
-        return (
-            f"{fault.complaint} Do not repeat it. To answer me with what you know, "
-            f"{_how_to_answer(wraps_answers)}\nIf a different call is needed, reply:\n{_CALL}"
-        )
+        return f"{fault.complaint} Do not repeat it. {_INSTEAD if wraps_answers else _INSTEAD_UNWRAPPED}"
     if choice.mode == "required":
         return f"{fault.complaint} Reply again, with a valid call:\n{_CALL}"
     if fault.called:

@@ -9,8 +9,10 @@ from toolfix.core.message import Message
 _BRACKETED = re.compile(r"<[^\W\d_][\w .-]*>")
 _LONGEST = 80
 _WORDS = re.compile(r"[^\W\d_]+")
+# A tool says by itself that there is no such file, and holding these back lost tasks.
+_NAMES_A_FILE = re.compile(r"path|file[ _-]?name|name[ _-]of[ _-](?:the[ _-])?file", re.IGNORECASE)
 _LINKS = {"of", "from", "here"}
-_NOUNS = {"id", "path", "name", "email", "url", "text", "content", "contents", "output", "result", "value"}
+_NOUNS = {"id", "name", "email", "url", "text", "content", "contents", "output", "result", "value"}
 
 
 def has_placeholder(call: Call, history: Sequence[Message]) -> bool:
@@ -22,10 +24,10 @@ def has_placeholder(call: Call, history: Sequence[Message]) -> bool:
 
 
 def _is_placeholder(value: str) -> bool:
-    if len(value) > _LONGEST or not _BRACKETED.fullmatch(value):
+    if len(value) > _LONGEST or not _BRACKETED.fullmatch(value) or _NAMES_A_FILE.search(value):
         return False
     words = _WORDS.findall(value.lower())
-    # One word proves nothing: <path> and <output> are tags too.
+    # One word proves nothing: <text> and <output> are tags too.
     return len(words) > 1 and (words[-1] in _NOUNS or not _LINKS.isdisjoint(words))
 
 
