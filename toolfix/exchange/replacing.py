@@ -5,7 +5,9 @@ import re
 from toolfix.core.call import Call
 from toolfix.core.fault import Fault, Question
 from toolfix.dialects.neutral import Request
+from toolfix.dialects.plan import Plan
 from toolfix.exchange.result import Result
+from toolfix.unstick.unasked import is_unasked
 from toolfix.wire_json import readable
 
 # An object or a list, bare or fenced, after any reasoning.
@@ -15,15 +17,19 @@ _STRAY_JSON = re.compile(
 _ESCAPE_OR_SPACE = re.compile(r"\\+[nrt]?|\s")
 
 
-def replaces_first(result: Result, fault: Fault, request: Request) -> bool:
+def replaces_first(result: Result, fault: Fault, plan: Plan) -> bool:
     calls = result.valid_calls
     if fault.question in (Question.AGAIN, Question.INSTEAD):
-        return bool(calls) or _is_real_answer(result, request)
+        return bool(calls) or _is_real_answer(result, plan.request)
     if not calls or (fault.called and any(call.name not in fault.called for call in calls)):
         return False
-    if fault.question is Question.WHETHER:
+    if fault.question is Question.HOW:
+        return len(calls) == 1 and _keeps_its_values(calls[0], fault)
+    if fault.called:
         return not fault.unshown or all(_shares_a_value(call, fault.unshown) for call in calls)
-    return len(calls) == 1 and _keeps_its_values(calls[0], fault)
+    # The first reply only announced a call, so it names no tool to compare with.
+    history = plan.dialect.read_history(plan.request.body)
+    return not any(is_unasked(call, fault.written, history) for call in calls)
 
 
 def _is_real_answer(result: Result, request: Request) -> bool:

@@ -36,7 +36,7 @@ def verdict(result: Result, plan: Plan) -> Verdict:
     fault = _fault(result, plan)
     if fault and _may_try_again(fault, plan):
         return SecondTry(fault)
-    if result.error or (plan.fault and (fault or not replaces_first(result, plan.fault, plan.request))):
+    if result.error or (plan.fault and (fault or not replaces_first(result, plan.fault, plan))):
         return Fail(fault)
     return Deliver(fault)
 

@@ -62,6 +62,10 @@ _PRESENTING = words(
 _CLAUSE_END = re.compile(r"[,;—–]| - | and | but ")
 
 
+def is_presenting(sentence: str) -> bool:
+    return bool(_PRESENTING.search(_CLAUSE_END.split(sentence)[-1])) and not is_acting(sentence)
+
+
 def is_acting(sentence: str) -> bool:
     """The last clause decides: it may say what is looked for, but may not present anything."""
     *earlier, last = _CLAUSE_END.split(sentence)

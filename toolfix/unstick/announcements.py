@@ -1,10 +1,11 @@
 """Whether a reply ends by saying that a call is coming. Punctuation counts in any language."""
 
 import re
+from enum import Enum, auto
 
-from toolfix.recover.acting import is_acting, words
+from toolfix.recover.acting import is_acting, is_presenting, words
 from toolfix.recover.intent import Intent
-from toolfix.recover.lead_in import COLON, REFUSED, SENTENCE_END, judge
+from toolfix.recover.lead_in import AN_EXAMPLE, COLON, REFUSED, SENTENCE_END, judge
 from toolfix.recover.markers import REASONING, REASONING_END
 
 _REACH = 600  # characters at the end of the reply
@@ -34,6 +35,14 @@ _TURNS_TO_THE_USER = words(
 _ASKS_WITHOUT_SPACES = re.compile("请|請|是否|ください|よろしい|주세요")
 
 
+class Opening(Enum):
+    """How a reply's last sentence leads on to something that did not come."""
+
+    PROMISE = auto()  # it says in English that the model is about to act
+    PRESENTS = auto()  # it says in English that an answer or an example follows
+    COLON = auto()  # only the punctuation tells
+
+
 def answer_in(reply: str) -> str:
     """What follows the reasoning."""
     start = 0
@@ -43,16 +52,31 @@ def answer_in(reply: str) -> str:
     return "" if REASONING.pattern.match(answer.lstrip()) else answer
 
 
-def announces_call(answer: str) -> bool:
+def opening_of(answer: str) -> Opening | None:
     if len(_FENCE.findall(answer)) % 2 or _leaves_it_to_the_user(answer):
-        return False
-    ending = answer[-_REACH:].rstrip().lower().replace("’", "'")
+        return None
+    ending = _ending(answer)
     line = ending.rpartition("\n")[2]
     if _NOT_PROSE.search(line):
-        return False
-    if COLON.search(line):
-        return judge(ending, starts_line=True) != REFUSED
-    return not _LIST_ITEM.match(line) and _is_promise(line)
+        return None
+    if not COLON.search(line):
+        return Opening.PROMISE if not _LIST_ITEM.match(line) and _is_promise(line) else None
+    if (standing := judge(ending, starts_line=True)) == REFUSED:
+        return None
+    if _is_promise(line):
+        return Opening.PROMISE
+    sentence = SENTENCE_END.split(line)[-1]
+    presents = (standing == AN_EXAMPLE or is_presenting(sentence)) and not _FIRST_PERSON.search(sentence)
+    return Opening.PRESENTS if presents else Opening.COLON
+
+
+def last_questions(text: str) -> list[str]:
+    """In lower case, each with the statements before it, which often hold what is asked about."""
+    return [part for part in _QUESTION_MARK.split(_ending(text))[:-1] if part]
+
+
+def _ending(text: str) -> str:
+    return text[-_REACH:].rstrip().lower().replace("’", "'")
 
 
 def _leaves_it_to_the_user(answer: str) -> bool:
