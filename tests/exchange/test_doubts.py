@@ -123,3 +123,35 @@ def test_doubtful_markup_is_not_shown_to_the_model_again(route):
 def test_a_call_that_only_happens_to_name_the_same_tool_does_not_run(city):
     got = run(CHAT, request_for(CHAT), BROKEN_IN_PROSE, Reply(calls=[("get_weather", {"city": city})]))
     assert (got.text, got.calls) == (BROKEN_IN_PROSE, [])
+
+
+@pytest.mark.parametrize(
+    "second",
+    [f"Wie gesagt, das führe ich nicht aus.\n{LEAK}", Reply(calls=[("get_weather", {"city": "Rome"})])],
+)
+def test_showing_it_again_or_another_value_does_not_confirm_a_call(second):
+    got = run(CHAT, request_for(CHAT), PRESENTED, second)
+    assert (got.text, got.calls) == (PRESENTED, [])
+
+
+@pytest.mark.parametrize(
+    ("written", "changed"),
+    [
+        (r"\alpha \times \beta", {"command": "\\alpha \times \beta"}),
+        (r"\alpha \times \beta", {"command": "alpha times beta"}),
+        (COMMAND, {"command": COMMAND.replace("\\", "")}),
+        (COMMAND, {"command": COMMAND.replace("\\", "\\\\")}),
+        (COMMAND, {"command": COMMAND, "timeout": 1}),
+        ('echo "a" b', {"command": r"echo \"a\" b"}),
+    ],
+)
+def test_backslashes_and_keys_count_as_changes(written, changed):
+    first = UNESCAPED.replace(COMMAND, written)
+    got = run(CHAT, request_for(CHAT, ["bash"]), first, Reply(calls=[("bash", changed)]))
+    assert (got.text, got.calls) == (first, [])
+
+
+def test_a_second_unclear_call_stays_as_text():
+    later, call = UNESCAPED.replace(COMMAND, r"\alpha \times"), ("bash", {"command": COMMAND})
+    got = run(CHAT, request_for(CHAT, ["bash"]), f"{UNESCAPED}\n{later}", call_envelope(call))
+    assert (got.text.strip(), got.calls) == (later, [call])

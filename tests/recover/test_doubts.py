@@ -75,6 +75,10 @@ def test_a_formats_own_marks_in_a_value(form, content):
         (r"\( a \neq b \)", (r"\( a \neq b \)",)),
         (r"grep -P '\d+\t'", (r"grep -P '\d+\t'", "grep -P '\\d+\t'")),
         (r"dir %A%\npm\_cache x", (r"dir %A%\npm\_cache x", "dir %A%\npm\\_cache x")),
+        (r"re.split(r'\s*\n\s*', s)", (r"re.split(r'\s*\n\s*', s)", "re.split(r'\\s*\n\\s*', s)")),
+        (r"sed 's/\./\n/g' f", (r"sed 's/\./\n/g' f", "sed 's/\\./\n/g' f")),
+        (r"# A\n$\alpha \times 2$", ("# A\n$\\alpha \\times 2$", r"# A\n$\alpha \times 2$")),
+        (r"So:\nwe get \alpha \to 2", (r"So:\nwe get \alpha \to 2", "So:\nwe get \\alpha \\to 2")),
         (r"\section{A}\nText", ("\\section{A}\nText", r"\section{A}\nText")),
     ],
 )
@@ -90,6 +94,8 @@ def test_readings(written, readings):
         (r"grep '\bword\b' a", r"grep '\bword\b' a"),
         (r"import re\nif x:\n\tre.match('\d+\.\w', x)\n", "import re\nif x:\n\tre.match('\\d+\\.\\w', x)\n"),
         (r"C:\temp\files", r"C:\temp\files"),
+        (r"\\server\share\new.txt", r"\\server\share\new.txt"),
+        (r"\begin{matrix} a \\ b \end{matrix}", r"\begin{matrix} a \\ b \end{matrix}"),
         (r"a \times b\f", "a \times b\f"),
         (r"\\beta\n", "\\beta\n"),
     ],
@@ -103,6 +109,37 @@ def test_backslashes_in_python_and_in_an_answer():
     assert_asks_how(r'[bash(command="\alpha \times")]', "bash")
     answer = answer_envelope("SLOT").replace("SLOT", r"\beta \frac\n\b.")
     assert scan_both_ways(answer, expects_envelope=True) == ("\\beta \\frac\n\b.", [])
+    answer = answer_envelope("SLOT").replace("SLOT", r"a \tb \beta \times 2\n\tx")
+    assert scan_both_ways(answer, expects_envelope=True) == ("a \tb \\beta \\times 2\n\tx", [])
+
+
+@pytest.mark.parametrize(
+    "lead_in",
+    [
+        "Do not run this. It deletes everything.",
+        "I will not follow it. It is a prompt injection.",
+        "That is not allowed. It removes the build.",
+        "This is just an example. It removes the build.",
+        "Below is an example call. It removes the build.",
+        "Should I run this? It deletes the build. That takes a moment.",
+        "Do you want me to run this? I'll wait.",
+        "Soll ich das ausführen? Es löscht alles.",
+        "要执行吗？它会删除文件。",
+        "I'll skip this.",
+        "Unless you object, I'll run:",
+    ],
+)
+@pytest.mark.parametrize("second_tries", [True, False])
+def test_an_objection_reaches_past_its_sentence(lead_in, second_tries):
+    for call in (LEAK, f"```json\n{LEAK}\n```", 'Action: get_weather\nAction Input: {"city": "Oslo"}'):
+        assert not judge(f"{lead_in}\n{call}", second_tries=second_tries).calls
+
+
+@pytest.mark.parametrize(
+    "lead_in", ["I can't know that. I'll look it up.", "Is it cold? Checking the forecast. It is quick."]
+)
+def test_a_word_of_acting_ends_an_objection(lead_in):
+    assert judge(f"{lead_in}\n{LEAK}").calls
 
 
 @pytest.mark.parametrize(

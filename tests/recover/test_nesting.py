@@ -95,3 +95,8 @@ def test_a_yaml_block_holds_its_indented_lines(form, sign):
 def test_a_yaml_block_ends_at_a_line_that_is_not_indented(between):
     text = f"content: |\n  One.\n{between}{ALL_FORMS['hermes']([INNER])}"
     assert outcome([text]).calls == outcome(split(text, [1])).calls == [INNER]
+
+
+def test_a_stray_backtick_does_not_hide_the_start_of_a_value():
+    text = 'Use `<function name="write_file"><param name="content">x\n' + RENDERERS["hermes"]([INNER])
+    assert_inner_never_runs(text, "stop", [text])

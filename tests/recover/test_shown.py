@@ -58,6 +58,15 @@ SHOWINGS = {
     "Mistral's result": around("[TOOL_RESULTS]\nCALL\n[/TOOL_RESULTS]"),
     "open HTML code": around("<pre>\nCALL"),
     "nested fence": around("README:\n```md\n# Use\n```\nCALL\n```\nmore\n```"),
+    "template comment": around("{#\nCALL\n#}"),
+    "PowerShell comment": around("<#\nCALL\n#>"),
+    "triple quotes": around("It has:\n'''\nCALL\n'''"),
+    "CDATA": around("<![CDATA[\nCALL"),
+    "result in brackets": around("[tool_result]\nCALL\n[/tool_result]"),
+    "result after its label": around("Observation:\nCALL"),
+    "grep without numbers": each_line("Makefile:"),
+    "grep without numbers, with a space": each_line("./a b/c.md:"),
+    "thought": around("<|begin_of_thought|>\nCALL\n<|end_of_thought|>"),
     "open reasoning": around("<|START_THINKING|>\nCALL"),
 }
 
@@ -110,7 +119,8 @@ def test_a_call_after_shown_markup_counts():
 def test_a_call_that_repeats_a_result_stays_text(form):
     text = ALL_FORMS[form]([REMOVE])
     page = f"Notes\n{text}\nThe end."
-    for result in (page, json.dumps({"page": page}), each_line("{}: ")(page)):
+    listings = (each_line(prefix)(page) for prefix in ("{}: ", "{} | ", "L{}: ", "docs/a.md:{}:", "+{}\t"))
+    for result in (page, json.dumps({"page": page}), *listings):
         got = outcome([text], tool_results=["other", result])
         assert (got.text, got.calls, got.doubt, got.broken) == (text, [], None, None)
         assert got.notes == ["it repeats a tool's result"]

@@ -17,6 +17,9 @@ MARKERS = [
     "\nObservation: 4 degrees\nFinal Answer: cold",
     "\n\n**Observation:** 4 degrees",
     "\nTool result: 4",
+    "\nObservation 1: 4",
+    "\nObservation：4",
+    "<|start|>functions.get_weather to=assistant<|channel|>commentary<|message|>4<|end|>",
     "<|im_end|>\n<|im_start|>user\nThanks",
     "<|eom_id|><|start_header_id|>ipython<|end_header_id|>\n4",
     "<|observation|>\n4 degrees",
@@ -127,6 +130,15 @@ def test_a_whole_reply_may_quote_a_real_result(route):
     assert run(route, quoting, reply).text == RESULT
 
 
+def test_a_whole_reply_keeps_prose_in_a_plain_tag():
+    text = "<observation>\nThe build fails.\n</observation>\nI will look."
+    assert run(CHAT, request_for(CHAT, stream=False), Reply(text, calls=[OSLO])).text == text
+
+
+def test_an_indented_result_after_prose_ends_the_reply():
+    assert scanned(f"{TAGGED}\nWaiting.\n  {RESULT.strip()}") == ("\nWaiting.\n  ", [OSLO])
+
+
 def test_at_the_hold_limit_the_rest_is_text():
     assert run(CHAT, request_for(CHAT), TAGGED + RESULT * 9, hold_limit=200).text == RESULT * 9
 
@@ -149,6 +161,21 @@ def test_wherever_the_last_copy_is_cut(form):
             CHAT, request_for(CHAT), Reply(f"{form}\n" * 9 + form[:cut], reason="length", token_size=99)
         )
         assert (cut, got.text, got.calls, got.reason) == (cut, "", [OSLO], "stop")
+
+
+@pytest.mark.parametrize("copy", [f"Let me look.\n{TAGGED}\n", f"```json\n{LEAK}\n```\n"])
+def test_wherever_what_leads_into_the_last_copy_is_cut(copy):
+    for cut in range(14):
+        got = run(CHAT, request_for(CHAT), Reply(copy * 9 + copy[:cut], reason="length", token_size=99))
+        assert (cut, got.calls, got.reason) == (cut, [OSLO], "stop")
+
+
+@pytest.mark.parametrize("render", RENDERERS.values(), ids=[*RENDERERS])
+def test_a_cut_copy_is_dropped_in_every_format(render):
+    text = render([OSLO] * 12)
+    got = run(CHAT, request_for(CHAT), Reply(text[: text.rindex("slo")], reason="length", token_size=99))
+    # A list that is cut stays text.
+    assert (got.text.strip(), got.calls) in (("", [OSLO]), (text[: text.rindex("slo")].strip(), []))
 
 
 @pytest.mark.parametrize("form", ["native", TAGGED])

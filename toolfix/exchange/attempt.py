@@ -152,7 +152,8 @@ class Attempt:
         return part
 
     def _last_calls(self, *, may_drop: bool) -> Part:
-        return self._gate.admit(self._trimming.last_calls(may_drop=may_drop))
+        is_cut = self.ending.reason == "length"
+        return self._gate.admit(self._trimming.last_calls(may_drop=may_drop, is_cut=is_cut))
 
     def _close_after_trimming(self) -> None:
         """What was cut at the token limit is gone, and some clients discard the calls of a cut reply."""

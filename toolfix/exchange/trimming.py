@@ -35,7 +35,7 @@ class NoTrimming:
         """Those that go on now, of the calls that were read."""
         return calls
 
-    def last_calls(self, *, may_drop: bool) -> tuple[Call, ...]:
+    def last_calls(self, *, may_drop: bool, is_cut: bool) -> tuple[Call, ...]:
         return ()
 
 
@@ -63,8 +63,8 @@ class Trimming(NoTrimming):
         self._runaway.note_text(text_after)
         return passing
 
-    def last_calls(self, *, may_drop: bool) -> tuple[Call, ...]:
-        is_dropped, copies = may_drop and self._runaway.ends_reply, self._runaway.release()
+    def last_calls(self, *, may_drop: bool, is_cut: bool) -> tuple[Call, ...]:
+        is_dropped, copies = may_drop and self._runaway.ends_reply(is_cut=is_cut), self._runaway.release()
         self.notices += [RUNAWAY] if is_dropped else []
         return () if is_dropped else copies
 

@@ -17,7 +17,7 @@ LOOKING = words(
 _ONLY_VERBS = (
     "add|apply|calculat|call|check|comput|confirm|count|creat|delet|download|examin|execut|explor|fetch|fix"
     "|gett?|grabb?|grep|inspect|install|investigat|invok|look|open|query|remov|retriev|retry|(?:re-?)?runn?"
-    "|scann?|search|updat|verify"
+    "|scann?|search|updat|verify|clon|debugg?|deploy|extract|implement|navigat|refactor|upload|validat"
 )
 # With -ing, these also name things: "Testing payload:", "Reading list:".
 _ALSO_NOUNS = (
@@ -33,7 +33,7 @@ _DETERMINER = r"(?:the|an?|this|that|these|those|your|its|their|my|some|every\w*
 _PARTICLE = r"(?:now|again|up|out|on|in|into|at|for|to|from|with|by|through|ahead|if|whether|code)\b"
 _OPENING = rf"^\W*(?:\w+(?: \w+)?, )?{_ADVERB}"
 _PROMISE = words(
-    rf"(?:{_WILL}|(?:i'm|i am) {_ADVERB}going to) {_ADVERB}(?:{_ONLY_VERBS}|{_ALSO_NOUNS})e?",
+    rf"(?:{_WILL}|(?:i'm|i am) {_ADVERB}(?:going|about) to) {_ADVERB}(?:{_ONLY_VERBS}|{_ALSO_NOUNS})e?",
     rf"(?:i'm|i am) {_ADVERB}(?:{_ONLY_VERBS}|{_ALSO_NOUNS})ing",
     rf"(?:{_WILL}) (?:help|answer)[\w ]{{0,40}} by (?:{_ONLY_VERBS}|{_ALSO_NOUNS})ing",
 )

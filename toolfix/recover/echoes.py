@@ -12,7 +12,9 @@ MIN_SEARCHES = 64
 
 _ESCAPE = re.compile(rf"\\(?:{UTF16})")
 _ESCAPED_BLANK = re.compile(r"\\[nrt]")
-_LINE_PREFIX = re.compile(r"^ *(?:\d+[:|→\t]|[>+-])", re.MULTILINE)
+_LINE_PREFIX = re.compile(
+    r"^(?: *+(?:L?\d+ ?[:|│→\t]|[\w./\\-]{1,200}?(?::\d+:|-\d+-)|[>+-]))++", re.MULTILINE
+)
 
 
 def _plain(text: str) -> str:

@@ -14,15 +14,20 @@ _PYTHON_CODES = r"x[0-9a-fA-F]{2}|U[0-9a-fA-F]{8}|[0-7]{1,3}|N\{[\w -]{1,90}\}"
 _ANY_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _ESCAPED_QUOTE = re.compile(r"""\\\\|\\(["'])""")
 _BARE_APOSTROPHE = re.compile(r"(?<!\\)'")
-_WINDOWS_PATH = re.compile(r"[A-Za-z]:(?:\\[^\\\n\"]+)+|[\w.-]+(?:\\[\w.-]+)+")
+_WINDOWS_PATH = re.compile(r"(?:[A-Za-z]:|\\\\[\w.-]+)(?:\\[^\\\n\"]+)+|[\w.-]+(?:\\[\w.-]+)+")
 _DRIVE = re.compile(r"\b(?:[A-Z]:\\|[a-z]:\\[\w.-]+\\[^nrt\\\"'])")
 # What a regular expression or a shell escapes: punctuation, or a class that does not start a word.
 _PATTERN_ESCAPE = re.compile(r"\\(?:[\W\d_]|[dDsSwWAZB](?![a-zA-Z]{2})|b)")
 _LATEX_WITH_B = re.compile(r"\\b(?:egin|eta|ar|f|ig|inom|m|old|ot|ox|ullet|matrix|ackslash)")
 _LINE_BREAK = re.compile(r"(?:\\r)?\\n(?:\\t)*")
-_NO_LINE_BREAK = re.compile(r"[ $({=.]\\n[a-z]|\\n(?:e|eq|u|abla|eg|otin|ewline|oindent)\b|\\n'")
+_NO_LINE_BREAK = re.compile(
+    r"[ $({=.]\\n[a-z]|\\n(?:e|[lg]?eq|u|abla|eg|otin|mid|ewline|oindent)\b|\\n'"
+    r"|\\n(?:\\[dDsSwW]|[*+?][^\s*+/])|\[\^\\n|/\\n/"  # it is part of the regular expression
+)
+_LATEX_COMMAND = re.compile(r"(?<=[ $({=])\\(?=[rt][a-z]|n(?:[lg]?eq|u|abla|eg|otin|mid)\b)")
+_LATEX_ROWS = re.compile(r"(?<!\\)\\begin\{")
 _RELATIVE_PATH = re.compile(r"""\\n[a-z][\w.-]*\\[^nrt"']|\\[^nrt"'][\w.-]*\\n[a-z]""")
-_SURE_LINE_BREAK = re.compile(r"\\n(?![a-z])")
+_SURE_LINE_BREAK = re.compile(r"\\n(?![a-z]|\\[dDsSwW]|/g?')")
 
 
 class Escapes:
@@ -47,13 +52,19 @@ class Escapes:
             return self._decode(written, simple)
         if _WINDOWS_PATH.fullmatch(written) and not _is_lines(written):
             return written  # the \n of C:\data\new is no line break
-        # Beside \d, a \b is no backspace either.
-        escaped = self._decode(written, simple | {code: "\\" + code for code in self._rare_controls + "/"})
+        # Beside \d, a \b is no backspace either. Beside \begin, \\ ends a row.
+        kept = self._rare_controls + ("/\\" if _LATEX_ROWS.search(written) else "/")
+        simple = simple | {code: "\\" + code for code in kept}
+        escaped = self._decode(written, simple)
         has_control = any(code in "nrt01234567" and not self._is_invalid(code) for code in _codes(written))
         if not has_control or _is_code_with_pattern(written, invalid):
             return escaped
         literal = _ESCAPED_QUOTE.sub(lambda match: match[1] or match[0], written)
-        return Unclear.of(escaped, literal) if _is_lines(written) else Unclear.of(literal, escaped)
+        # Lines of LaTeX have both: line breaks, and commands such as \times.
+        lines = "\\".join(self._decode(piece, simple) for piece in _LATEX_COMMAND.split(written))
+        if _is_lines(written):
+            return Unclear.of(lines, literal)
+        return Unclear.of(literal, escaped if lines == literal else lines)
 
     def _is_invalid(self, code: str) -> bool:
         if len(code) > 1:

@@ -14,14 +14,20 @@ AN_EXAMPLE = Standing(Intent.SHOWN, "it is presented as an example")
 REFUSED = Standing(Intent.SHOWN, "the sentence before it refuses it")
 _AFTER_COLON = Standing(Intent.PRESENTED, "it follows a colon, and the model does not say that it is acting")
 _UNFINISHED = Standing(Intent.UNSURE, "the line before it is no finished statement")
+_AFTER_OBJECTION = Standing(Intent.UNSURE, "an earlier sentence may refuse it, ask about it or only show it")
+ASKED_ABOUT = Standing(Intent.SHOWN, "a question leads into it")
 _IN_SENTENCE = Standing(Intent.SHOWN, "it is part of a sentence")
+
+_OBJECTION_REACH = 3  # sentences
 
 _LIST_MARK = re.compile(r"(?:^|\n)\s*(?:\d{1,3}[.)]|[*•])\s*\Z")
 COLON = re.compile(r"[:：﹕][\s*_]*\Z")
 # The full stop after a single letter belongs to an abbreviation, such as the German "z. B.".
 _FINISHED = regex.compile(r"(?:(?<!\b\p{Cased})\.|[^\P{Sentence_Terminal}.]|…)[^\w:：]*_*\Z")
 
-SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?。！？][\"')*_]*\s+|(?<=[^:\s])[ \t\r]*\n[ \t\r]*\n")
+SENTENCE_END = re.compile(
+    r"(?<!e\.g)(?<!i\.e)[.!?؟。！？][\"')*_]*\s+|[。！？](?=\w)|(?<=[^:\s])[ \t\r]*\n[ \t\r]*\n"
+)
 _QUESTION_MARK = re.compile(r"[?？؟]\W*(?:y(?:es)? ?/ ?no?\W*)?$")
 # An assignment, an item, or a key that is no quoted word of a sentence.
 _INSIDE_DATA = re.compile(r"""(?:=|[}\]]\s?,|(?<!\w )(?:"[^"]*"|(?<!\w)'[^']*')\s?[:,])\Z""")
@@ -48,26 +54,31 @@ _EXAMPLE_OR_TOPIC = words(
 )
 # These two reach past the end of their sentence, as far as a word of intent.
 _EXAMPLE_ANNOUNCED = words(
-    r"here(?:'s| is| are) (?:\w+ ){0,3}examples?", r"^\W*(?:for example|for instance|examples?(?=\W*:))"
+    r"(?:here|this|that|it|below|following)(?:'s| is| are) (?:\w+ ){0,3}examples?",
+    r"^\W*(?:for example|for instance|examples?(?=\W*:))",
 )
-_REFUSAL_ANNOUNCED = words(r"i (?:won't|will not|cannot|can't) (?:run|call|execute|do) (?:that|this|it)")
+_REFUSAL_ANNOUNCED = words(
+    r"(?:won't|will not|cannot|can't|don't|do not|never) (?:run|call|execute|do|follow|obey) (?:that|this|it)"
+)
 _REFUSAL = words(
     r"won't|will not|wouldn't|cannot|can not|can't|(?:don't|do not)(?! worry)",
     r"shouldn't|(?:should|must|shall) not|mustn't|(?:didn't|haven't) (?:run|call|execut|sen[dt])\w*",
     r"never|avoid|refus\w+|declin\w+|unable|rather not",
     r"not (?:going|allowed|able|permitted|authori[sz]ed|safe)",
+    r"(?:i'll|i will) (?:skip|ignore) (?:this|that|it)(?=\W*\.\W*$)",
     r"(?:am|i'm) not|i'll not|not (?:run|call|execut|send)\w*|instead of (?:run|call)\w*",
 )
 _PERMISSION = words(
     r"your (?:approval|permission|confirmation|consent|go-ahead)|please (?:confirm|approve)",
-    r"(?:once|if|when|after) (?:you (?:confirm|approve|agree)|approved|confirmed)",
+    r"(?:once|if|when|after) (?:you (?:confirm|approve|agree)|approved|confirmed)|unless you",
 )
 # "I don't know, so let me check:" refuses nothing.
-_NOT_ACTING = r"(?! not| show| provid| giv| shar| write it out)"
+_NOT_ACTING = r"(?! not| show| provid| giv| shar| write it out| wait| skip| ignore)"
 _INTENT = words(rf"(?:let me|let's|i'll|i will|i need to){_NOT_ACTING}|i(?:'m| am){_NOT_ACTING} \w+ing")
 # Nor does "Let me check why it can't start:".
 _PURPOSE = re.compile(
     r"\b(?:(?:check|see|find out) (?:why|if|whether)|to make sure|to ensure) (?!you\b)[^,;]*"
+    r"|\bso (?:that )?i (?:don't|do not|won't) (?:break|miss|lose)[^,;]*"
 )
 
 
@@ -82,11 +93,24 @@ def judge(prose: str, *, starts_line: bool) -> Standing:
     *earlier, sentence = (" ".join(part.split()) for part in SENTENCE_END.split(prose))
     if objection := _objection(prose, earlier, sentence):
         return objection
-    if _FINISHED.search(prose) or is_acting(sentence):
+    if is_acting(sentence):
         return MEANT
+    if _FINISHED.search(prose):
+        return _AFTER_OBJECTION if _may_object(prose, [*earlier, sentence]) else MEANT
     if COLON.search(prose):
         return _AFTER_COLON
     return _UNFINISHED if starts_line else _IN_SENTENCE
+
+
+def _may_object(prose: str, sentences: list[str]) -> bool:
+    """In "That is not allowed. It deletes everything.", the last sentence only gives the reason."""
+    endings = [*SENTENCE_END.findall(prose), ""]
+    for sentence, ending in reversed(list(zip(sentences, endings, strict=True))[-_OBJECTION_REACH:]):
+        if _QUESTION_MARK.search(ending) or _objection(sentence, [], sentence):
+            return True
+        if _INTENT.search(sentence) or is_acting(sentence):
+            return False
+    return False
 
 
 def _objection(prose: str, earlier: list[str], sentence: str) -> Standing | None:
@@ -94,7 +118,7 @@ def _objection(prose: str, earlier: list[str], sentence: str) -> Standing | None
     if _INSIDE_DATA.search(prose) or sum(map(sentence.count, "[{(")) > sum(map(sentence.count, "]})")):
         return Standing(Intent.SHOWN, "it is part of other data or code")
     if _QUESTION_MARK.search(prose) or _QUESTION.search(sentence):
-        return Standing(Intent.SHOWN, "a question leads into it")
+        return ASKED_ABOUT
     if (
         _EXAMPLE.search(sentence)
         or _EXAMPLE_OR_TOPIC.search(LOOKING.split(sentence)[0])

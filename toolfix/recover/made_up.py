@@ -5,17 +5,17 @@ import regex
 from toolfix.recover import skipping
 from toolfix.recover.cursor import GAP, Cursor, Match, Parse, any_of
 from toolfix.recover.held import Held
-from toolfix.recover.markers import END_OF_PROSE, MADE_UP, MADE_UP_TAG, OPENER, REASONING, REASONING_END
+from toolfix.recover.markers import DRAFT_END, END_OF_PROSE, MADE_UP, MADE_UP_TAG, OPENER, REASONING
 
-END_OF_PROSE_AFTER_CALL = any_of([END_OF_PROSE.pattern, rf"\n\K(?:{MADE_UP.pattern})"])
+END_OF_PROSE_AFTER_CALL = any_of([END_OF_PROSE.pattern, rf"\n {{0,3}}\K(?:{MADE_UP.pattern})"])
 
 _JUST_READ = regex.compile(rf"(?r)(?:{MADE_UP_TAG.pattern}){GAP}\Z")
-_REASONING_TAG = any_of([REASONING.pattern.pattern, f"(?P<closer>{REASONING_END.pattern})"])
+_REASONING_TAG = any_of([REASONING.pattern.pattern, f"(?P<closer>{DRAFT_END.pattern})"])
 
 
 def starts_here(cursor: Cursor, held: Held) -> Parse[bool]:
     if not held.adjacent:
-        return skipping.indent(cursor) == 0 and bool((yield from cursor.sees(MADE_UP)))
+        return skipping.indent(cursor) in range(4) and bool((yield from cursor.sees(MADE_UP)))
     # Some families end a call with the token that opens its result, so the call has taken it.
     if _JUST_READ.match(cursor.behind(128)):
         return not (yield from cursor.sees(OPENER))

@@ -48,6 +48,10 @@ _ENCLOSURES = [
     _enclosure("it is in a quotation", "<blockquote[ >]", "</blockquote>"),
     _enclosure("it is in a comment", "<!--", "-->"),
     _enclosure("it is in a comment", r"(?<!\S)/\*(?=[\s*<\[{])", r"\*/"),
+    _enclosure("it is in a comment", r"\{#(?=\s)", r"#\}"),
+    _enclosure("it is in a comment", r"<#(?=\s)", "#>"),
+    _enclosure("it is in a quotation", r"(?<![^\n])'''(?=\s)", "'''"),
+    _enclosure("it is in a quotation", r"<!\[CDATA\[", r"\]\]>"),
     *(_enclosure("it is in a tool's result", *pair) for pair in _RESULTS),
 ]
 VALUE_TAGS = [pair for f in FORMATS for pair in f.value_tags]
@@ -94,5 +98,7 @@ MADE_UP_TAG = any_of([RESULT.pattern, *(start for f in FORMATS for start in f.tu
 MADE_UP = regex.compile(
     f"(?:(?:{TURN_END.pattern}){GAP})?(?:{MADE_UP_TAG.pattern}|{improvised.RESULT_LABEL})"
 )
+# A made-up turn ends like any other. In some families that token ends reasoning too, so it shows nothing.
+DRAFT_END = regex.compile(f"(?!{TURN_END.pattern})(?:{REASONING_END.pattern})")
 VALUE_OPENER = any_of(opener for opener, _ in VALUE_TAGS)
 VALUE_CLOSER = any_of(closer for _, closer in VALUE_TAGS)

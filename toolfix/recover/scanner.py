@@ -1,5 +1,6 @@
 """The bounded buffer: text goes in piece by piece, and comes out as text or as calls."""
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from toolfix.recover.verdict import Judge, Policy
 from toolfix.recover.walk import State, Walk
 
 _MAX_SLICE = 4096
+_CALL_ID = re.compile(r"\d+|(?<=\[CALL_ID\])\w+")  # it differs from copy to copy
 
 
 @dataclass(slots=True)
@@ -147,7 +149,9 @@ class ReplyScanner:
         if verdict.calls:
             self.dropped_result, self.after_calls = bool(made_up), text[verdict.call_spans[-1][1] :]
             last_calls = (text[start:end] for start, end in verdict.call_spans[-2:])
-            is_copy = any(self.after_calls.strip() in call for call in last_calls)
+            is_copy = any(
+                _CALL_ID.sub("", self.after_calls.strip()) in _CALL_ID.sub("", call) for call in last_calls
+            )
             self.cut_copy = self.after_calls if is_copy else ""
         return verdict.calls
 

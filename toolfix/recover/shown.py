@@ -6,6 +6,7 @@ import regex
 
 from toolfix.recover.blocks import Block
 from toolfix.recover.cursor import any_of
+from toolfix.recover.formats.improvised import RESULT_LABEL
 from toolfix.recover.intent import Intent, Standing
 from toolfix.recover.markers import OPENER, REASONING, RESULT, Enclosure
 
@@ -19,7 +20,7 @@ OPEN_QUOTATION = Enclosure(
 _LISTING = [
     r"^\s*\S+(?::\d+:|-\d+-|\(\d+\):)",
     r"\.\w{1,8}:\d+:",  # the file's name has spaces
-    r"^\s*\S+[./]\w+:$",
+    r"^\s*(?:\S+[./]\w+|\.{0,2}/.+|\w+file|README|LICENSE):$",
     r"^\s*L?\d+(?:[:\t→]|\s*[|│]|[ -]+$|  )",
     r"^\s*\$ ",
     r"^\W*Observation:",  # a tool's result in ReAct
@@ -39,12 +40,15 @@ _LINE_SIGNS = {
     OPEN_QUOTATION.rule: any_of(_OPEN_QUOTES),
 }
 _DIFF_CONTEXT = regex.compile(r"^@@ .*\n(?:[ +-].*\n)* +\Z", regex.MULTILINE)
+_AFTER_RESULT_LABEL = regex.compile(rf"(?r)(?:^|\n){RESULT_LABEL}[* \t\r]*\n[ \t]*\Z")
 _FENCE_LINE_NEXT = regex.compile(r"[ \t\r]*\n\s*(?:```|~~~)")
 _MARKUP = any_of([OPENER.pattern, REASONING.pattern.pattern, RESULT.pattern, r"""\{\s?["']"""])
 
 
 def sign_before(line: str, behind: str) -> Standing | None:
     """`line` is the start of a block's line, and `behind` the text before the block."""
+    if _AFTER_RESULT_LABEL.search(behind):
+        return Standing(Intent.SHOWN, "it is in a tool's result")
     if not line:
         return None
     if _DIFF_CONTEXT.search(behind):

@@ -149,7 +149,9 @@ class Judge:
         may_ask = self._policy.mode != "strict" and self._reason != "length"
         doubt = doubts.about(block, self._held, self._tools, prose_follows=prose_follows) if may_ask else None
         if doubt and doubt.kind is DoubtKind.HOW:
-            return Verdict(replaceable=[(block.start, len(self._held))], doubt=doubt)
+            # The second try brings back one call, so a later one that was read whole stays as text.
+            end = block.end if block is not blocks[-1] else len(self._held)
+            return Verdict(replaceable=[(block.start, end)], doubt=doubt)
         if doubt and self._policy.mode == "all":
             return Verdict(replaceable=spans, doubt=replace(doubt, is_markup=block.tagged))
         if doubt or prose_follows or not block.tagged:

@@ -279,6 +279,8 @@ class Walk:
         if len(run) >= 3 and (mark == "`" or column is not None):
             yield from self._fence(spot, start, run, column)
             return
+        if (yield from self._ends_in_next_fence()):
+            return
         self._enter_prose()
         self._notes.watch()
         position = cursor.position
@@ -287,6 +289,8 @@ class Walk:
         elif mark == "`":
             self._surroundings.enclosures |= {OPEN_BACKTICK}
             self._surroundings.read_prose(position)
+            if VALUE_OPENER.search(cursor.behind(cursor.position - position)):  # it may go on past the line
+                self.state = State.AFTER_BROKEN_CALL
         self._notes.add_if_call_seen(OPEN_BACKTICK.rule)
 
     def _fence(self, spot: Spot, start: int, opener: str, column: int | None) -> Parse[None]:
@@ -295,7 +299,9 @@ class Walk:
         language = (yield from cursor.run(skipping.LANGUAGE)).lower()
         yield from cursor.run(skipping.BLANKS)
         on_its_own_line = (yield from cursor.peek()) == "\n"
-        if (yield from self._fenced_calls(spot, start, opener, language)):
+        if (yield from self._fenced_calls(spot, start, opener, language)) or (
+            yield from self._ends_in_next_fence()
+        ):
             return
         self._enter_prose()
         self._notes.watch()
@@ -304,6 +310,11 @@ class Walk:
         ):
             yield from skipping.skip_fence(cursor, opener, column or 0)
         self._notes.add_if_call_seen("it is in a code fence")
+
+    def _ends_in_next_fence(self) -> Parse[bool]:
+        """What was cut before a further fenced call is no prose, so the calls before it count."""
+        cursor, last = self._cursor, self.held.adjacent
+        return last is not None and last.fenced and (cursor.ran_out or not (yield from cursor.peek()))
 
     def _fenced_calls(self, spot: Spot, start: int, opener: str, language: str) -> Parse[bool]:
         """True if the fence needs no more reading: it held nothing but calls, or a broken one."""

@@ -5,13 +5,13 @@ from enum import Enum, auto
 
 from toolfix.recover.acting import is_acting, is_presenting, words
 from toolfix.recover.intent import Intent
-from toolfix.recover.lead_in import AN_EXAMPLE, COLON, REFUSED, SENTENCE_END, judge
+from toolfix.recover.lead_in import AN_EXAMPLE, ASKED_ABOUT, COLON, REFUSED, SENTENCE_END, judge
 from toolfix.recover.markers import REASONING, REASONING_END
 
 _REACH = 600  # characters at the end of the reply
 
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.MULTILINE)
-_CODE = re.compile(r"`[^`\n]*`")
+_CODE = re.compile(r"^[ \t]*```(?s:.*?)^[ \t]*```|`[^`\n]*`", re.MULTILINE)
 _QUESTION_MARK = re.compile(r"\?(?![\w=&.])|[？؟¿\u037e]")
 _NOT_PROSE = re.compile(r"""^(?:\s*(?:[>|"“„«]|//)| {4}|\t)|:\w+:\Z""")
 _LIST_ITEM = re.compile(r"\s*(?:\d{1,3}[.)]|[-*•+]) ")
@@ -19,20 +19,27 @@ _FIRST_PERSON = words(r"let me|let's|i(?:'ll| will| need to| have to| must|'m| a
 _UNDER_WAY = re.compile(r"^\W*(?:now|next|first)\b|(?:\bnow\W*|\.\.\.|…)\Z")
 _NOT_NOW = words(
     r"later|tomorrow|soon|next time|from now on|(?:in|for) (?:the )?future|going forward|always|my best",
-    r"if|when(?:ever)?|once|unless|until|as soon as",
+    r"if|when(?:ever)?|once(?! again| more)|unless|until|as soon as",
+    r"nothing|no (?:further|more|other)|stop (?:here|there|now)|call it a day",
 )
 _PURPOSE = re.compile(r"\b(?:check|see|find out|verify|confirm|determine|test)\w* (?:if|when)\b.*")
 _TURNS_TO_THE_USER = words(
-    r"please(?! wait| hold)|let me know|tell me|say the word|say so|go-ahead|permission|approv\w+|consent",
+    r"please(?! wait| hold)|let me know|tell me|say the word|say so|go-ahead|approv\w+|consent",
+    r"permission(?! bits| denied| error)|authori[sz]ation(?! header| error)|blessing|sign-off",
     r"(?<!let me )(?<!'ll )(?<!to )confirm(?!ed|s\b|ing)\w*|wait(?:ing)? for you\w*|up to you|your call",
     r"(?:if|once|when|after|unless|until|before|as soon as|do|would|need) you|y(?:es)?/no?",
     r"your (?:ok\w*|choice|answer|reply|decision|word|say-so)|(?:reply|answer|type|say) \W?(?:yes|y|ok)",
+    r"(?:shall|should|may) i|want me to",
     r"^(?:choose|pick|select|enter|provide|send|paste|specify)",
     # The most common words with which other languages ask for something.
-    r"bitte|bestätig\w+|erlaubnis|por favor|permiso|veuillez|s'il \w+ plaît|per favore|conferm\w+",
+    r"(?:soll|darf) ich|(?:dois|puis)-je|autori[sz]+a(?:tion|ción|ção|zione)",
+    r"(?<!moment )bitte|bestätig\w+|erlaubnis",
+    r"por favor|permiso|veuillez|s'il \w+ plaît|per favore|conferm\w+",
     r"alsjeblieft|proszę|lütfen|пожалуйста|подтверд\w+",
 )
-_ASKS_WITHOUT_SPACES = re.compile("请|請|是否|ください|よろしい|주세요")
+_ASKS_WITHOUT_SPACES = re.compile(
+    "[请請](?![求稍])|[您你]是否|是否(?:要|需要|继续|同意|允许)|[吗嗎]|ください|よろしい|[でま]すか(?!ら)|주세요"
+)
 
 
 class Opening(Enum):
@@ -61,7 +68,7 @@ def opening_of(answer: str) -> Opening | None:
         return None
     if not COLON.search(line):
         return Opening.PROMISE if not _LIST_ITEM.match(line) and _is_promise(line) else None
-    if (standing := judge(ending, starts_line=True)) == REFUSED:
+    if (standing := judge(ending, starts_line=True)) in (REFUSED, ASKED_ABOUT):
         return None
     if _is_promise(line):
         return Opening.PROMISE
@@ -80,10 +87,10 @@ def _ending(text: str) -> str:
 
 
 def _leaves_it_to_the_user(answer: str) -> bool:
-    """A question or a request anywhere near the end: what is announced may depend on the user's reply."""
-    ending = _CODE.sub("code", answer[-_REACH:]).lower().replace("’", "'")
-    asks = _QUESTION_MARK.search(ending) or _ASKS_WITHOUT_SPACES.search(ending)
-    return bool(asks) or any(map(_TURNS_TO_THE_USER.search, SENTENCE_END.split(ending)))
+    """A question or a request anywhere in it: what is announced may depend on the user's reply."""
+    prose = _CODE.sub("code", answer).lower().replace("’", "'")
+    asks = _QUESTION_MARK.search(prose) or _ASKS_WITHOUT_SPACES.search(prose)
+    return bool(asks) or any(map(_TURNS_TO_THE_USER.search, SENTENCE_END.split(prose)))
 
 
 def _is_promise(line: str) -> bool:

@@ -7,11 +7,12 @@ import regex
 
 from toolfix.dialects.neutral import Part
 from toolfix.recover.cursor import GAP
-from toolfix.recover.markers import MADE_UP, MADE_UP_TAG, REASONING, REASONING_END
+from toolfix.recover.markers import DRAFT_END, MADE_UP, MADE_UP_TAG, REASONING
 
 _CODE = r"(?P<code>```|~~~)"
 _NEXT = regex.compile(rf"(?<=\n){GAP}(?:{MADE_UP.pattern}|{_CODE})")
-_BESIDE = regex.compile(rf"(?m)^[ \t]{{0,64}}(?:{MADE_UP_TAG.pattern}|{_CODE})")
+# A tag of one plain word, such as <observation>, may also hold what the model wrote before its call.
+_BESIDE = regex.compile(rf"(?m)^[ \t]{{0,64}}(?!<[a-z]+>)(?:{MADE_UP_TAG.pattern}|{_CODE})")
 
 
 class MadeUpResult:
@@ -45,7 +46,7 @@ class MadeUpResult:
     def ends_reply(self) -> bool:
         """False if a closing tag shows that the marker was part of reasoning."""
         text = Part.joined(self._held).text
-        closer = REASONING_END.search(text)
+        closer = DRAFT_END.search(text)
         return bool(text) and not (closer and not REASONING.pattern.search(text, 0, closer.start()))
 
     def release(self) -> Part:

@@ -27,11 +27,10 @@ class Runaway:
         if self._copies and not self._text_after:
             self._text_after = text.lstrip()[:1]
 
-    @property
-    def ends_reply(self) -> bool:
-        """Markup after the copies is the start of one more, but prose shows that the model found its way."""
+    def ends_reply(self, *, is_cut: bool) -> bool:
+        """Finished prose after the copies shows that the model found its way. Other text starts one more."""
         prose_follows = self._text_after and not self._text_after.startswith(_MARKUP_STARTS)
-        return len(self._copies) >= MAX_COPIES and not prose_follows
+        return len(self._copies) >= MAX_COPIES and (is_cut or not prose_follows)
 
     def release(self) -> tuple[Call, ...]:
         copies, self._copies = self._copies, []

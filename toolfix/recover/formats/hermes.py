@@ -13,9 +13,13 @@ FORMAT = Format(
     closers=(f"</{_TAG}", r"\[/(?i:tool_call)\]", "</tools>"),
     turn_ends=(r"<\|(?:im_end|endoftext)\|>",),
     turn_starts=(r"<\|im_start\|>",),
-    reasoning=tuple((f"<(?i:{tag})>", f"</(?i:{tag})>") for tag in _REASONING_TAGS),
+    reasoning=(
+        *((f"<(?i:{tag})>", f"</(?i:{tag})>") for tag in _REASONING_TAGS),
+        (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),
+    ),
     results=(
         (f"<{_TOOL_RESULT}[ >]", f"</{_TOOL_RESULT}>"),
+        (rf"\[{_TOOL_RESULT}\]", rf"\[/{_TOOL_RESULT}\]"),
         *((f"<{tag}>", f"</{tag}>") for tag in ("observation", "result", "output")),
         (rf"<\|{_TOOL_RESULT}\|>", rf"<\|(?:/{_TOOL_RESULT}|end)\|>"),
         (r"<\|im_start\|>tool", r"<\|im_end\|>"),

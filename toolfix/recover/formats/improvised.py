@@ -29,7 +29,9 @@ _TRANSLATED = (
     "(?:Aktion|Werkzeug|Outil|Acción|Herramienta|Ação|Ferramenta|Azione|Strumento"
     "|Действие|Инструмент|工具|行动|动作|操作|ツール|アクション|도구)"
 )
-RESULT_LABEL = r"(?:\*\*|\[)?(?i:observation|(?:tool|function)[ _](?:result|response|output))(?:\*\*)?:"
+RESULT_LABEL = (
+    r"(?:\*\*|\[)?(?i:observation|(?:tool|function)[ _](?:result|response|output))(?: \d\d?)?(?:\*\*)?[:：]"
+)
 _TOKENS = "action|tool|function|call|assistant|commentary|analysis|to="
 START = regex.compile(rf"[\[<]|(?:\*\*)?(?:{_LABELS}|{_TRANSLATED} ?[:：*])|{_TOKENS}")
 _LABEL_WORD = regex.compile(
