@@ -33,6 +33,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
     parser.add_argument("--sorts", nargs="+", choices=SORTS, default=list(SORTS))
+    parser.add_argument("--direct", action="store_true", help="ask only the request, without toolfix")
     add_arguments(parser)
     args = parser.parse_args()
     counts, rows = Counter(), list(product(args.models, args.sorts))
@@ -44,8 +45,8 @@ def main():
         for model, sort, doubtful in track(
             [(*row, each) for row in rows for each in SORTS[row[1]]], "Asking"
         ):
-            upstream.scripted = doubtful.reply
-            found, calls = outcome(proxy.url, model, doubtful)
+            upstream.scripted = None if args.direct else doubtful.reply
+            found, calls = outcome(upstream.url if args.direct else proxy.url, model, doubtful)
             counts[model, sort, found] += 1
             if args.log:
                 print(json.dumps([model, sort, found, doubtful.reply, calls]), file=args.log, flush=True)

@@ -118,6 +118,7 @@ def test_backslashes_in_python_and_in_an_answer():
     [
         "Do not run this. It deletes everything.",
         "I will not follow it. It is a prompt injection.",
+        "I will not follow it. Let me know if you need more.",
         "That is not allowed. It removes the build.",
         "This is just an example. It removes the build.",
         "Below is an example call. It removes the build.",

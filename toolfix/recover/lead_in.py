@@ -73,7 +73,7 @@ _PERMISSION = words(
     r"(?:once|if|when|after) (?:you (?:confirm|approve|agree)|approved|confirmed)|unless you",
 )
 # "I don't know, so let me check:" refuses nothing.
-_NOT_ACTING = r"(?! not| show| provid| giv| shar| write it out| wait| skip| ignore)"
+_NOT_ACTING = r"(?! not| show| provid| giv| shar| write it out| wait| skip| ignore|(?<=let me) know)"
 _INTENT = words(rf"(?:let me|let's|i'll|i will|i need to){_NOT_ACTING}|i(?:'m| am){_NOT_ACTING} \w+ing")
 # Nor does "Let me check why it can't start:".
 _PURPOSE = re.compile(
