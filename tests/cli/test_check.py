@@ -33,7 +33,11 @@ def test_check(ollama, loaded_as):
         assert fact in printed
 
 
-def test_it_shows_a_wrong_call_and_ends_with_the_line_that_mends_it(ollama):
+def test_it_shows_a_wrong_call_and_ends_with_the_line_that_mends_it(ollama, tmp_path):
+    # An entry in the file must not replace the one that `check` tries.
+    (tmp_path / ".mitmproxy").mkdir()
+    (tmp_path / ".mitmproxy/config.yaml").write_text('toolfix_model: ["*:70b context=16k"]\n')
+
     def respond(seen):
         if seen.body.get("format"):
             return Reply(call_envelope(ADA) if b"Look up the" in seen.raw else answer_envelope("Mild."))
@@ -44,6 +48,12 @@ def test_it_shows_a_wrong_call_and_ends_with_the_line_that_mends_it(ollama):
     wrong = 'the right tool (direct, through toolfix) gave:\n    get_weather {"city": "Oslo\\x9b2J"}\n'
     assert (code, wrong in printed) == (0, True), printed
     assert printed.endswith("\nOptions: --set 'toolfix_model=tagged format=always'\n")
+
+
+def test_a_model_that_does_not_load_gets_an_error_and_no_advice(ollama):
+    ollama.respond = lambda seen: Reply(status=500, error="model requires more system memory")
+    code, printed = toolfix("check", "tagged", "--upstream", ollama.url)
+    assert (code, printed.count("system memory"), "Options" in printed) == (1, 1, False), printed
 
 
 @pytest.mark.parametrize(

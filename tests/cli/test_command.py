@@ -62,6 +62,7 @@ def test_mistakes_get_their_fix(ollama, proxy):
     for arguments, fix in (
         (["--listen", ollama.port, "--upstream", proxy.url.replace(str(proxy.port), str(port))], "--listen"),
         (["--listen", port, "--upstream", f"localhost:{port}"], "--upstream"),
+        (["--listen", ollama.port, "--upstream", ollama.url], "macOS app"),
         (["--listen", port, "--upstream", proxy.url], "another toolfix"),
         (["--listen", port, "--upstream", ollama.url, "--set", "toolfix_format=yes"], "auto, lazy"),
         (["--listen", port, "--upstream", ollama.url, "--set", "retries=2"], "--help"),

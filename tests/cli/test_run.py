@@ -19,7 +19,7 @@ from tests.support.wire import CHAT
 # It says what it was given, and then each signal that it gets, until it reads a line with its exit code.
 STAND_IN = f"""#!{sys.executable} -IS
 import json, os, signal, sys
-for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1):
     signal.signal(number, lambda number, frame: os.write(1, b"got %d\\n" % number))
 print(json.dumps([os.getpid(), sys.argv[1:], dict(os.environ)]), flush=True)
 sys.exit(int(input()))
@@ -65,7 +65,7 @@ def test_the_command_has_the_output_and_the_exit_code_and_the_log_goes_to_its_fi
         assert ask(run.env["ANTHROPIC_BASE_URL"], CHAT, model="missing").status == 404
         out, err = run.communicate("7\n")
     assert (run.arguments, run.returncode, out) == (["--web", "--", "a b"], 7, "")
-    assert err.endswith(f"Saved for tagged: 1 from text\n{tmp_path / 'log'} says what failed.\n")
+    assert err.endswith(f"Saved for tagged: 1 from text\n{tmp_path / 'log'} says more about the failures.\n")
     assert ("recovered get_weather" in (tmp_path / "log").read_text(), "recovered" in err) == (True, False)
     assert not is_listening(int(run.url.rpartition(":")[2]))
 
@@ -95,7 +95,7 @@ def test_only_the_key_that_was_asked_for_reaches_the_upstream(ollama, monkeypatc
 
 def test_signals_are_passed_on_and_the_proxy_lasts_until_the_command_ends(ollama):
     with running("tool") as run:
-        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGUSR1):
             run.send_signal(number)
             assert run.stdout.readline() == f"got {number}\n"
         assert HTTP.get(f"{run.url}/api/tags").status_code == 200
@@ -143,6 +143,21 @@ def test_the_only_model_needs_no_naming(ollama):
     offer(ollama, "thinker")
     with running("claude", "-p", "Hi") as run:
         assert (run.arguments[:2], run.arguments[-2:]) == (["--model", "thinker"], ["-p", "Hi"])
+
+
+def test_an_agents_version_needs_no_model():
+    with running("claude", "--version") as run:
+        assert run.arguments == ["--version"]
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_refused_key_is_named_as_the_cause(ollama, status):
+    async def refuse(request):
+        return web.json_response({"error": "Invalid API Key"}, status=status)
+
+    ollama.other_routes["/v1/models"] = refuse
+    code, printed = toolfix("run", "claude")
+    assert (code, "Invalid API Key" in printed, "--key-from" in printed) == (1, True, True)
 
 
 def test_mistakes_get_their_fix_and_the_command_does_not_start(ollama, tmp_path):

@@ -36,8 +36,9 @@ def test_the_proxy_is_reached_without_the_users_http_proxy(inherited, expected):
     assert (env.get("no_proxy"), env.get("NO_PROXY")) == expected
 
 
-def test_headers_for_another_server_are_withheld():
-    assert "sk-real" not in str(pointed_at(PROXY, {"ANTHROPIC_CUSTOM_HEADERS": "X-Pass: sk-real"}))
+@pytest.mark.parametrize("name", ["ANTHROPIC_CUSTOM_HEADERS", "CODEX_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"])
+def test_keys_for_another_server_are_withheld(name):
+    assert "sk-real" not in str(pointed_at(PROXY, {name: "sk-real"}))
 
 
 @pytest.mark.parametrize(
@@ -68,6 +69,8 @@ def test_opencode_keeps_the_users_inline_config(monkeypatch, tmp_path):
         AGENTS["opencode"].set_up(PROXY, Chosen("a"), tmp_path).env["OPENCODE_CONFIG_CONTENT"]
     )
     assert (config["share"], [*config["provider"]]) == ("disabled", ["mine", "ollama"])
+    monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", '{"provider": null}')
+    assert "ollama/a" in str(AGENTS["opencode"].set_up(PROXY, Chosen("a"), tmp_path).env)
     monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", "{")
     with pytest.raises(UserError, match="OPENCODE_CONFIG_CONTENT"):
         AGENTS["opencode"].set_up(PROXY, Chosen("a"), tmp_path)

@@ -47,6 +47,16 @@ def test_the_true_reason_for_no_repair(body, reply, options, reason):
     assert reason in render(record_of(body, reply, **options)).partition("no repair:")[2].partition("\n\n")[0]
 
 
+def test_a_call_that_fails_its_schema_is_named():
+    shown = render(record_of(request_for(CHAT), Reply(calls=[OSLO, ("get_weather", {})])))
+    assert "the client got a native call to get_weather, which fails its schema" in shown
+
+
+def test_a_second_try_that_helped_is_a_repair():
+    shown = render(record_of(request_for(CHAT), Reply(calls=[("get_weather", {})]), call_envelope(OSLO)))
+    assert "helped" in shown and "no repair" not in shown
+
+
 def test_long_lines_are_wrapped_and_a_long_reply_keeps_both_ends():
     text = render(
         record_of(

@@ -27,6 +27,7 @@ from toolfix.proxy.upstream import is_loopback
 from toolfix.version import VERSION
 
 _NOT_ITSELF = "Give Ollama's own address with --upstream, such as --upstream 127.0.0.1:11434."
+_IF_OLLAMA_IS_THERE = "If Ollama is there, as its macOS app can be, choose another port with --listen."
 _USUAL_OCCUPANTS = ", perhaps by another toolfix or by Ollama's macOS app, which can take this port too"
 
 
@@ -76,7 +77,9 @@ def _require_free(listen: URL) -> None:
 async def _check_upstream(upstream: URL, listen: URL) -> None:
     is_local = is_loopback(str(upstream.host)) and is_loopback(str(listen.host))
     if upstream.port == listen.port and (is_local or upstream.host == listen.host):
-        raise UserError(f"the upstream {upstream} is toolfix's own address. {_NOT_ITSELF}")
+        raise UserError(
+            f"the upstream {upstream} is toolfix's own address. {_NOT_ITSELF} {_IF_OLLAMA_IS_THERE}"
+        )
     try:
         async with aiohttp.request(
             "GET", upstream / "toolfix/health", timeout=aiohttp.ClientTimeout(2)
@@ -93,7 +96,12 @@ def _load_addon(arguments: Namespace) -> dict[str, object]:
     """Like a script, the addon is loaded after config.yaml, so that it may tidy its options' values."""
     private.add_first(ctx.master, ADDON)  # first, so that flows are saved and shown with their record
     ADDON.configure({"mode"})
-    return {}
+    # mitmproxy lets config.yaml replace a list from --set, but entries for models should add up.
+    given = [
+        setting.partition("=")[2] for setting in arguments.setoptions if setting.startswith("toolfix_model=")
+    ]
+    loaded = [*ctx.options.toolfix_model]
+    return {"toolfix_model": loaded + given} if given and given != loaded else {}
 
 
 def serve(

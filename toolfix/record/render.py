@@ -45,7 +45,7 @@ def what_was_done(record: Json) -> list[str]:
     kinds = {event["kind"] for event in record["events"]}
     return (
         done
-        if kinds & {"recovered", "repaired", "trimmed"}
+        if kinds & {"recovered", "repaired", "trimmed", "helped"}
         else [*done, f"no repair: {_why_no_repair(record, kinds)}"]
     )
 

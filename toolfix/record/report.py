@@ -70,6 +70,8 @@ class Report:
             self.tell(notice := self._about(call))
             if call.error:
                 self.invalid_calls += 1
+                if notice.kind == "passed":  # which the log leaves out
+                    self.tell(Notice("warning", f"the client got a {notice.detail}"))
             else:
                 self.valid_calls[notice.kind] += 1
 

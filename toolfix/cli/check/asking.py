@@ -9,6 +9,7 @@ from toolfix.dialects.common import error_text
 from toolfix.recover.scanner import recover_calls
 from toolfix.wire_json import Json, readable
 
+ERROR = "error"
 _OPTIONS = {"temperature": 0, "num_predict": 1024}
 
 
@@ -34,7 +35,7 @@ async def ask(chat: Callable[[Json], Awaitable[Json]], model: str, probe: Probe)
 
 def _judge(reply: Json, turn: Turn, tools: list[Json]) -> Outcome:
     if error := error_text(reply):
-        return Outcome("refuses tools") if "does not support tools" in error else Outcome("error", error)
+        return Outcome("refuses tools") if "does not support tools" in error else Outcome(ERROR, error)
     message = reply.get("message") or {}
     text, calls = message.get("content") or "", read_calls(message)
     if not calls and (leaked := recover_calls(text, tools).calls):

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import track
 from yarl import URL
 
-from toolfix.cli.check.asking import Outcome, ask
+from toolfix.cli.check.asking import ERROR, Outcome, ask
 from toolfix.cli.check.own_proxy import own_proxy
 from toolfix.cli.check.probes import PROBES
 from toolfix.cli.check.remedies import DIRECT, THROUGH, Results, model_setting, worth_trying
@@ -57,6 +57,8 @@ async def check(model: str, upstream: URL, settings: list[str]) -> None:
         # The proxy starts first, so that a bad option shows before the model is asked.
         async with own_proxy(upstream, settings) as proxy:
             results: Results = {DIRECT: await probed(DIRECT, upstream), THROUGH: await probed(THROUGH, proxy)}
+        if all((outcome.problem or "").endswith(ERROR) for outcome in results[THROUGH]):
+            raise UserError(f"{model} gave no reply. Ollama says: {results[THROUGH][0].got}")
         for remedy in worth_trying(described, results, settings):
             async with own_proxy(upstream, [*settings, model_setting(model, remedy)]) as proxy:
                 results[remedy] = await probed(f"with {remedy}", proxy)

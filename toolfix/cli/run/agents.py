@@ -92,7 +92,7 @@ def _opencode(proxy: URL, model: Chosen, scratch: Path) -> Setup:
     variable = "OPENCODE_CONFIG_CONTENT"
     try:
         config = load_object(os.environb.get(variable.encode()) or b"{}")
-        config["provider"] = config.get("provider", {}) | {"ollama": provider}
+        config["provider"] = (config.get("provider") or {}) | {"ollama": provider}
     except (ValueError, TypeError) as error:
         raise UserError(f"toolfix adds to {variable}, so it must be a JSON config: {error}") from None
     return Setup(env={variable: json.dumps(config | {"model": f"ollama/{model.name}"})})

@@ -45,7 +45,7 @@ class Child:
 
     def _take_signals(self) -> None:
         handlers = {
-            **dict.fromkeys((signal.SIGTERM, signal.SIGHUP), self._pass_on),
+            **dict.fromkeys((signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2), self._pass_on),
             **dict.fromkeys((signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP), self._on_key),
         }
         for number, handler in handlers.items():

@@ -13,6 +13,7 @@ from toolfix.cli.run.agents import AGENTS, Setup
 from toolfix.cli.run.child import find_program
 from toolfix.cli.run.environment import pointed_at
 
+_NEEDS_NO_MODEL = ["--version"], ["--help"], ["-h"]
 _LAUNCHER_NOTE = (
     "toolfix: `ollama launch` saves the proxy's address in most agents' settings, and this one lasts only "
     "for this run. --listen PORT keeps it the same for the next."
@@ -55,7 +56,7 @@ class Command:
     async def prepared(self, proxy: URL, scratch: Path) -> tuple[list[str], dict[str, str]]:
         """Its words and its environment."""
         setup = Setup()
-        if agent := AGENTS.get(self.name):
+        if (agent := AGENTS.get(self.name)) and self.arguments not in _NEEDS_NO_MODEL:
             model = await models.describe(proxy, self.model or await models.choose(proxy, self.name))
             setup = agent.set_up(proxy, model, scratch)
         return [self.program, *setup.arguments, *self.arguments], pointed_at(proxy, os.environ) | setup.env

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from yarl import URL
 
 DUMMY_KEY = "ollama"
-# They are meant for the server that the user's own base URL names, and can hold its key.
-_WITHHELD = ("ANTHROPIC_CUSTOM_HEADERS", "OPENAI_CUSTOM_HEADERS")
+# They are meant for another server, and hold its key or can do so.
+_WITHHELD = ("ANTHROPIC_CUSTOM_HEADERS", "OPENAI_CUSTOM_HEADERS", "CODEX_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
 
 

@@ -79,5 +79,5 @@ def run(
     with suppress(OSError), output.stderr as terminal:  # it may have been closed
         print(f"\n{summary(rows, terminal)}", file=terminal)
         if any(row["failures"] for row in rows):
-            print(f"{log or 'With --log FILE, the log'} says what failed.", file=terminal)
+            print(f"{log or 'With --log FILE, the log'} says more about the failures.", file=terminal)
     return code

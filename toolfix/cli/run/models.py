@@ -38,8 +38,11 @@ async def _ask(url: URL, body: Json | None = None) -> tuple[int, Json]:
                 answer = load_object(await reply.read())
     except (aiohttp.ClientError, TimeoutError):
         raise UserError(f"the upstream gave no answer to {url.path}. Check --upstream.") from None
-    if reply.status == 401:
-        raise UserError("the upstream wants a key. Name the variable that holds it with --key-from.")
+    if reply.status in (401, 403):
+        said = error_text(answer) or reply.reason
+        raise UserError(
+            f"the upstream refuses access ({said}). If it wants a key, give a valid one with --key-from."
+        )
     if reply.status == 502:
         raise UserError(error_text(answer) or "the upstream cannot be reached; --log FILE would say why")
     return reply.status, answer
