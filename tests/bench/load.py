@@ -9,7 +9,7 @@ import aiohttp
 import psutil
 from rich.progress import track
 
-from tests.support.cases import CASES, assert_outcome, call_envelope
+from tests.support.cases import CASES, assert_outcome
 from tests.support.client import HTTP, read_reply, request_for
 from tests.support.paths import ROOT
 from tests.support.proxy import mitmdump, wait_for
@@ -25,8 +25,10 @@ def respond(seen):
     number = int(re.search(rb"request (\d+)", seen.raw)[1])
     case = USABLE[number % len(USABLE)]
     if b'"const":"call"' in seen.raw:
-        rescue = call_envelope(*(call.values() for call in case["calls"]))
-        return Reply(rescue) if needs_second_try(number) else Reply(status=500, error="no better")
+        return Reply(status=500, error="no better")
+    if b"No tool was run" in seen.raw:  # the question after a doubt, or after nothing but reasoning
+        calls = [tuple(call.values()) for call in case["calls"]] if needs_second_try(number) else []
+        return Reply("" if calls else "OK", calls=calls)
     text = "" if needs_second_try(number) else case["text"]
     return Reply(text, f"request {number}", reason=case["done_reason"], token_size=16, pause=0.001)
 
