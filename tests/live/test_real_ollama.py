@@ -129,8 +129,9 @@ def test_a_swallowed_call_is_no_longer_an_empty_reply(ollama, proxy):
 @pytest.mark.parametrize("model", [GRANITE, LEAKY])
 def test_a_task_of_several_steps_with_default_options(proxy, model):
     """Which tasks so small a model finishes depends on the CPU's rounding, so any one will do."""
-    tasks = (task for task in TUNE if len(task.solution) > 1)
-    assert any(attempt(proxy.url, model, task)[0] for task in tasks)
+    attempts = (attempt(proxy.url, model, task) for task in TUNE if len(task.solution) == 2)
+    results = ((done, [message.get("role") for message in said].count("tool")) for done, said in attempts)
+    assert (True, 2) in results
 
 
 def test_a_leaky_model_writes_the_tokens_of_its_twin(ollama):

@@ -4,7 +4,7 @@ from tests.support.client import after_a_result, request_for
 from tests.support.offline import run
 from tests.support.wire import CHAT, Reply
 from toolfix.core.call import Call
-from toolfix.unstick.unasked import is_unasked
+from toolfix.unstick.unasked import has_unasked
 
 TOOLS = ["bash", "read_file"]
 
@@ -54,7 +54,7 @@ def test_a_call_that_was_promised_or_ordered_or_only_looks_is_delivered(prompt, 
     [("Read", True), ("mcp__db__list_rows", True), ("delete_list", False), ("search_replace", False)],
 )
 def test_a_tools_name_says_whether_it_only_looks(name, only_looks):
-    assert is_unasked(Call(name, {}), "Here it is:", []) != only_looks
+    assert has_unasked([Call(name, {})], "Here it is:", []) != only_looks
 
 
 def test_a_question_in_a_result_is_not_the_users(route):

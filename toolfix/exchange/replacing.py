@@ -9,7 +9,7 @@ from toolfix.exchange.result import Result
 from toolfix.exchange.same_values import keeps_its_values, shares_a_value
 from toolfix.recover.formats import improvised, plain_json
 from toolfix.unstick.announcements import answer_in
-from toolfix.unstick.unasked import is_unasked
+from toolfix.unstick.unasked import has_unasked
 
 # An object or a list, bare or fenced, after any reasoning.
 _STRAY_JSON = re.compile(
@@ -30,7 +30,7 @@ def replaces_first(result: Result, fault: Fault, plan: Plan) -> bool:
         return not _shows_it_again(result) and all(shares_a_value(call, fault) for call in calls)
     # The first reply only announced a call, so it names no tool to compare with.
     history = plan.dialect.read_history(plan.request.body)
-    return not any(is_unasked(call, fault.written, history) for call in calls)
+    return not has_unasked(calls, fault.written, history)
 
 
 def _is_real_answer(result: Result, request: Request) -> bool:

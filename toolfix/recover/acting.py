@@ -8,6 +8,11 @@ def words(*cues: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w@./-])(?:{'|'.join(cues)})(?![\w@]|[./-]\w)")
 
 
+def folded(text: str) -> str:
+    """Spelt as the cues are: in lower case, and with plain apostrophes."""
+    return text.lower().replace("’", "'")
+
+
 LOOKING = words(
     r"(?:let me|i'll|i will|i need to|i'm going to) (?:first |now |quickly )?"
     r"(?:check|search|look (?:up|for)|read|find|fetch|list|inspect|open|see (?:if|whether|what))"

@@ -7,7 +7,7 @@ import re
 
 import regex
 
-from toolfix.recover.acting import LOOKING, is_acting, words
+from toolfix.recover.acting import LOOKING, folded, is_acting, words
 from toolfix.recover.intent import MEANT, Intent, Standing
 
 AN_EXAMPLE = Standing(Intent.SHOWN, "it is presented as an example")
@@ -88,7 +88,7 @@ def _since_last_intent(sentences: list[str]) -> list[str]:
 
 
 def judge(prose: str, *, starts_line: bool) -> Standing:
-    if not (prose := _LIST_MARK.sub("", prose).rstrip().lower().replace("’", "'")):
+    if not (prose := folded(_LIST_MARK.sub("", prose).rstrip())):
         return MEANT
     *earlier, sentence = (" ".join(part.split()) for part in SENTENCE_END.split(prose))
     if objection := _objection(prose, earlier, sentence):

@@ -149,9 +149,8 @@ class ReplyScanner:
         if verdict.calls:
             self.dropped_result, self.after_calls = bool(made_up), text[verdict.call_spans[-1][1] :]
             last_calls = (text[start:end] for start, end in verdict.call_spans[-2:])
-            is_copy = any(
-                _CALL_ID.sub("", self.after_calls.strip()) in _CALL_ID.sub("", call) for call in last_calls
-            )
+            piece = _CALL_ID.sub("", self.after_calls.strip())
+            is_copy = any(piece in _CALL_ID.sub("", call) for call in last_calls)
             self.cut_copy = self.after_calls if is_copy else ""
         return verdict.calls
 

@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from toolfix.recover.acting import is_acting, is_presenting, words
+from toolfix.recover.acting import folded, is_acting, is_presenting, words
 from toolfix.recover.intent import Intent
 from toolfix.recover.lead_in import AN_EXAMPLE, ASKED_ABOUT, COLON, REFUSED, SENTENCE_END, judge
 from toolfix.recover.markers import REASONING, REASONING_END
@@ -83,12 +83,12 @@ def last_questions(text: str) -> list[str]:
 
 
 def _ending(text: str) -> str:
-    return text[-_REACH:].rstrip().lower().replace("’", "'")
+    return folded(text[-_REACH:].rstrip())
 
 
 def _leaves_it_to_the_user(answer: str) -> bool:
     """A question or a request anywhere in it: what is announced may depend on the user's reply."""
-    prose = _CODE.sub("code", answer).lower().replace("’", "'")
+    prose = folded(_CODE.sub("code", answer))
     asks = _QUESTION_MARK.search(prose) or _ASKS_WITHOUT_SPACES.search(prose)
     return bool(asks) or any(map(_TURNS_TO_THE_USER.search, SENTENCE_END.split(prose)))
 

@@ -21,19 +21,21 @@ _ONLY_LOOKS = re.compile(
 _POLITE_ORDER = words(r"(?:can|could|would|will) you(?! (?:please )?(?:explain|tell|say|describe))|please")
 
 
-def is_unasked(call: Call, reply: str, history: Sequence[Message]) -> bool:
+def has_unasked(calls: Sequence[Call], reply: str, history: Sequence[Message]) -> bool:
     """A tool that only looks changes nothing, so it may follow any announcement."""
-    if _ONLY_LOOKS.match(call.name):
+    if not (acting := [call for call in calls if not _ONLY_LOOKS.match(call.name)]):
         return False
     opening = opening_of(answer_in(reply))
-    return opening is Opening.PRESENTS or (opening is Opening.COLON and _was_asked_about(call, history))
+    return opening is Opening.PRESENTS or (opening is Opening.COLON and _was_asked_about(acting, history))
 
 
-def _was_asked_about(call: Call, history: Sequence[Message]) -> bool:
+def _was_asked_about(calls: list[Call], history: Sequence[Message]) -> bool:
     if not history or history[-1].role != "user":
         return False
     questions = [text for text in last_questions(history[-1].text) if not _POLITE_ORDER.search(text)]
-    values = [value.strip().lower() for value in call.arguments.values() if isinstance(value, str)]
+    values = [
+        value.strip().lower() for call in calls for value in call.arguments.values() if isinstance(value, str)
+    ]
     return any(_mentions(question, value) for question in questions for value in values if value)
 
 
