@@ -43,9 +43,9 @@ def offer(ollama, *names):
 
 
 @contextmanager
-def running(*arguments):
+def running(*arguments, under=()):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    command = [BIN / "toolfix", "run", *map(str, arguments)]
+    command = [*under, BIN / "toolfix", "run", *map(str, arguments)]
     with subprocess.Popen(command, **pipes, text=True, start_new_session=True) as process:
         try:
             line = process.stdout.readline()
@@ -101,6 +101,13 @@ def test_signals_are_passed_on_and_the_proxy_lasts_until_the_command_ends(ollama
         assert HTTP.get(f"{run.url}/api/tags").status_code == 200
         os.kill(run.child, signal.SIGKILL)
         assert (run.wait(30), run.stderr.read()) == (137, "\nNo chat request has come through toolfix.\n")
+
+
+def test_a_signal_that_nohup_ignores_is_not_passed_on():
+    with running("tool", under=["nohup"]) as run:
+        run.send_signal(signal.SIGHUP)
+        run.send_signal(signal.SIGUSR1)
+        assert run.stdout.readline() == f"got {signal.SIGUSR1}\n"
 
 
 def test_in_a_terminal_it_asks_for_the_model_and_the_keys_reach_the_command_once(ollama):
