@@ -59,6 +59,21 @@ def test_a_cut_at_every_character(form):
         assert_inner_never_runs(text[:length], "length", [text[:length]])
 
 
+@pytest.mark.parametrize("form", ["gemma 4", "gemma function", "pythonic lfm"])
+@pytest.mark.parametrize("reason", ["stop", "length"])
+def test_a_character_lost_before_the_value_and_a_cut_after_the_inner_call(form, reason):
+    text, value_start = nested(ALL_FORMS[form], ALL_FORMS[form], "{0}CUT", escaped=False)
+    text = text.partition("CUT")[0]
+    for at in range(value_start):
+        damaged = text[:at] + text[at + 1 :]
+        assert not assert_inner_never_runs(damaged, reason, [damaged]).calls
+
+
+def test_a_gemma_string_may_end_like_a_key():
+    call = ("write_file", {"path": "a,b:", "content": "Dear Ada, see:"})
+    assert outcome([ALL_FORMS["gemma 4"]([call])]).calls == [call]
+
+
 @pytest.mark.parametrize(
     ("opener", "closer"),
     [

@@ -12,10 +12,6 @@ from toolfix.recover.markers import OPENER, REASONING, RESULT, Enclosure
 
 # A backtick that its line leaves open. Any later one closes it.
 OPEN_BACKTICK = Enclosure("it is in inline code", regex.compile("(?!)"), regex.compile("`"))
-# Quotation marks that an earlier line left open.
-OPEN_QUOTATION = Enclosure(
-    "it is in quotation marks", regex.compile(r'(?<!\S)["“«„]\w'), regex.compile(r'["“”»」』]')
-)
 
 _LISTING = [
     r"^\s*\S+(?::\d+:|-\d+-|\(\d+\):)",
@@ -25,19 +21,33 @@ _LISTING = [
     r"^\s*\$ ",
     r"^\W*Observation:",  # a tool's result in ReAct
 ]
-_OPEN_QUOTES = [
+_QUOTED = "it is in quotation marks"
+_OPEN_DOUBLE_QUOTES = [
     r'^[^"]*(?:"[^"]*"[^"]*)*(?<!\d)"[^"]*\Z',
-    r"(?:[=:(]\s?'[^']*|(?<!\w)['‘‚])\Z",
     r"[„「『][^“”」』]*\Z",
     r"(?<!\S)(?:“[^”]*|«[^»]*|»[^\s«][^«]*|»)\Z",
 ]
+# Inside a word, the mark is an apostrophe. So it is in '90s, and in the Dutch 's, 't, 'n and 'k.
+_SINGLE_QUOTE = r"(?<!\S)['‘‚](?![\d\s]|[stnk]\b)"
+_OPEN_SINGLE_QUOTES = [
+    r"(?:[=:(]\s?'[^']*|(?<!\w)['‘‚])\Z",
+    rf"{_SINGLE_QUOTE}(?:[^'‘’‚]|(?<=\w)['’](?=\w))*+\Z",
+]
+# Quotation marks that an earlier line left open, and the sign that it did.
+_QUOTATIONS = {
+    Enclosure(_QUOTED, regex.compile(opener), regex.compile(closer)): any_of(left_open)
+    for opener, closer, left_open in (
+        (r'(?<!\S)["“«„]\w', r'["“”»」』]', _OPEN_DOUBLE_QUOTES),
+        (_SINGLE_QUOTE, r"['‘’](?!\w)", _OPEN_SINGLE_QUOTES),
+    )
+}
 _LINE_SIGNS = {
     "its line is a quotation": regex.compile(r"^\s*(?:\d+\. +|\* +)?(?:[>＞]|&gt;)"),
     "its line is a table row": regex.compile(r"^\s*[|│┃]| \|\s*$"),
     "its line is part of a diff or a list": regex.compile(r"^\s*[+-]|^[<!] |^\s*[*•]\s*$"),
     "its line is part of a listing": any_of(_LISTING),
     "it is in a comment": regex.compile(r"(?:^|\s)(?://|#(?!\w))|^\s*[;%]"),
-    OPEN_QUOTATION.rule: any_of(_OPEN_QUOTES),
+    _QUOTED: any_of([*_OPEN_DOUBLE_QUOTES, *_OPEN_SINGLE_QUOTES]),
 }
 _DIFF_CONTEXT = regex.compile(r"^@@ .*\n(?:[ +-].*\n)* +\Z", regex.MULTILINE)
 _AFTER_RESULT_LABEL = regex.compile(rf"(?r)(?:^|\n){RESULT_LABEL}[* \t\r]*\n[ \t]*\Z")
@@ -58,8 +68,8 @@ def sign_before(line: str, behind: str) -> Standing | None:
     )
 
 
-def leaves_quotation_open(text: str) -> bool:
-    return bool(_LINE_SIGNS[OPEN_QUOTATION.rule].search(text))
+def open_quotations(text: str) -> set[Enclosure]:
+    return {quotation for quotation, left_open in _QUOTATIONS.items() if left_open.search(text)}
 
 
 def mark_by_what_follows(blocks: list[Block], held: str) -> None:

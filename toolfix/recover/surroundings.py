@@ -44,12 +44,11 @@ class Spot:
 
     @property
     def before(self) -> Before:
-        quotation = {shown.OPEN_QUOTATION} if shown.leaves_quotation_open(self.prose) else set()
         return Before(
             prose_on_line=bool(self.line.strip()),
             fence_line=bool(_FENCE_LINE.search(self.behind)),
             clean_break=bool(_CLEAN_BREAK.search(self.behind)),
-            enclosures=self.enclosures | quotation,
+            enclosures=self.enclosures | shown.open_quotations(self.prose),
         )
 
 

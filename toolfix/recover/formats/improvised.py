@@ -90,6 +90,8 @@ def _up_to_name(cursor: Cursor, tools: Toolset) -> Parse[_Head | None]:
             break
         label, word = text + match["gap"], match["word"]
         text += match[0]
+        if unsure and "=" in label:  # a value opens, as in a Python call whose name is damaged
+            break
         if word in tools.by_name and not label:
             return _Head(text, word, _BARE)
         stem = _TOKEN_AFTER_NAME.sub("", word)
