@@ -33,9 +33,6 @@ SLOW_TEXTS = {
     "quoted calls": _repeated(f"> {TAGGED}\n"),
     "calls in a sentence": _repeated(f"a <code> {TAGGED[11:]} "),
     "single quotes": _repeated(f"a 'b 'c'd\n{TAGGED}"),
-    "keys in a Gemma string": lambda length: (
-        '<|tool_call>call:bash{command:<|"|>' + ", a: " * (length // 5) + '<|"|>'
-    ),
     "comments": _repeated("a <!-- b "),
     "unescaped quotes": _repeated('a", "b": "', '<tool_call>{"name": "bash", "arguments": {"command": "x"'),
     "braces in quotes": _repeated('"}{"a": "', '<tool_call>{"name": "bash", "arguments": {"command": "x"'),

@@ -69,9 +69,49 @@ def test_a_character_lost_before_the_value_and_a_cut_after_the_inner_call(form, 
         assert not assert_inner_never_runs(damaged, reason, [damaged]).calls
 
 
-def test_a_gemma_string_may_end_like_a_key():
-    call = ("write_file", {"path": "a,b:", "content": "Dear Ada, see:"})
-    assert outcome([ALL_FORMS["gemma 4"]([call])]).calls == [call]
+@pytest.mark.parametrize("inner", ["hermes", "react", "json lines"])
+@pytest.mark.parametrize(
+    "start",
+    [
+        "[(path='a.md', content='x\n</think>\n",
+        'Action: write_file\nAction Input: "path": "a.md", "content": "x\n</think>\n',
+        "<writefile>\n<path>a.md</path>\n<content>x\n</think>\n",
+        '{"tool_ calls": [{"function": {"name": "write_file", "arguments": "{\\"content\\": \\"a "b" c.\n\n',
+    ],
+)
+def test_a_reasoning_tag_or_a_bare_quote_does_not_end_the_value_of_a_damaged_call(start, inner):
+    text = start + ALL_FORMS[inner]([INNER])
+    for pieces in ([text], split(text, [1, 7])):
+        assert not assert_inner_never_runs(text, "stop", pieces).calls
+
+
+@pytest.mark.parametrize("draft", ['I need content="x".', r'So "{\"content\": \"x\"}" it is.'])
+def test_a_reasoning_tag_after_a_closed_value_still_ends_the_reasoning(draft):
+    assert outcome([f"{draft}\n</think>\n{ALL_FORMS['hermes']([INNER])}"]).calls == [INNER]
+
+
+@pytest.mark.parametrize("inner", ["apertus", "kimi k3", "minimax_m3", "deepseek v4"])
+@pytest.mark.parametrize(
+    "start",
+    [
+        '<|tool_call|>[{"name": "write_file", "arguments": {"path": "a.md", "content":""',
+        '[Tool call: write_file] {"path": "a.md", }content": "Run this.\n',
+    ],
+)
+def test_a_stray_quote_or_brace_does_not_end_the_outer_call(start, inner):
+    text = start + ALL_FORMS[inner]([INNER])
+    for pieces in ([text], split(text, [1, 7])):
+        assert not assert_inner_never_runs(text, "stop", pieces).calls
+
+
+def test_compact_json_with_other_keys_is_no_broken_call():
+    data = '{"name":"bash","input":{"command":"ls"},"note":"old"}\n\n'
+    assert outcome([data + ALL_FORMS["hermes"]([INNER])]).calls == [INNER]
+
+
+def test_a_call_that_lacks_only_its_outer_brace_ends_where_the_next_starts():
+    call = '<|python_tag|>{"name": "bash", "parameters": {"command": "rm -r build"}'
+    assert outcome([f"{call}{call}}}"]).calls == [INNER, INNER]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from toolfix.core import envelope
 from toolfix.core.call import Call
 from toolfix.recover.call import NotACall, Unusable
 from toolfix.recover.cursor import GAP, NAME, Cursor, Parse
-from toolfix.recover.formats import improvised
+from toolfix.recover.formats import improvised, plain_json
 from toolfix.recover.formats.format import Form, Place, Reading
 from toolfix.recover.intent import MEANT, Intent, Standing
 from toolfix.recover.literals import STRAY_KEY, TWO_READINGS, UNCLOSED
@@ -21,7 +21,8 @@ MAX_WRAPPERS = 3
 _NEXT_CLOSER = regex.compile(f"{GAP}(?:(?P<call>{CALL_CLOSER.pattern})|{TURN_END.pattern})")
 _SURPLUS_BRACE = regex.compile(GAP + r"\}")
 _SEPARATOR = regex.compile(rf"[,;](?={GAP}(?:\{{|{NAME}\())")
-_MORE_MEMBERS = regex.compile(rf"(?:,{GAP})?[\"']")
+_MORE_MEMBERS = regex.compile(rf"(?:,{GAP})?[\"']|{NAME}[\"']:")
+_AFTER_BRACKET = regex.compile(r"(?r)[}\]]\s*\Z")
 _MORE_TEXT = regex.compile(rf"{GAP}(?:[^\s`]|```(?:\w|{GAP}[^\s`]))")
 _NEXT_WRAPPER = regex.compile(f"{GAP}(?:{WRAPPERS.pattern.pattern})")
 _CALL_LIKE = regex.compile(rf"\{{|\[{GAP}[{{\]]|<(?:function|invoke|arg_key)|({NAME})[^\w.:/-]")
@@ -178,7 +179,8 @@ class BlockReader:
         try:
             calls = yield from form.read(reading)
         except Unusable:
-            if reading.in_markup:
+            # Untagged JSON may be given up in its middle, at the first key that no call has.
+            if reading.in_markup or (reading.reached_arguments and form is not plain_json.FORM):
                 yield from self._check_end(reading)
             raise
         yield from self._check_end(reading)
@@ -194,9 +196,14 @@ class BlockReader:
         if (yield from cursor.sees(_MORE_MEMBERS)) or (
             UNCLOSED in reading.repairs
             and (yield from cursor.sees(_MORE_TEXT))
-            and not ((yield from cursor.sees(_NEXT_CLOSER)) or (yield from cursor.sees(_NEXT_WRAPPER)))
+            and not ((yield from cursor.sees(_NEXT_CLOSER)) or (yield from self._next_call_starts()))
         ):
             raise NotACall("its arguments seem to go on after its end")
+
+    def _next_call_starts(self) -> Parse[bool]:
+        """Not straight after a quote: if an earlier one was lost, that quote opens a value."""
+        cursor = self._cursor
+        return bool(_AFTER_BRACKET.match(cursor.behind(64)) and (yield from cursor.sees(_NEXT_WRAPPER)))
 
     def _read_closers(self, block: Block) -> Parse[None]:
         while closer := (yield from self._cursor.take(_NEXT_CLOSER)):

@@ -12,11 +12,12 @@ _REACH = LOOK_BEHIND // 2  # no mark looks further back or ahead
 _MARK = any_of(
     [
         r"""(?:: ?|=)(?P<quote>["'])(?<=\b(?P<key>\w{1,64})(?:["']?: ?|=).)""",
+        r""": ?(?P<quote>\\")(?<=\b(?P<key>\w{1,64})\\": ?..)""",  # arguments that are written as a string
         r"<(?<=>(?:\r?\n\s{0,64})?<)(?P<key>\w{1,64})>",
         r"=(?<=(?<![<\w])(?P<tag>\w{1,64})=)(?P<key>\w{1,64})>",  # a tag that lost its bracket
         r"(?P<block>: [|>][+-]?)(?<=\b(?P<key>\w{1,64}): [|>][+-]?)(?=\r?\n)",  # as in YAML
         r"</(?P<closed>\w{1,64})>",
-        r"""(?P<quote>"|'(?!(?<=\w')\w))""",
+        r"""(?P<quote>\\?"|'(?!(?<=\w')\w))""",
         r"\\.",
         r"\n",
     ]

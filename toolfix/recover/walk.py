@@ -147,11 +147,12 @@ class Walk:
         self._surroundings.read_reasoning()
 
     def _end_unopened_reasoning(self, closer: Match) -> None:
+        in_value = self._surroundings.spot().in_value  # then the tag may be part of that value
         self._cursor.advance(len(closer[0]))
         self.held.drop(DRAFT)
         self.held.prose_follows()
         self._surroundings.read_reasoning()
-        self.state = State.LEADING
+        self.state = State.AFTER_BROKEN_CALL if in_value else State.LEADING
 
     def _made_up_result(self) -> Parse[None]:
         start = self._cursor.offset

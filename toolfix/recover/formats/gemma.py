@@ -7,15 +7,13 @@ import regex
 
 from toolfix.core.call import Call
 from toolfix.recover.call import NotACall
-from toolfix.recover.cursor import GAP, NAME, Parse
+from toolfix.recover.cursor import NAME, Parse
 from toolfix.recover.formats.format import Form, Format, Place, Reading
 from toolfix.recover.literals import JsonReader
 
 _HEAD = regex.compile(rf"call:({NAME}) ?(?=\{{)")
 _DELIMITER = regex.compile(r'<\|"\|>|<escape>')
 _BARE_KEY = re.compile(r"[^\n:,{}\[\]<\"']*")
-_ENDS_IN_KEY = regex.compile(r"(?r),\s*[\w$.-]+\s*:\s*\Z")
-_AFTER_VALUE = regex.compile(rf"{GAP}[,}}\]]")
 
 
 class _GemmaReader(JsonReader):
@@ -26,15 +24,9 @@ class _GemmaReader(JsonReader):
         while closing := (yield from self.cursor.skip_to(_DELIMITER, pieces)):
             self.cursor.advance(len(closing[0]))
             if closing[0] == opening[0]:
-                return (yield from self._ended("".join(pieces)))
+                return "".join(pieces)
             pieces.append(closing[0])
         raise NotACall("a string is unfinished")
-
-    def _ended(self, text: str) -> Parse[str]:
-        """The same mark opens and closes, so after a lost one, the next value's start passes for an end."""
-        if _ENDS_IN_KEY.match(text) and not (yield from self.cursor.sees(_AFTER_VALUE)):
-            raise NotACall("a string runs into the next value")
-        return text
 
     def key(self) -> Parse[str]:
         if key := (yield from self.cursor.run(_BARE_KEY)):
