@@ -10,6 +10,7 @@ from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES, Reply
 from toolfix.core.model import Model
 from toolfix.dialects.anthropic import MESSAGES as MESSAGES_API
 from toolfix.exchange.faults import is_parser_error
+from toolfix.exchange.memory import ModelMemory
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -119,8 +120,36 @@ def test_the_number_of_tries_is_an_option():
 
 
 def test_a_clean_close_is_a_parser_error_only_where_errors_are_hidden():
-    assert run(COMPLETIONS, request_for(COMPLETIONS), Reply("So", ends="close"), LEAK).calls == [OSLO]
+    assert run(COMPLETIONS, request_for(COMPLETIONS), Reply("So.", ends="close"), LEAK).calls == [OSLO]
     assert "stopped before the end" in run(CHAT, request_for(CHAT), Reply("So", ends="close")).error
+
+
+@pytest.mark.parametrize("route", [COMPLETIONS, MESSAGES, RESPONSES])
+class TestAStreamThatClosesEarly:
+    @pytest.mark.parametrize(
+        "text", ["The capital of Norway is", "First, the ", "奥斯陆是挪威的", "It costs 3,"]
+    )
+    def test_in_mid_sentence_it_ends_in_the_routes_error(self, route, text):
+        got = run(route, request_for(route), Reply(text, error="unexpected EOF"))
+        assert (got.text, "stopped before the end" in got.error) == (text, True)
+
+    @pytest.mark.parametrize("text", ["Let me check.", "The weather:\n\n", "我查一下。", "**Checking.**"])
+    def test_after_a_sentence_only_a_call_may_follow(self, route, text):
+        first = Reply(text, error="EOF")
+        got = run(route, request_for(route), first, f"Sorry. {TAGGED}")
+        assert (got.text, got.calls, got.error) == (text, [OSLO], None)
+        got = run(route, request_for(route), first, answer_envelope("It is mild."))
+        assert (got.text, "stopped before the end" in got.error) == (text, True)
+
+    def test_without_text_an_answer_may_follow(self, route):
+        first = Reply(thinking="Hm", error="EOF")
+        assert run(route, request_for(route), first, answer_envelope("It is mild.")).text == "It is mild."
+
+
+def test_failures_do_not_change_how_later_requests_are_asked(route):
+    body, memory = request_for(route, TWO_TOOLS), ModelMemory()
+    misnamed = Reply(calls=[("forecast", {})])
+    assert [run(route, body, misnamed, LEAK, memory=memory).sent[0] for _ in range(6)] == [body] * 6
 
 
 @pytest.mark.parametrize(

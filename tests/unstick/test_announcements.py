@@ -106,7 +106,8 @@ def test_the_question_does_not_lead(route, stream, first, second):
     got = run(route, request_for(route, stream=stream), first, second)
     assert (got.text, got.thinking, got.calls) == (first.text, first.thinking, [OSLO])
     key = "input" if route == RESPONSES else "messages"
-    assert got.sent[1] | {key: None} == got.sent[0] | {key: None}
+    changed = dict.fromkeys([key, "stream", "stream_options"])
+    assert got.sent[1] | changed == got.sent[0] | changed
     assert "get_weather" not in got.sent[1][key][-1]["content"]
 
 

@@ -7,7 +7,6 @@ from tests.support.client import request_for
 from tests.support.offline import run
 from tests.support.wire import CHAT, MESSAGES, RESPONSES, Reply
 from toolfix.core.model import Model
-from toolfix.exchange.memory import ModelMemory
 
 BERGEN, RIGA, TURKU = (("get_weather", {"city": city}) for city in ("Bergen", "Riga", "Turku"))
 MILD = [(OSLO, "mild")]
@@ -121,9 +120,3 @@ def test_a_model_without_tool_support_is_told_too(route):
 
 def test_a_call_that_mends_another_fault_is_not_questioned():
     assert run(CHAT, after(CHAT, [MILD] * 3), "", call_envelope(OSLO), retries=3).calls == [OSLO]
-
-
-def test_loops_do_not_count_against_the_models_own_calling():
-    memory, body = ModelMemory(), after(CHAT, [MILD] * 3)
-    for _ in range(5):
-        assert run(CHAT, body, TAGGED, ANSWER, memory=memory).sent[0] == body

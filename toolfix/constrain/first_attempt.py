@@ -46,10 +46,9 @@ def _server_forces_call(plan: Plan) -> bool:
 
 def _is_wanted(draft: Draft, plan: Plan) -> bool:
     request = plan.request
-    if plan.settings.format == "always":
-        is_asked_for = plan.model.obeys_format and len(request.callable_tools) > 1
-    else:
-        is_asked_for = plan.own_calling_fails and bool(request.callable_tools)
+    is_asked_for = (
+        plan.settings.format == "always" and plan.model.obeys_format and len(request.callable_tools) > 1
+    )
     # A constrained turn has no place for other tools, and a stop sequence would act on its envelope.
     if not is_asked_for or request.has_format or request.other_tools or request.has_stop:
         return False

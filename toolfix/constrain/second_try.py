@@ -9,7 +9,7 @@ from dataclasses import replace
 from toolfix.constrain import prompt
 from toolfix.constrain.constraint import with_envelope, with_pinned_call
 from toolfix.constrain.schema import MAX_CALLS
-from toolfix.core.fault import Fault, Question
+from toolfix.core.fault import ANNOUNCED_CALL, Fault, Question
 from toolfix.core.message import Message
 from toolfix.dialects.draft import Draft
 from toolfix.dialects.neutral import Request
@@ -28,6 +28,9 @@ def correct(draft: Draft, plan: Plan) -> Draft:
         appended.insert(0, Message("assistant", fault.written.strip() or prompt.NO_REPLY))
     body = draft.dialect.with_more_history(draft.body, appended)
     draft = replace(draft.changed("correction appended", body), correction=note)
+    if fault.kind == ANNOUNCED_CALL and not request.stream:
+        # Only a stream can be ended once it is plainly prose.
+        draft = replace(draft, body=draft.body | draft.dialect.stream_fields(), streams_anyway=True)
     # Asked whether it meant a call, a small model under a constraint makes one whatever it meant.
     if fault.question is Question.WHETHER or request.has_format:
         return draft

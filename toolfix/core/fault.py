@@ -4,6 +4,7 @@ from enum import Enum, auto
 from toolfix.core.doubt import Readings
 
 MAX_QUOTED = 32 * 1024  # characters of a failed attempt that the model is shown again
+ANNOUNCED_CALL = "announced call"
 
 
 class Question(Enum):
@@ -26,3 +27,4 @@ class Fault:
     question: Question = Question.AGAIN
     readings: Readings = field(default_factory=dict)  # for HOW: each key's possible values
     unshown: str = ""  # for WHETHER: doubtful text that was left out of `written`
+    takes_only_calls: bool = False  # the first reply may have been cut, so no text may be joined to it

@@ -17,6 +17,8 @@ class Model:
     lacks_tools: bool = False
     lacks_thinking: bool = False
     obeys_format: bool = False
+    has_parser: bool = False  # one that is built into Ollama
+    ignores_format: bool = False
     system: str = ""
     is_cloud: bool = False
     takes_context: bool = False  # whether toolfix may choose the size of its context
@@ -46,6 +48,8 @@ class Model:
             lacks_tools=lacks_tools(shown),
             lacks_thinking=bool(capabilities) and not thinks,
             obeys_format=not (thinks or has_parser or is_cloud or is_mlx),
+            has_parser=bool(has_parser),
+            ignores_format=bool(is_cloud or is_mlx),
             system=shown.get("system") or "",
             is_cloud=bool(is_cloud),
             takes_context=bool(largest) and not (is_cloud or is_mlx or has_own_context),

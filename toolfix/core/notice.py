@@ -8,7 +8,6 @@ type NoticeKind = Literal[
     "passed",  # a native call was fine as it came
     "mended",  # the request was changed so that Ollama takes it
     "raised",  # the model's context was made larger
-    "switched",  # the model's turns are constrained from now on
     "retried",  # a second try was started
     "helped",  # a second try was delivered
     "declined",  # the model was asked whether it meant what it wrote, and kept to it

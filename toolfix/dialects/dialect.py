@@ -73,6 +73,10 @@ class Dialect(ABC):
     def json_format(self, body: Json) -> Json:
         """The fields that ask for any JSON."""
 
+    def stream_fields(self) -> Json:
+        """The fields that ask for a stream with its token counts."""
+        return {"stream": True}
+
     def decode(self, frame: bytes) -> Json:
         return load_event(frame)
 

@@ -18,6 +18,7 @@ class Draft:
     is_constrained: bool = False  # by a schema of toolfix's
     asks_for_envelope: bool = False  # for an answer too, which then has to be unwrapped
     wraps_format: bool = False  # an answer comes in the client's format, inside an envelope
+    streams_anyway: bool = False  # although the client asked for a whole reply
     correction: str = ""  # what a second try tells the model
     history: tuple[Message, ...] = ()  # the client's, if it offers tools
     sizing: Sizing | None = None

@@ -214,6 +214,9 @@ class Completions(Dialect):
     def json_format(self, body: Json) -> Json:
         return {"response_format": {"type": "json_object"}}
 
+    def stream_fields(self) -> Json:
+        return {"stream": True, "stream_options": {"include_usage": True}}
+
     def decode(self, frame: bytes) -> Json:
         data = event_data(frame)
         return _DONE if data == b"[DONE]" else load_object(data) if data else {}

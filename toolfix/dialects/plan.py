@@ -20,7 +20,6 @@ class Plan:
     context: KnownContext = field(default_factory=KnownContext)
     may_cut: bool = False  # the context cannot grow, so Ollama may cut the prompt as it would without toolfix
     was_refused: bool = False  # by another server than Ollama, so mending can do no harm
-    own_calling_fails: bool = False
     faults: tuple[Fault, ...] = ()  # one for each attempt so far
 
     @property

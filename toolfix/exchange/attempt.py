@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from toolfix.core import envelope
 from toolfix.core.call import Call
-from toolfix.core.fault import MAX_QUOTED, Question
+from toolfix.core.fault import ANNOUNCED_CALL, MAX_QUOTED, Question
 from toolfix.core.message import tool_results
 from toolfix.core.notice import Notice
 from toolfix.dialects.draft import Draft
@@ -19,6 +19,7 @@ from toolfix.exchange.trimming import MADE_UP, RUNAWAY, NoTrimming, Trimming
 from toolfix.record.report import Report
 from toolfix.recover.scanner import Recovered, ReplyScanner
 from toolfix.recover.tools import Toolset
+from toolfix.unstick.announcements import is_an_answer
 from toolfix.unstick.loops import looping_calls
 from toolfix.wire_json import readable
 
@@ -27,7 +28,9 @@ class Attempt:
     def __init__(self, plan: Plan, draft: Draft, report: Report) -> None:
         self.draft = draft
         self.ending = Ending()
+        self.is_streamed = plan.request.stream or draft.streams_anyway
         self._request = plan.request
+        self._fault = plan.fault
         self._report = report
         tools = Toolset(plan.request.callable_tools)
         unsticks = plan.settings.unstick and bool(plan.request.callable_tools)
@@ -38,7 +41,6 @@ class Attempt:
             mode=plan.settings.recover,
             hold_limit=plan.settings.hold_limit,
             expects_envelope=draft.asks_for_envelope,
-            second_tries=plan.settings.second_tries > 0,
             tool_results=tool_results(draft.history),
             ends_at_result=unsticks,
         )
@@ -59,6 +61,14 @@ class Attempt:
     @property
     def has_closing_reason(self) -> bool:
         return any(record.reason or record.last for record in self.ending.records)
+
+    @property
+    def is_plainly_no_call(self) -> bool:
+        """Whether a second try after an announcement has turned into an answer, which nobody will get."""
+        fault = self._fault
+        if not (fault and fault.kind == ANNOUNCED_CALL) or self._gate.passed or self._gate.waiting:
+            return False
+        return is_an_answer(str(self._prose), fault.written)
 
     def read(self, record: Record) -> Part:
         """Returns what can be passed on now."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from toolfix.core.fault import Fault
 from toolfix.core.notice import Notice
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import Ending, Part, Usage
@@ -34,11 +35,17 @@ class Delivery:
             yield from self._client.write(finished.attempt.last_prose())
         self._earlier.append(finished)
 
-    def second_try(self, attempt: Attempt) -> Iterator[Action]:
-        yield from self._client.write(self._earlier[0].attempt.held_prose())
+    def second_try(self, attempt: Attempt, fault: Fault) -> Iterator[Action]:
+        first = self._earlier[0].attempt
+        yield from self._client.write(first.held_prose())
         attempt.ending.usage = _usage([*(each.attempt for each in self._earlier), attempt])
         self._report.tell(Notice("helped", "the second try helped"))
-        yield from self._close(attempt, self._client.unsent(attempt.rest()))
+        rest = self._client.unsent(attempt.rest())
+        if attempt.draft.streams_anyway:
+            attempt.ending.records = first.ending.records if self.is_own_form(first) else []
+        if fault.takes_only_calls:
+            rest = Part(thinking=rest.thinking, calls=rest.calls)
+        yield from self._close(attempt, rest)
 
     def first_attempt(self, last: Finished) -> Iterator[Action]:
         """Gives the client the first attempt as it was, whatever came after it."""

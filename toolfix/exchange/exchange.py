@@ -97,7 +97,7 @@ class Exchange:
     def _on_head(self, head: Head) -> Actions:
         draft = self._attempt.draft
         self._enter(Phase.READING if head.status == 200 else Phase.REFUSED)
-        self._reply = OllamaReply(draft.dialect, head.status, stream=self._plan.request.stream)
+        self._reply = OllamaReply(draft.dialect, head.status, stream=self._attempt.is_streamed)
         self._report.tell(*self._memory.note_head(draft, head.status, head.loaded))
         if not self._plan.fault:
             yield from self._client.base_on(head)
@@ -175,6 +175,8 @@ class Exchange:
             yield from self._client.write(part, record if self._is_relayed else None)
         elif self._attempt.hold_back(part) > self._plan.settings.hold_limit:
             yield from self._conclude("the second try passed toolfix_hold_limit")
+        elif self._attempt.is_plainly_no_call:
+            yield from self._conclude()
 
     def _on_unreadable(self, frame: bytes) -> Actions:
         if self._reply.is_stream and self._is_relayed:
@@ -226,7 +228,7 @@ class Exchange:
                 self._report.tell(Notice("retried", f"second try after: {fault.kind}", fault.kind))
                 yield from self._ask(replace(plan, faults=(*plan.faults, fault)))
             case Deliver() if plan.fault:
-                yield from self._delivery.second_try(attempt)
+                yield from self._delivery.second_try(attempt, plan.faults[0])
                 yield from self._finish()
             case Deliver() | Fail():
                 self._report.tell(*_first_stands(plan.fault, error))
@@ -239,7 +241,7 @@ class Exchange:
         if finished.status is None and not plan.fault:
             self._memory.note_unreachable()
         if not plan.fault and (fault or not finished.error):
-            self._report.tell(*self._memory.note_first_attempt(plan, finished.attempt.draft, usage, fault))
+            self._memory.note_first_attempt(finished.attempt.draft, usage)
             self._report.tell(*cut_prompt_warning(plan, usage.get("input", 0)))
 
 

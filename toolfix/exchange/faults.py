@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
+import regex
+
 from toolfix.core import envelope
 from toolfix.core.doubt import DoubtKind
-from toolfix.core.fault import MAX_QUOTED, Fault, Question
+from toolfix.core.fault import ANNOUNCED_CALL, MAX_QUOTED, Fault, Question
 from toolfix.dialects.plan import Plan
 from toolfix.exchange.result import Result
 from toolfix.recover.call import UnknownTool
@@ -26,6 +28,7 @@ _PARSER_ERRORS = re.compile(
 )
 _ARGUMENTS = re.compile(r"""["'<\[](?:arg|param|input|action_input)""", re.IGNORECASE)
 _NAME_REACH = 200
+_ENDS_SENTENCE = regex.compile(r"""(?r)(?:[\p{Sentence_Terminal}:：…]["'”’)*_]*|\n|```|</think>)\s*\Z""")
 
 
 def is_parser_error(message: str) -> bool:
@@ -41,11 +44,17 @@ def _loop(result: Result, plan: Plan) -> Fault | None:
 
 
 def _parser_error(result: Result, plan: Plan) -> Fault | None:
-    is_reported = result.status in (200, 500) and is_parser_error(result.error or "")
-    if (result.closed_early or is_reported) and not result.looping_calls:
-        return Fault(
-            "parser error", "Your last tool call was malformed and could not be parsed.", result.written
-        )
+    if result.looping_calls:
+        return None
+    fault = Fault(
+        "parser error", "Your last tool call was malformed and could not be parsed.", result.written
+    )
+    if result.status in (200, 500) and is_parser_error(result.error or ""):
+        return fault
+    # On /v1, a crash looks like a parser's error. But a call does not start in mid-sentence.
+    has_text = bool(result.prose.strip())
+    if result.closed_early and (not has_text or _ENDS_SENTENCE.search(result.prose)):
+        return replace(fault, takes_only_calls=has_text)
     return None
 
 
@@ -123,7 +132,7 @@ def _announced_call(result: Result, plan: Plan) -> Fault | None:
         is_due = is_whole and not result.resembles_call and opening_of(answer) is not None
     else:
         is_due = result.has_thinking or bool(result.prose.strip())
-    return Fault("announced call", "", result.written, question=Question.WHETHER) if is_due else None
+    return Fault(ANNOUNCED_CALL, "", result.written, question=Question.WHETHER) if is_due else None
 
 
 def _empty_reply(result: Result, plan: Plan) -> Fault | None:

@@ -21,7 +21,7 @@ _UNTAGGED = plain_json.FORMAT.name, improvised.LABEL
 def replaces_first(result: Result, fault: Fault, plan: Plan) -> bool:
     calls = result.valid_calls
     if fault.question in (Question.AGAIN, Question.INSTEAD):
-        return bool(calls) or _is_real_answer(result, plan.request)
+        return bool(calls) or (not plan.faults[0].takes_only_calls and _is_real_answer(result, plan.request))
     if not calls or (fault.called and any(call.name not in fault.called for call in calls)):
         return False
     if fault.question is Question.HOW:

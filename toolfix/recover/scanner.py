@@ -41,7 +41,7 @@ class ReplyScanner:
         mode: RecoverMode = DEFAULTS.recover,
         hold_limit: int = DEFAULTS.hold_limit,
         expects_envelope: bool = False,
-        second_tries: bool = False,
+        second_tries: bool = True,
         tool_results: Sequence[str] = (),
         ends_at_result: bool = False,
     ) -> None:

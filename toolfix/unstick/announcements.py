@@ -9,6 +9,7 @@ from toolfix.recover.lead_in import AN_EXAMPLE, ASKED_ABOUT, COLON, REFUSED, SEN
 from toolfix.recover.markers import REASONING, REASONING_END
 
 _REACH = 600  # characters at the end of the reply
+_LONGEST_LEAD_IN = 300  # characters of prose before a call
 
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.MULTILINE)
 _CODE = re.compile(r"^[ \t]*```(?s:.*?)^[ \t]*```|`[^`\n]*`", re.MULTILINE)
@@ -57,6 +58,15 @@ def answer_in(reply: str) -> str:
         start = closer.end()
     answer = reply[start:].lstrip("\r\n")
     return "" if REASONING.pattern.match(answer.lstrip()) else answer
+
+
+def is_an_answer(second_reply: str, first_reply: str) -> bool:
+    """Whether a reply that is still being written is too long to lead into a call."""
+    # Some templates open the reasoning themselves, so that only its closing tag shows where it ends.
+    opens_unseen = REASONING_END.search(first_reply) and not REASONING.pattern.match(first_reply.lstrip())
+    if opens_unseen and not REASONING_END.search(second_reply):
+        return False
+    return len(answer_in(second_reply).strip()) > _LONGEST_LEAD_IN
 
 
 def opening_of(answer: str) -> Opening | None:
