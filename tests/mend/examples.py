@@ -376,9 +376,9 @@ def _responses():
     yield history(
         "a built-in tool's round", path, [shell, done | {"type": "local_shell_call_output"}], mended
     )
-    for kind in ("item_reference", "web_search_call", "compaction"):
-        yield history(kind, path, {"type": kind, "id": "x"}, [], lost=True)
-    yield history("a reference without a type", path, {"id": "msg_1"}, [], lost=True)
+    for kind in ("item_reference", "web_search_call"):
+        yield history(kind, path, {"type": kind, "id": "rs_1"}, [], lost=True)
+    yield history("a reference without a type", path, {"id": "rs_1"}, [], lost=True)
     yield history("a message of an unknown type", path, user("Hi", type="note"), user("Hi", type="message"))
     yield history("a string as an item", path, "Soon", user([text(path, "Soon")]))
     yield history("a part as an item", path, image(path), user([image(path)]))

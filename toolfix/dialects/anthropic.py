@@ -14,8 +14,9 @@ from toolfix.dialects.prompt_size import least_tokens
 from toolfix.wire_json import Json, fields, typed
 
 
-def _images(blocks: tuple[Json, ...]) -> tuple[Json, ...]:
-    return tuple(block for block in blocks if block.get("type") == "image")
+def _attachments(blocks: tuple[Json, ...]) -> tuple[Json, ...]:
+    """Only another server's request still has documents here. For Ollama they have become text."""
+    return tuple(block for block in blocks if block.get("type") in ("image", "document", "search_result"))
 
 
 def _read_message(message: Json) -> Iterator[Message]:
@@ -25,11 +26,11 @@ def _read_message(message: Json) -> Iterator[Message]:
             result, others = common.split_content(block.get("content"), "\n")
             found = [f"- {other.get('title')}: {other['url']}" for other in others if "url" in other]
             result = ("Error: " if block.get("is_error") else "") + "\n".join([result, *found])
-            yield Message("tool", result, _images(others), call_ids=(typed(block, "tool_use_id", ""),))
+            yield Message("tool", result, _attachments(others), call_ids=(typed(block, "tool_use_id", ""),))
     uses = [block for block in blocks if block.get("type") in ("tool_use", "server_tool_use")]
     calls = tuple(common.read_call(use.get("name"), use.get("input"), use) for use in uses)
     thinking = "".join(typed(block, "thinking", "") for block in blocks)
-    if (images := _images(blocks)) or text or calls or thinking:
+    if (images := _attachments(blocks)) or text or calls or thinking:
         role = typed(message, "role", "").lower()
         yield Message(role, text, images, thinking, calls, tuple(typed(use, "id", "") for use in uses))
 

@@ -27,6 +27,10 @@ class Request:
     context_length: int | None = None
     sets_context: bool = False  # it has its own `num_ctx` or `truncate`
     withdraws_tools: bool = False  # its list of tools is empty, but its history has calls to special ones
+    needs_mending: bool = (
+        False  # it has content that Ollama cannot take as it is, whether or not it has tools
+    )
+    stored_part: str | None = None  # the field or item that stands for turns which the server should have
 
     @property
     def uses_tools(self) -> bool:

@@ -6,7 +6,7 @@ from itertools import chain, groupby
 from operator import attrgetter
 
 from toolfix.core.message import Message
-from toolfix.dialects import codex_tools, common, responses_reply, tool_fields
+from toolfix.dialects import codex_tools, common, responses_reply, stored_history, tool_fields
 from toolfix.dialects.as_chat.responses import as_chat
 from toolfix.dialects.dialect import Dialect, Writer
 from toolfix.dialects.neutral import Ending, Part, Record, Request
@@ -57,7 +57,13 @@ class Responses(Dialect):
         request = tool_fields.read_request(plain, has_format=kind.lower() != "text", max_tokens=max_tokens)
         # Codex compacts its history like this, and Ollama would refuse the calls that toolfix made for it.
         withdraws_tools = body.get("tools") == [] and codex_tools.has_custom_call(body)
-        return replace(request, body=body, withdraws_tools=withdraws_tools)
+        return replace(
+            request,
+            body=body,
+            withdraws_tools=withdraws_tools,
+            needs_mending=stored_history.has_spare_references(body),
+            stored_part=stored_history.stored_part(body),
+        )
 
     def with_plain_tools(self, body: Json) -> Json:
         return codex_tools.as_functions(body)

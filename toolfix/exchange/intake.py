@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import Request
-from toolfix.mend import mend
+from toolfix.mend import mend, mend_tool, spell_out
 from toolfix.wire_json import Json, dump, fields, load_object
 
 # No field of any API, so Ollama should not see it.
@@ -30,7 +30,20 @@ def read_body(dialect: Dialect, body: bytes) -> Intake:
 
 
 def _read_request(dialect: Dialect, data: Json) -> Request:
+    request = _read_fields(dialect, data)
+    return replace(
+        request,
+        # Calls are judged, constrained and described by what the client meant, whatever the server gets.
+        tools=list(map(mend_tool, request.tools)),
+        needs_mending=request.needs_mending or spell_out(dialect.path, data).body is not data,
+    )
+
+
+def _read_fields(dialect: Dialect, data: Json) -> Request:
     with suppress(ValueError):
         return dialect.read_request(data)
+    plain = data
+    with suppress(ValueError):
+        plain = dialect.with_plain_tools(data)
     # Tools that toolfix cannot read as they are may be among those that it mends for Ollama.
-    return replace(dialect.read_request(mend(dialect.path, data).body), body=data)
+    return replace(dialect.read_request(mend(dialect.path, plain).body), body=data)

@@ -10,7 +10,7 @@ from toolfix.context.sizing import size_context
 from toolfix.core.notice import Notice
 from toolfix.dialects.draft import Draft
 from toolfix.dialects.plan import Plan
-from toolfix.mend.request import drop_thinking, mend_shapes, show_every_tool
+from toolfix.mend.request import drop_thinking, mend_shapes, show_every_tool, show_skipped_content
 from toolfix.wire_json import dump_request
 
 
@@ -26,6 +26,7 @@ def _note_history(draft: Draft, plan: Plan) -> Draft:
 STEPS: tuple[Callable[[Draft, Plan], Draft], ...] = (
     show_every_tool,
     mend_shapes,
+    show_skipped_content,
     _note_history,
     constrain,
     correct,

@@ -1,13 +1,15 @@
-"""Mends the tools, history and thinking settings that Ollama would refuse, and nothing that it accepts."""
+"""Mends the tools, history and thinking settings that Ollama would refuse, and the content that it skips."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from toolfix.core.tool import Tool
+from toolfix.mend import schemas
 from toolfix.mend.editing import Notes, edit
-from toolfix.mend.steps import STEPS
+from toolfix.mend.steps import SKIPPED, STEPS, Steps
 from toolfix.mend.thinking import without_thinking
 from toolfix.wire_json import Json
 
-__all__ = ["Mended", "mend", "without_thinking"]
+__all__ = ["Mended", "mend", "mend_tool", "spell_out", "without_thinking"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,9 +20,24 @@ class Mended:
 
 
 def mend(path: str, body: Json) -> Mended:
+    """Changes nothing that Ollama accepts."""
+    return _apply(STEPS[path], body)
+
+
+def spell_out(path: str, body: Json) -> Mended:
+    """Turns what Ollama would skip into what it reads."""
+    return _apply(SKIPPED.get(path, []), body)
+
+
+def mend_tool(tool: Tool) -> Tool:
+    """The tool with the schema that the client meant."""
+    return replace(tool, schema=_apply([("", schemas.parameters)], tool.schema).body)
+
+
+def _apply(steps: Steps, body: Json) -> Mended:
     notes, mended = Notes(), body
     try:
-        for place, mender in STEPS[path]:
+        for place, mender in steps:
             mended = edit(mended, place, mender, notes)
     except RecursionError:
         return Mended(body)

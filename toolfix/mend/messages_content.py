@@ -27,7 +27,7 @@ def message(turn: Any, notes: Notes) -> Any:
 def _content(content: object, notes: Notes) -> Any:
     if field(content, "type") in _KEPT:
         content = shapes.listed(content, notes)
-    return parts.mend_content(edit(content, "*", _kept_block, notes), _check_block, _write_block, notes)
+    return parts.mend_content(edit(content, "*", _kept_block, notes), _check_block, write_block, notes)
 
 
 def _kept_block(block: Any, notes: Notes) -> Any:
@@ -46,7 +46,7 @@ def _result_image(block: object, notes: Notes) -> object:
     is_image = isinstance(block, dict) and block.get("type") == "image"
     if not is_image or shapes.is_readable(image_of_source, field(block, "source")):
         return block
-    return notes.mended("an image that is not base64", _write_block(parts.read_attachment(block, notes)))
+    return notes.mended("an image that is not base64", write_block(parts.read_attachment(block, notes)))
 
 
 def _check_block(block: object) -> None:
@@ -66,7 +66,7 @@ def _check_block(block: object) -> None:
         image_of_source(source)
 
 
-def _write_block(piece: parts.Piece) -> Json:
+def write_block(piece: parts.Piece) -> Json:
     if piece.image:
         return {"type": "image", "source": {"type": "base64", "data": piece.image}}
     return {"type": "text", "text": piece.text}

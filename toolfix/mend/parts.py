@@ -12,8 +12,9 @@ from toolfix.wire_json import Json, readable
 
 _TEXTS = ("text", "input_text", "output_text", "summary_text", "refusal")
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
-_WRAPPERS = ("tool_result", "search_result", "content")
-_ATTACHMENTS = ("image", "audio", "video", "file", "document", "resource", "screenshot")
+_WRAPPERS = ("tool_result", "search_result", "web_fetch_result", "compaction", "content")
+_LABELS = ("title", "source", "url", "context")
+_ATTACHMENTS = ("image", "audio", "video", "file", "document", "resource", "screenshot", "upload")
 # The fields that lead to an attachment's bytes, or to where they are kept.
 _WAYS_IN = (
     *("image_url", "video_url", "audio_url", "input_audio", "image", "file", "source", "resource"),
@@ -65,15 +66,18 @@ def mend_content(
 
 def read_attachment(source: object, notes: Notes) -> Piece:
     """Nothing is ever fetched or opened: only bytes that are in the request can be restored."""
+    media_type = ""
     while (inner := _way_in(source)) is not None:
         if field(source, "type") == "text" and isinstance(inner, str):
             return _apart(inner)
+        media_type = str(field(source, "media_type")) if field(source, "type") == "base64" else ""
         source = inner
     if isinstance(words := field(source, "text"), str):
         return _apart(words)
     if field(source, "type") == "content":
         return read_part(source, notes)
     head, _, data = source.rpartition(",") if isinstance(source, str) else ("", "", "")
+    head = head or f"data:{media_type};base64"
     try:
         # Padding may be missing, and the alphabet may be the one for URLs.
         raw = base64.b64decode("".join(data.split()).rstrip("=") + "==", altchars=b"-_")
@@ -83,10 +87,10 @@ def read_attachment(source: object, notes: Notes) -> Piece:
             return _apart(raw.decode())
     except ValueError:
         pass
-    return _left_out(notes)
+    return left_out(notes)
 
 
-def _left_out(notes: Notes) -> Piece:
+def left_out(notes: Notes) -> Piece:
     """Without a word in its place, the model would describe what it was never shown."""
     return notes.lost("an attachment that Ollama cannot read", _apart("[An attachment was left out here.]"))
 
@@ -100,15 +104,23 @@ def _known_part(part: object, notes: Notes) -> Piece | None:
         return Piece(said or "" if isinstance(said, str | None) else readable(said))
     if kind in _THOUGHTS:
         return notes.lost("thinking among content parts", Piece())
-    if kind in _WRAPPERS and isinstance(inner := field(part, "content"), str | list):
+    if kind in _WRAPPERS and isinstance(inner := field(part, "content"), str | list | dict):
         pieces = [read_part(item, notes) for item in (inner if isinstance(inner, list) else [inner])]
-        labels = [label for name in ("title", "source") if isinstance(label := field(part, name), str)]
-        texts = [_left_out(notes).text if piece.image else piece.text for piece in pieces]
-        return _apart("\n".join(labels + texts))
+        texts = [left_out(notes).text if piece.image else piece.text for piece in pieces]
+        return _apart("\n".join(_labels(part) + texts))
     held = _way_in(part) if any(word in kind for word in _ATTACHMENTS) else None
     # A row of a directory listing may have the type "file" and a `url` too.
     is_link = held is field(part, "url") and not str(held).startswith("data:")
-    return None if held is None or is_link else read_attachment(part, notes)
+    if held is None or is_link:
+        return None
+    piece = read_attachment(part, notes)
+    if kind == "document" and piece.text and isinstance(held, dict):
+        return Piece("".join(f"\n{label}" for label in _labels(part)) + piece.text)
+    return piece
+
+
+def _labels(part: Json) -> list[str]:
+    return [label for name in _LABELS if isinstance(label := field(part, name), str)]
 
 
 def _way_in(owner: object) -> object:

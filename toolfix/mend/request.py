@@ -1,10 +1,13 @@
 """The steps that make Ollama accept a request."""
 
+from collections.abc import Callable
+
 from toolfix.core.notice import Notice
 from toolfix.dialects.anthropic import MESSAGES
 from toolfix.dialects.draft import Draft
 from toolfix.dialects.plan import Plan
-from toolfix.mend import mend, without_thinking
+from toolfix.mend import Mended, mend, spell_out, without_thinking
+from toolfix.wire_json import Json
 
 
 def show_every_tool(draft: Draft, plan: Plan) -> Draft:
@@ -14,11 +17,21 @@ def show_every_tool(draft: Draft, plan: Plan) -> Draft:
 
 def mend_shapes(draft: Draft, plan: Plan) -> Draft:
     # A cloud model's server has rules of its own, unless its tools and calls have been changed already.
-    if (plan.model.is_cloud and not draft.changes) or not plan.request.uses_tools:
+    if plan.model.is_cloud and not draft.changes:
+        return draft
+    return _mended_by(mend, draft, plan)
+
+
+def show_skipped_content(draft: Draft, plan: Plan) -> Draft:
+    return _mended_by(spell_out, draft, plan)
+
+
+def _mended_by(mender: Callable[[str, Json], Mended], draft: Draft, plan: Plan) -> Draft:
+    if not (plan.request.uses_tools or plan.request.needs_mending):
         return draft
     if not (plan.dialect.is_ollamas or plan.was_refused):
         return draft
-    if (mended := mend(draft.dialect.path, draft.body)).body is draft.body:
+    if (mended := mender(draft.dialect.path, draft.body)).body is draft.body:
         return draft
     notice = Notice("warning" if mended.lost else "mended", f"mended the request: {'; '.join(mended.notes)}")
     return draft.changed("mended", mended.body).noted(notice)

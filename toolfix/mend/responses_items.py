@@ -3,6 +3,7 @@
 from typing import Any
 
 from toolfix.dialects.as_chat import responses
+from toolfix.dialects.stored_history import is_stored, without_spare_references
 from toolfix.mend import calls, parts, shapes
 from toolfix.mend.editing import Mender, Notes, edit, field
 from toolfix.wire_json import Json, fields
@@ -20,10 +21,15 @@ _CLIENT_CALLS = {
 def items(given: object, notes: Notes) -> Any:
     if isinstance(given, str):
         return given
-    return edit(shapes.without_nulls(shapes.listed(given, notes), notes), "*", _item, notes)
+    listed: Any = shapes.without_nulls(shapes.listed(given, notes), notes)
+    if (kept := without_spare_references(listed)) is not listed:
+        notes.lost("a reference to reasoning or to the text beside a call", None)
+    return edit(kept, "*", _item, notes)
 
 
 def _item(item: Any, notes: Notes) -> Any:
+    if is_stored(item):
+        return item  # a server that cannot resolve it has to refuse, or earlier turns would vanish
     if _kind(item) not in _FIELDS and (item := _known_item(item, notes)) is None:
         return None
     for name, mender in _FIELDS.get(_kind(item), {}).items():
@@ -53,8 +59,7 @@ def _known_item(item: object, notes: Notes) -> Json | None:
         return notes.mended("a message of an unknown type", members | {"type": "message"})
     if kind.lower() != "reasoning" and not parts.is_data(item):
         return notes.mended("content outside a message", {"role": "user", "content": [item]})
-    # What it stands for is stored at OpenAI, or was done there.
-    return notes.lost("an item reference" if kind == "item_reference" else "an item of an unknown type", None)
+    return notes.lost("an item of an unknown type", None)  # such as a search that the server ran
 
 
 def _content(content: object, notes: Notes) -> Any:

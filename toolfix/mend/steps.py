@@ -8,6 +8,7 @@ from toolfix.mend import (
     responses_items,
     schemas,
     shapes,
+    skipped_blocks,
     thinking,
 )
 from toolfix.mend.editing import Mender
@@ -60,5 +61,13 @@ STEPS: dict[str, Steps] = {
         ("tools.*.parameters", schemas.parameters),
         ("input", responses_items.items),
         ("reasoning", thinking.reasoning),
+    ],
+}
+
+# What Ollama accepts and then keeps from the model.
+SKIPPED: dict[str, Steps] = {
+    "/v1/messages": [
+        ("system", skipped_blocks.system),
+        ("messages.*.content.*", skipped_blocks.message_block),
     ],
 }

@@ -15,7 +15,7 @@ from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import BadRequest, Request
 from toolfix.dialects.plan import Plan
 from toolfix.exchange.intake import read_body
-from toolfix.proxy import bodies, log, marks
+from toolfix.proxy import bodies, log, marks, missing_history
 from toolfix.proxy.driver import RelayDriver
 from toolfix.proxy.kept_flows import flows_are_kept
 from toolfix.proxy.metrics import Metrics
@@ -97,9 +97,15 @@ class ChatFlow:
         self._request = request
         services.metrics.count_request(dialect.path, request)
         upstream = Upstream.of(flow, dialect.path, services.relay.session)
-        if (
+        if request and (cause := await missing_history.refusal(services.models, upstream, dialect, request)):
+            self._answer(400, cause)
+        elif (
             request
-            and (request.uses_tools or services.models.has_raised_context(upstream, request.model))
+            and (
+                request.uses_tools
+                or request.needs_mending
+                or services.models.has_raised_context(upstream, request.model)
+            )
             and (spoken := await services.models.dialect_for(upstream, dialect, request))
         ):
             plan = Plan(spoken, request, intake.body, self._settings.for_model(request.model))
