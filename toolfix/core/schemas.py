@@ -65,13 +65,17 @@ def constants(schema: Json) -> list[Any]:
     return found if isinstance(found, list) else []
 
 
+def is_nullable(schema: Json) -> bool:
+    return schema.get("nullable") is True or schema.get("x-nullable") is True
+
+
 def named_types(schema: Json) -> list[str]:
     """The types under `type`. None means any: a name such as "any" or "Path" rules nothing out."""
     named = schema.get("type")
     names = [str(name).lower() for name in (named if isinstance(named, list) else [named])]
     if not named or any(name not in _TYPE_NAMES for name in names):
         return []
-    nullable = ["null"] if schema.get("nullable") is True else []
+    nullable = ["null"] if is_nullable(schema) else []
     return list(dict.fromkeys([*(_TYPE_NAMES[name] for name in names), *nullable]))
 
 
@@ -80,7 +84,7 @@ def types(schema: Json) -> list[str]:
     if isinstance(schema.get("type"), str | list):
         return named_types(schema)
     if values := constants(schema):
-        return list(dict.fromkeys(map(type_of, values)))
+        return list(dict.fromkeys(map(type_of, [*values, None] if is_nullable(schema) else values)))
     return ["object"] if "properties" in schema else ["array"] if "items" in schema else []
 
 
@@ -99,7 +103,7 @@ def alternatives(schema: object, root: Json) -> list[Json]:
         part = part if isinstance(part, dict) else {}
         merged = _merge(merged, part)
         if isinstance(reference := part.get("$ref"), str):
-            rest.append(_resolve(reference, root))
+            rest.append(resolve(reference, root))
         if isinstance(every := part.get("allOf"), list):
             rest += every
         branches = part.get("anyOf") or part.get("oneOf")
@@ -119,7 +123,7 @@ def _merge(first: Json, second: Json) -> Json:
     return merged
 
 
-def _resolve(reference: str, root: Json) -> object:
+def resolve(reference: str, root: Json) -> object:
     """Only references into the same schema are followed: nothing is fetched."""
     start, *steps = reference.split("/")
     node: object = root if start == "#" else None

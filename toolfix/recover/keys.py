@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from toolfix.wire_json import Json
 
@@ -24,7 +24,7 @@ def _by_loose_key(keys: Iterable[str]) -> dict[str, list[str]]:
     return found
 
 
-def renamed(members: Json, declared: Collection[str]) -> Json:
+def renamed(members: Json, declared: Collection[str], is_right: Callable[[str], bool]) -> Json:
     """Gives an undeclared key the name of the one missing key that differs only in case or separators."""
     if not (strangers := _by_loose_key(key for key in members if key not in declared)):
         return members
@@ -32,7 +32,7 @@ def renamed(members: Json, declared: Collection[str]) -> Json:
     names = {
         keys[0]: missing[loose][0]
         for loose, keys in strangers.items()
-        if len(keys) == len(missing.get(loose, ())) == 1
+        if len(keys) == len(missing.get(loose, ())) == 1 and not is_right(keys[0])
     }
     return {names.get(key, key): value for key, value in members.items()} if names else members
 

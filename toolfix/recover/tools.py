@@ -10,6 +10,7 @@ from functools import cached_property
 from toolfix.core.call import Call
 from toolfix.core.schemas import properties
 from toolfix.core.tool import Tool
+from toolfix.recover import windows_paths
 from toolfix.recover.budget import Budget
 from toolfix.recover.call import NotACall, UnknownTool
 from toolfix.recover.keys import loose_key, wrapped_arguments
@@ -112,6 +113,7 @@ class Toolset:
             self._schemas[tool.name] = standard_form(tool.schema)
         with self._budget.one_call():
             mended = self._with_mended_arguments(call, tool, self._schemas[tool.name])
+            mended = self._with_windows_paths(mended, tool)
         if tool.name == call.name:
             return mended
         return replace(mended, name=tool.name, repairs=(*mended.repairs, "name"))
@@ -123,6 +125,8 @@ class Toolset:
             return written
         mender = Mender(schema, self._budget)
         inner = self._unwrapped(call, tool)
+        if inner is not None and was_valid and mender.takes_as_further_keys(call.arguments):
+            inner = None
         arguments = mender.arguments(call.arguments if inner is None else inner)
         repairs = mender.repairs if inner is None else {_WRAPPED, *mender.repairs}
         # A schema that allows other keys accepts a misspelt one, which the tool would then ignore.
@@ -131,6 +135,17 @@ class Toolset:
         if error := self._error(arguments, schema, if_unknown=None):
             return written if was_valid else replace(written, error=error)
         return replace(call, arguments=arguments, repairs=(*call.repairs, *sorted(repairs)))
+
+    def _with_windows_paths(self, call: Call, tool: Tool) -> Call:
+        """It comes last, since a key's name says what its value is."""
+        arguments = windows_paths.restored(call.arguments)
+        if arguments == call.arguments:
+            return call
+        restored = replace(
+            call, arguments=arguments, repairs=(*call.repairs, windows_paths.REPAIR), error=None
+        )
+        restored = self._with_mended_arguments(restored, tool, self._schemas[tool.name])
+        return call if restored.error else restored
 
     def _unwrapped(self, call: Call, tool: Tool) -> Json | None:
         declared = self.parameters(tool)

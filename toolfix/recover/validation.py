@@ -4,14 +4,17 @@ jsonschema cannot be interrupted. So each keyword looks at the budget first, and
 take long in a single step are replaced.
 """
 
+import operator
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextvars import ContextVar
+from fractions import Fraction
 from typing import Any
 
 import regex
-from jsonschema import Draft202012Validator, ValidationError, validators
+from jsonschema import Draft3Validator, Draft202012Validator, ValidationError, validators
 from referencing import Registry
 
+from toolfix.core.schemas import type_of
 from toolfix.recover.budget import Budget
 from toolfix.wire_json import Json, dump
 
@@ -67,6 +70,28 @@ def _unevaluated_properties(validator: Any, allowed: object, value: object, sche
         yield from _STOCK["unevaluatedProperties"](validator, allowed, value, schema)
 
 
+def _items(validator: Any, items: object, value: object, schema: Json) -> _Errors:
+    """Before 2020, a list under `items` was what `prefixItems` is now."""
+    if isinstance(items, list):
+        yield from _STOCK["prefixItems"](validator, items, value, schema)
+        items, schema = schema.get("additionalItems", True), {"prefixItems": items}
+    yield from _STOCK["items"](validator, items, value, schema)
+
+
+def _as_written(number: float) -> Fraction | int:
+    """19.99 is a multiple of 0.01, but the float that is nearest to it is not."""
+    return Fraction(repr(number)) if isinstance(number, float) else number
+
+
+def _number_rule(holds: Callable[[Any, Any], bool], complaint: str) -> _Keyword:
+    def check(validator: Any, limit: Any, value: Any, schema: Json) -> _Errors:
+        are_numbers = {type_of(value), type_of(limit)} <= {"integer", "number"}
+        if are_numbers and not holds(_as_written(value), _as_written(limit)):
+            yield ValidationError(f"{value!r} is {complaint} {limit!r}")
+
+    return check
+
+
 def _hashable(value: object) -> Hashable:
     if isinstance(value, dict):
         return frozenset((key, _hashable(item)) for key, item in value.items())
@@ -81,9 +106,11 @@ def _unique_items(validator: Any, wanted: object, value: object, schema: Json) -
         yield ValidationError("has items that are not unique")
 
 
-def _within_budget(keyword: _Keyword) -> _Keyword:
+def _guarded(keyword: _Keyword) -> _Keyword:
     def checked(validator: Any, rule: Any, value: Any, schema: Json) -> Iterable[ValidationError] | None:
         _seconds_left()
+        if value is None and schema.get("nullable") is True:  # also beside `enum` or `$ref`
+            return None
         return keyword(validator, rule, value, schema)
 
     return checked
@@ -95,10 +122,30 @@ _KEYWORDS: dict[str, Any] = _STOCK | {
     "additionalProperties": _additional_properties,
     "unevaluatedProperties": _unevaluated_properties,
     "uniqueItems": _unique_items,
+    "items": _items,
+    "dependencies": Draft3Validator.VALIDATORS["dependencies"],
+    # Branches overlap where a discriminator tells them apart, or where a type's name is unknown.
+    "oneOf": _STOCK["anyOf"],
+    "multipleOf": _number_rule(lambda value, step: value % step == 0, "not a multiple of"),
+    "minimum": _number_rule(operator.ge, "less than the minimum of"),
+    "maximum": _number_rule(operator.le, "greater than the maximum of"),
+    "exclusiveMinimum": _number_rule(operator.gt, "less than or equal to the minimum of"),
+    "exclusiveMaximum": _number_rule(operator.lt, "greater than or equal to the maximum of"),
 }
 _Validator = validators.extend(
-    Draft202012Validator, {name: _within_budget(keyword) for name, keyword in _KEYWORDS.items()}
+    Draft202012Validator, {name: _guarded(keyword) for name, keyword in _KEYWORDS.items()}
 )
+
+
+def matching_parts(patterns: object, key: str, budget: Budget) -> list[Any]:
+    """The schemas under `patternProperties` that describe a key. Where that is unknown, any value fits."""
+    _budget.set(budget)
+    if not isinstance(patterns, dict):
+        return []
+    try:
+        return [part for pattern, part in patterns.items() if _matches(pattern, key)]
+    except (regex.error, TimeoutError):
+        return [{}]
 
 
 def schema_error(value: object, schema: Json, budget: Budget, part: Any = None) -> str | None:
