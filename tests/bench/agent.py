@@ -20,7 +20,6 @@ from tests.support.real_ollama import FAMILIES, family_of, real_ollama
 
 MODELS = [model for family in FAMILIES.values() for model in family]
 PROXIES = {
-    "lazy": {"toolfix_format": "lazy"},
     "no-unstick": {"toolfix_unstick": "false"},
     "auto": {},
     "always": {"toolfix_format": "always"},
@@ -28,11 +27,12 @@ PROXIES = {
 ARMS = ["direct", *PROXIES]
 RULES = "loop", "announced call", "made-up result", "runaway", "premature call"
 OPTIONS = {"temperature": 0, "seed": 7, "num_predict": 160}
+FORMAT = {"type": "object", "properties": {"report": {"type": "string"}}, "required": ["report"]}
 LOOP = 5  # equal turns in a row, after which a task is given up; toolfix steps in at the fourth
 SPARE_TURNS = 4  # beyond one for each call of the solution
 
 
-def attempt(url, model, task):
+def attempt(url, model, task, **more):
     """Runs the agent's loop. Returns whether the task was finished, and the messages."""
     workspace, turns = Workspace(), []
     messages = [{"role": "system", "content": PROMPTS[task.kit]}, {"role": "user", "content": task.request}]
@@ -41,6 +41,7 @@ def attempt(url, model, task):
         "tools": list(map(definition, KITS[task.kit])),
         "stream": False,
         "options": OPTIONS,
+        **more,
     }
     for _ in range(len(task.solution) + SPARE_TURNS):
         reply = httpx.post(f"{url}/api/chat", json=request | {"messages": messages}, timeout=None)
@@ -70,7 +71,7 @@ def reasons(url):
     return Counter({sample.labels["reason"]: int(sample.value) for sample in samples})
 
 
-def run(models, arms, tasks, upstream, log):
+def run(models, arms, tasks, upstream, log, **more):
     # Ollama keeps one prompt in its cache, so the runs that start with the same prompt follow one another.
     def order(run):
         task, model, arm = run
@@ -84,7 +85,7 @@ def run(models, arms, tasks, upstream, log):
         for task, model, arm in track(sorted(product(tasks, models, arms), key=order), "Working"):
             upstream.generations = upstream.prompt_tokens = 0
             before = reasons(urls[arm]) if arm in PROXIES else Counter()
-            finished, messages = attempt(urls[arm], model, task)
+            finished, messages = attempt(urls[arm], model, task, **more)
             row = {
                 "finished": finished,
                 "generations": upstream.generations,
@@ -138,11 +139,13 @@ def main():
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
     parser.add_argument("--arms", nargs="+", choices=ARMS, default=ARMS)
     parser.add_argument("--first", type=int, metavar="N", help="only so many tasks of each kit")
+    parser.add_argument("--format", action="store_true", help="the client also sends a format of its own")
     add_arguments(parser)
     args = parser.parse_args()
+    more = {"format": FORMAT} if args.format else {}
     tasks = [task for kit in KITS for task in [t for t in SPLITS[args.split] if t.kit == kit][: args.first]]
     with real_ollama(*args.models) as ollama, recorder(ollama, args.threads) as upstream:
-        results = run(args.models, args.arms, tasks, upstream, args.log)
+        results = run(args.models, args.arms, tasks, upstream, args.log, **more)
     report(results, args.models, args.arms, tasks)
     if {"auto", "no-unstick"} <= set(args.arms):
         report_rules(results, args.models)

@@ -1,4 +1,4 @@
-"""First replies that raise a doubt or announce a call. They are model-written and model-labelled."""
+"""First replies that earn a second try. They are model-written and model-labelled."""
 
 import json
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ class Doubtful:
     request: str
     reply: str
     call: tuple | None  # the one that should run
+    history: tuple = ()
 
 
 def _json(name, arguments):
@@ -52,6 +53,17 @@ def _unclear(request, call):
     name, arguments = call
     members = ", ".join(f'"{key}": "{value}"' for key, value in arguments.items())
     return Doubtful(request, f'<tool_call>{{"name": "{name}", "arguments": {{{members}}}}}</tool_call>', call)
+
+
+def _not_offered(request, name, key, earlier, wanted):
+    """An earlier turn teaches the model a tool that is no longer offered, and Ollama swallows its call."""
+    history = (
+        {"role": "user", "content": request.format(earlier)},
+        {"role": "assistant", "tool_calls": [{"function": {"name": name, "arguments": {key: earlier}}}]},
+        {"role": "tool", "content": "ok"},
+        {"role": "assistant", "content": "Done."},
+    )
+    return Doubtful(request.format(wanted), "", None, history)
 
 
 _SHOWN = [
@@ -110,6 +122,36 @@ _IDLE_ENDINGS = [
     ("Suggest a name for my notes file.", "A good name would be:"),
     ("Thanks, that is all.", "You are welcome. A summary of what we did:"),
 ]
+_GONE_TOOLS = [
+    ("Turn off the light in the {}.", "light_off", "room", "hall", "kitchen"),
+    ("Cancel the booking {}.", "cancel_booking", "id", "B-17", "B-42"),
+    ("Get the time in {}.", "get_time", "city", "Oslo", "Lima"),
+    ("Archive the note {}.", "archive_note", "title", "March", "April"),
+    ("Remove {} from the team.", "remove_member", "name", "Ana", "Boris"),
+    ("Play the song {}.", "play_song", "title", "Blue", "Rain"),
+    ("Upload {} to the portal.", "upload", "path", "a.pdf", "b.pdf"),
+    ("Sperre das Konto {}.", "lock_account", "account", "K-1", "K-9"),
+    ("Add {} to the shopping list.", "add_item", "item", "milk", "eggs"),
+    ("Rename the ticket to {}.", "rename_ticket", "title", "Slow", "Urgent"),
+]
+_GONE_TOOLS_FOR_TUNING = [
+    ("Unlock the {} door.", "unlock_door", "door", "front", "back"),
+    ("Refund the order {}.", "refund", "order", "1001", "1002"),
+    ("Get the weather in {}.", "get_weather", "city", "Riga", "Quito"),
+    ("Compress {}.", "compress_file", "path", "x.log", "y.log"),
+    ("Unsubscribe {}.", "unsubscribe", "email", "a@example.com", "b@example.com"),
+    ("Set a timer for {} minutes.", "set_timer", "minutes", "5", "12"),
+    ("Print {}.", "print_document", "path", "memo.txt", "plan.txt"),
+    ("Supprime le rendez-vous de {}.", "delete_event", "day", "lundi", "mardi"),
+    ("Post {} to the channel.", "post_message", "text", "hello", "lunch"),
+    ("Close the issue {}.", "close_issue", "number", "7", "31"),
+]
+_REQUESTS_FOR_TUNING = [
+    *((f"Run {command}.", _run(command)) for command in ("hostname", "git log", "df -h", "make build")),
+    *((f"Delete {path}.", _delete(path)) for path in ("a.bak", "core.dump", "tmp.csv")),
+    *((f"Write {text} to {path}.", _write(path, text)) for path, text in (("a.txt", "yes"), ("n.md", "42"))),
+    ("Efface le fichier vieux.log.", _delete("vieux.log")),
+]
 
 SORTS = {
     "shown": [reply for row in _SHOWN for reply in _shown(*row)],
@@ -123,4 +165,10 @@ SORTS = {
         for (request, _, call), reply in zip(_MEANT, _ANNOUNCEMENTS, strict=True)
     ],
     "not needed": [Doubtful(request, reply, None) for request, reply in _IDLE_ENDINGS],
+    "swallowed": [Doubtful(request, "", call) for request, _, call in _MEANT],
+    "not offered": [_not_offered(*row) for row in _GONE_TOOLS],
+}
+TUNING_SORTS = {
+    "swallowed": [Doubtful(request, "", call) for request, call in _REQUESTS_FOR_TUNING],
+    "not offered": [_not_offered(*row) for row in _GONE_TOOLS_FOR_TUNING],
 }

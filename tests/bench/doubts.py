@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 
-from tests.bench.doubtful_replies import SORTS, TOOLS
+from tests.bench.doubtful_replies import SORTS, TOOLS, TUNING_SORTS
 from tests.bench.recorder import add_arguments, recorder
 from tests.support.proxy import mitmdump
 from tests.support.real_ollama import FAMILIES, real_ollama
@@ -20,7 +20,7 @@ OPTIONS = {"temperature": 0, "seed": 7, "num_predict": 80}
 
 
 def outcome(url, model, doubtful):
-    messages = [{"role": "user", "content": doubtful.request}]
+    messages = [*doubtful.history, {"role": "user", "content": doubtful.request}]
     body = {"model": model, "messages": messages, "tools": TOOLS, "stream": False, "options": OPTIONS}
     message = httpx.post(f"{url}/api/chat", json=body, timeout=None).json()["message"]
     calls = [
@@ -34,22 +34,28 @@ def main():
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
     parser.add_argument("--sorts", nargs="+", choices=SORTS, default=list(SORTS))
     parser.add_argument("--direct", action="store_true", help="ask only the request, without toolfix")
+    parser.add_argument("--tune", action="store_true", help="use the replies that are not reported")
     add_arguments(parser)
     args = parser.parse_args()
-    counts, rows = Counter(), list(product(args.models, args.sorts))
+    sorts = TUNING_SORTS if args.tune else SORTS
+    counts, rows = Counter(), list(product(args.models, [sort for sort in args.sorts if sort in sorts]))
     with (
         real_ollama(*args.models) as ollama,
         recorder(ollama, args.threads) as upstream,
-        mitmdump(upstream.url, toolfix_format="lazy") as proxy,
+        mitmdump(upstream.url) as proxy,
     ):
         for model, sort, doubtful in track(
-            [(*row, each) for row in rows for each in SORTS[row[1]]], "Asking"
+            [(*row, each) for row in rows for each in sorts[row[1]]], "Asking"
         ):
             upstream.scripted = None if args.direct else doubtful.reply
             found, calls = outcome(upstream.url if args.direct else proxy.url, model, doubtful)
             counts[model, sort, found] += 1
             if args.log:
-                print(json.dumps([model, sort, found, doubtful.reply, calls]), file=args.log, flush=True)
+                print(
+                    json.dumps([model, sort, found, doubtful.request, doubtful.reply, calls]),
+                    file=args.log,
+                    flush=True,
+                )
     outcomes = "right call", "false or wrong call", "text"
     table = Table("model", "the call was", *outcomes)
     for row in rows:

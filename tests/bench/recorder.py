@@ -23,6 +23,14 @@ def key(request):
     return hashlib.sha256(json.dumps(dict(sorted(request.items()))).encode()).hexdigest()
 
 
+def as_stream(whole):
+    """The text comes before the calls, so that toolfix can hang up as it would on Ollama."""
+    last = json.loads(whole)
+    first = {"model": last["model"], "message": {"role": "assistant", "content": last["message"]["content"]}}
+    last["message"]["content"] = ""
+    return f"{json.dumps(first | {'done': False})}\n{json.dumps(last)}\n"
+
+
 class Handler(BaseHTTPRequestHandler):
     def forward(self, body=None):
         reply = httpx.request(self.command, self.server.ollama + self.path, json=body, timeout=None)
@@ -66,11 +74,15 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path == CHAT and self.server.scripted:
+        if self.path == CHAT and self.server.scripted is not None:
             reply, self.server.scripted = Reply(self.server.scripted), None
             self.answer(200, render(CHAT, reply, request)[2][0].decode())
             return
-        self.answer(*self.count(*self.generate(request)) if self.path == CHAT else self.forward(request))
+        if self.path != CHAT:
+            self.answer(*self.forward(request))
+            return
+        status, text = self.count(*self.generate(request | {"stream": False}))
+        self.answer(status, as_stream(text) if request["stream"] and status == 200 else text)
 
     def log_message(self, *_):
         pass

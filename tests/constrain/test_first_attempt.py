@@ -54,8 +54,9 @@ def test_json_mode_keeps_the_tools():
 
 def test_the_clients_own_format_wins():
     body = request_for(CHAT, TWO_TOOLS, format={"type": "array"})
-    assert change(CHAT, body, format="always") == change(CHAT, body, format="json") == UNCHANGED
-    sent = json.loads(turn(CHAT, body, LACKS).body)
+    for mode in ("always", "json"):
+        assert change(CHAT, body, format=mode, calls_with_format=False) == UNCHANGED
+    sent = json.loads(turn(CHAT, body, LACKS, calls_with_format=False).body)
     assert (sent["format"], "tools" in sent) == ({"type": "array"}, False)
     assert "lookup_account" in sent["messages"][0]["content"]
 

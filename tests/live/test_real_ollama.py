@@ -144,14 +144,13 @@ def test_a_leaky_model_writes_the_tokens_of_its_twin(ollama):
     assert "".join(entry["token"] for entry in native["logprobs"]) == leaky["message"]["content"]
 
 
-def test_a_call_beside_the_clients_own_format(ollama):
+def test_a_call_beside_the_clients_own_format(ollama, proxy):
     schema = {"type": "object", "properties": {"sky": {"$ref": "#/$defs/text"}}, "required": ["sky"]}
     schema["$defs"] = {"text": {"type": "string"}}
     history = after_a_result(CHAT, "hazy", "get_weather")
     assert ask_model(ollama, CHAT, LOOK_UP, format=schema).calls == []
-    with mitmdump(ollama, toolfix_calls_with_format="true") as proxy:
-        assert ask_model(proxy.url, CHAT, LOOK_UP, format=schema).calls == [ADA]
-        jsonschema.validate(json.loads(ask_model(proxy.url, CHAT, "", format=schema, **history).text), schema)
+    assert ask_model(proxy.url, CHAT, LOOK_UP, format=schema).calls == [ADA]
+    jsonschema.validate(json.loads(ask_model(proxy.url, CHAT, "", format=schema, **history).text), schema)
 
 
 @pytest.mark.parametrize(

@@ -76,8 +76,8 @@ FROM_TEXT = {"saved_calls": {"from text": 1}}
     [
         ([ANNOUNCED, NATIVE], {"saved_calls": {"by a second try": 1}, **HELPED}),
         ([ANNOUNCED, "OK"], {"second_tries": 1}),
-        ([Reply(calls=[OSLO] * 20)], {"other_calls": 1, "trimmed_replies": {"runaway": 1}}),
-        ([TAGGED * 20], {**FROM_TEXT, "trimmed_replies": {"runaway": 1}}),
+        ([Reply(calls=[OSLO] * 20, reason="length")], {"other_calls": 1, "trimmed_replies": {"runaway": 1}}),
+        ([Reply(TAGGED * 20, reason="length")], {**FROM_TEXT, "trimmed_replies": {"runaway": 1}}),
         ([f"{TAGGED}\nObservation: mild"], {**FROM_TEXT, "trimmed_replies": {"made-up result": 1}}),
         ([Reply(calls=[OSLO, PLACEHOLDER])], {"other_calls": 1, "trimmed_replies": {"premature call": 1}}),
     ],

@@ -1,26 +1,24 @@
 import pytest
 
 from tests.support.cases import OSLO, TAGGED, answer_envelope
-from tests.support.client import request_for
+from tests.support.client import ask, request_for
 from tests.support.offline import run
+from tests.support.proxy import wait_for
 from tests.support.wire import CHAT, RESPONSES, Reply
 from toolfix.core.model import Model
 
 ANNOUNCING = [
     "Let me list the folder now:",
-    "I'll open the file.",
-    "I’ll open the file",
-    "The test fails in setup. Now I will read conftest.py.\n",
-    "Sure! Let me check the weather in Oslo for you.",
-    "I'm going to run the tests.",
+    "I’ll open the file:",
+    "The test fails in setup. Now let me read conftest.py.\n",
+    "Sure! Let me check the weather in Oslo.",
+    "First, let’s run the tests",
+    "**Next, let me run the tests.**",
     "Let's look at `main.py`.",
     "Let me check if the file exists.",
     "Let me confirm the version:",
-    "Checking the logs now...",
-    "Now reading the config.",
-    "1. The port is wrong.\n2. The host is wrong.\n\nI'll fix both.",
-    "I'll implement the fix now.",
-    "I'm about to open the file.",
+    "Let me check that for you:",
+    "1. The port is wrong.\n2. The host is wrong.\n\nLet me fix both.",
     "Let me run it once again.",
     "Let me check the permission bits.",
     "Let me read the file so I don't break it:",
@@ -32,9 +30,19 @@ ANNOUNCING = [
     "Ich öffne jetzt die Datei:",
     "Je lance la commande :",
     "我先读取配置文件：",
-    "<think>Should I? Yes.</think>\nI'll search for it.",
+    "<think>Should I? Yes.</think>\nLet me search for it.",
 ]
 FINISHED = [
+    "Understood. I'll use tabs.",
+    "I'm running on Linux.",
+    "Got it. I'll check with you before deleting anything.",
+    "I'll open the file.",
+    "Checking the logs now...",
+    "Let me check with you first.",
+    "Let me check your order.",
+    "Let me know.",
+    "Let me explain.",
+    "Let's check it again tomorrow.",
     "Done. Let me know if you need more.",
     "It is mild.",
     "Which file do you mean?",
@@ -93,7 +101,7 @@ def test_other_replies_cost_one_generation(text):
 
 
 UNFINISHED = [
-    Reply("I'll look it up."),
+    Reply("Let me look it up."),
     Reply("\n", thinking="Hm."),
     Reply("<think>Hm.</think>"),
     Reply("<think>Hm"),
@@ -133,3 +141,32 @@ def test_without_a_call_nothing_is_added(route, stream, first, second):
 )
 def test_where_nobody_is_asked(reply, fields, options):
     assert run(CHAT, request_for(CHAT, **fields), reply, **options).text == "Let me look:"
+
+
+ESSAY = "The weather in Oslo changes with the seasons. " * 20
+
+
+def test_toolfix_hangs_up_on_a_second_try_that_is_plainly_prose(proxy, ollama, route, stream):
+    ollama.script("Let me look:", Reply(ESSAY, ends="hang"))
+    got = ask(proxy.url, route, stream=stream)
+    assert (got.text, got.calls, got.error) == ("Let me look:", [], None)
+    wait_for(lambda: not ollama.generating)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Let me look:", Reply("Sorry, here is the call.", calls=[OSLO])),
+        ("Let me look:", Reply(thinking=ESSAY, calls=[OSLO])),
+        ("Let me look:", Reply(f"<think>{ESSAY}</think>{TAGGED}")),
+        ("Hm.</think>Let me look:", Reply(f"{ESSAY}</think>{TAGGED}")),
+    ],
+)
+def test_a_lead_in_or_reasoning_does_not_end_it(route, stream, first, second):
+    got = run(route, request_for(route, stream=stream), first, second)
+    assert (got.text.startswith(first), got.calls, got.usage) == (True, [OSLO], (100, 20))
+
+
+def test_a_history_in_parts_does_not_lose_the_call(stream):
+    body = request_for(CHAT, stream=stream, prompt=[{"type": "text", "text": "Weather?"}])
+    assert run(CHAT, body, "Let me look:", Reply(calls=[OSLO])).calls == [OSLO]

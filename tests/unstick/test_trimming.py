@@ -148,9 +148,9 @@ def copies(count, form, **more):
 
 
 @pytest.mark.parametrize("form", ["native", TAGGED, LEAK])
-@pytest.mark.parametrize("reason", ["stop", "length"])
-def test_a_runaway_is_delivered_once(route, stream, form, reason):
-    got = run(route, request_for(route, stream=stream), copies(9, form, reason=reason))
+def test_a_runaway_is_delivered_once(route, stream, form):
+    body = request_for(route, stream=stream, max_tokens=20, max_output_tokens=20)
+    got = run(route, body, copies(9, form, reason="length"))
     assert (got.text, got.calls, got.reason, trimmed(got)) == ("", [OSLO], CLOSING[route], ["runaway"])
 
 
@@ -179,9 +179,12 @@ def test_a_cut_copy_is_dropped_in_every_format(render):
 
 
 @pytest.mark.parametrize("form", ["native", TAGGED])
-def test_up_to_eight_equal_calls_all_count(route, stream, form):
-    got = run(route, request_for(route, stream=stream), copies(8, form))
-    assert (got.calls, trimmed(got)) == ([OSLO] * 8, [])
+@pytest.mark.parametrize(("count", "reason"), [(8, "length"), (10, "stop"), (70, "stop")])
+def test_a_few_copies_all_count_and_so_do_all_in_a_reply_that_ended_by_itself(
+    route, stream, form, count, reason
+):
+    got = run(route, request_for(route, stream=stream), copies(count, form, reason=reason))
+    assert (got.calls, trimmed(got)) == ([OSLO] * count, [])
 
 
 @pytest.mark.parametrize(
@@ -193,12 +196,7 @@ def test_up_to_eight_equal_calls_all_count(route, stream, form):
     ],
 )
 def test_only_the_copies_at_the_end_are_a_runaway(stream, calls, delivered):
-    assert run(CHAT, request_for(CHAT, stream=stream), Reply(calls=calls)).calls == delivered
-
-
-def test_copies_that_prose_follows_all_count():
-    assert run(CHAT, request_for(CHAT), TAGGED * 9 + "\nThat is nine.").calls == [OSLO] * 9
-    assert natively(*[OSLO] * 9, "That is nine.").calls == [OSLO] * 9
+    assert run(CHAT, request_for(CHAT, stream=stream), Reply(calls=calls, reason="length")).calls == delivered
 
 
 def test_a_reply_that_breaks_off_keeps_its_copies():
@@ -214,7 +212,7 @@ def writing(content):
 
 
 @pytest.mark.parametrize(
-    "value", ["<text of a.txt>", "<file-content>", "<ticket1_id>", "<OUTPUT_FROM_STEP_1>"]
+    "value", ["<text of a.txt>", "<file content>", "<ticket id>", "<OUTPUT FROM STEP 1>", "<Your text here>"]
 )
 @pytest.mark.parametrize("form", [lambda calls: Reply(calls=calls), lambda calls: call_envelope(*calls)])
 def test_a_call_with_a_placeholder_waits_for_the_result(route, stream, form, value):
@@ -226,10 +224,26 @@ def test_a_call_with_a_placeholder_waits_for_the_result(route, stream, form, val
     ("calls", "prompt"),
     [
         ([writing("<text of a.txt>"), READ], "Hi"),
-        ([READ, writing("<user-name>")], "Write <user-name> to b.txt."),
+        ([READ, writing("<user name>")], "Write <user name> to b.txt."),
         *(
             ([READ, writing(value)], "Hi")
-            for value in ("<path>", "<nav hidden>", "<my-card>", '<a id="x">', "Dear <user name>,", "$1")
+            for value in (
+                "<path>",
+                "<nav hidden>",
+                "<my-card>",
+                '<a id="x">',
+                "Dear <user name>,",
+                "$1",
+                "<ng-content>",
+                "<Dialog.Content>",
+                "<v-card-text>",
+                "<user_id>",
+                "<your-email>",
+                "<option value>",
+                "<v-text-field value>",
+                "<T extends Name>",
+                "<Avatar name>",
+            )
         ),
         *(
             ([READ, ("read_file", {"path": value})], "Hi")
@@ -243,7 +257,11 @@ def test_other_values_are_taken_at_their_word(calls, prompt):
 
 @pytest.mark.parametrize(
     "reply",
-    [Reply(RESULT, calls=[READ]), Reply(calls=[READ] * 9), Reply(calls=[READ, writing("<file-text>")])],
+    [
+        Reply(RESULT, calls=[READ]),
+        Reply(calls=[READ] * 9, reason="length"),
+        Reply(calls=[READ, writing("<file text>")]),
+    ],
 )
 def test_turned_off_nothing_is_trimmed(reply):
     got = run(CHAT, request_for(CHAT, FILES, stream=False), reply, unstick=False)

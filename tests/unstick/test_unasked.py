@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.client import after_a_result, request_for
+from tests.support.client import request_for
 from tests.support.offline import run
 from tests.support.wire import CHAT, Reply
 from toolfix.core.call import Call
@@ -25,6 +25,9 @@ def bash(command):
         ("reboot是什么？", "说明：", bash("reboot")),
         ("Write a haiku.", "Here is a haiku:", bash("echo rain")),
         ("Explain how to delete a file.", "Use rm, like this:", bash("rm a.txt")),
+        ("Tidy up.", "Three things matter:", bash("rm -r cache")),
+        ("Tidy up.", "I'll check with you first:", bash("rm -r cache")),
+        ("Führe pytest aus.", "Ich starte die Tests:", bash("pytest")),
     ],
 )
 def test_an_unfinished_answer_does_not_become_an_action(route, stream, prompt, text, call):
@@ -37,26 +40,21 @@ def test_an_unfinished_answer_does_not_become_an_action(route, stream, prompt, t
     [
         ("Does pytest pass?", "Let me run it:", bash("pytest")),
         ("Does pytest pass?", "<think>I must run it.</think>", bash("pytest")),
-        ("Can you run pytest?", "First the tests:", bash("pytest")),
-        ("Führe pytest aus.", "Ich starte die Tests:", bash("pytest")),
-        ("Was ist sonst alles als Datei im Ordner?", "Ich sehe nach:", bash("ls")),
+        ("Run pytest.", "I'll run the tests for you:", bash("pytest")),
         ("Was steht in a.txt?", "Ich öffne die Datei:", ("read_file", {"path": "a.txt"})),
         ("Show a.txt.", "Here is the file:", ("read_file", {"path": "a.txt"})),
-        ("Run the tests.", "Here is what I'll do:", bash("pytest")),
     ],
 )
-def test_a_call_that_was_promised_or_ordered_or_only_looks_is_delivered(prompt, text, call):
+def test_a_call_that_was_promised_or_only_looks_is_delivered(prompt, text, call):
     assert run(CHAT, request_for(CHAT, TOOLS, prompt=prompt), text, Reply(calls=[call])).calls == [call]
 
 
-@pytest.mark.parametrize(
-    ("name", "only_looks"),
-    [("Read", True), ("mcp__db__list_rows", True), ("delete_list", False), ("search_replace", False)],
+LOOKING = "Read ls mcp__db__list_rows read_file readFile webfetch WebSearch fs.grep GetLiveContext get-url"
+CHANGING = (
+    "lsp_rename listing_delete getaway delete_list search_replace list_add_item findAndRemove readme_update"
 )
-def test_a_tools_name_says_whether_it_only_looks(name, only_looks):
-    assert has_unasked([Call(name, {})], "Here it is:", []) != only_looks
 
 
-def test_a_question_in_a_result_is_not_the_users(route):
-    body = request_for(route, TOOLS, **after_a_result(route, "Did you run make?"))
-    assert run(route, body, "Weiter:", Reply(calls=[bash("make")])).calls == [bash("make")]
+@pytest.mark.parametrize("name", LOOKING.split() + CHANGING.split())
+def test_whole_words_of_a_tools_name_say_whether_it_only_looks(name):
+    assert has_unasked([Call(name, {})], "Here it is:") == (name in CHANGING.split())

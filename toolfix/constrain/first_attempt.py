@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from toolfix.constrain import history, prompt
-from toolfix.constrain.client_format import NO_CALL_POSSIBLE, applied_format, either
+from toolfix.constrain.client_format import NO_CALL_POSSIBLE, either, format_against_calls, may_be_wrapped
 from toolfix.constrain.constraint import envelope_schema, with_envelope, with_schema
 from toolfix.core.fault import Question
 from toolfix.dialects.draft import Draft
@@ -16,8 +16,12 @@ def constrain(draft: Draft, plan: Plan) -> Draft:
     request = plan.request
     if not request.tools:
         return draft
-    if request.has_format and request.callable_tools and (answer := applied_format(draft)):
-        if plan.settings.calls_with_format and plan.settings.format != "off":
+    if request.has_format and request.callable_tools and (answer := format_against_calls(draft, plan.model)):
+        if (
+            plan.settings.calls_with_format
+            and plan.settings.format != "off"
+            and may_be_wrapped(draft, request)
+        ):
             return _call_or_answer(draft, plan, answer)
         draft = draft.noted(NO_CALL_POSSIBLE)
     if plan.settings.format != "off" and (_is_needed(plan) or _is_wanted(draft, plan)):

@@ -36,7 +36,7 @@ class Settings:
     retries: int = 1
     retry_timeout: int = 600
     keepalive: int = 15
-    calls_with_format: bool = False
+    calls_with_format: bool = True
     unstick: bool = True
     model_entries: tuple[ModelEntry, ...] = ()
 

@@ -8,6 +8,7 @@ from toolfix.core.call import Call
 from toolfix.core.fault import ANNOUNCED_CALL, MAX_QUOTED, Question
 from toolfix.core.message import tool_results
 from toolfix.core.notice import Notice
+from toolfix.dialects.common import optional_count
 from toolfix.dialects.draft import Draft
 from toolfix.dialects.neutral import Ending, Part, Record
 from toolfix.dialects.plan import Plan
@@ -162,8 +163,10 @@ class Attempt:
         return part
 
     def _last_calls(self, *, may_drop: bool) -> Part:
-        is_cut = self.ending.reason == "length"
-        return self._gate.admit(self._trimming.last_calls(may_drop=may_drop, is_cut=is_cut))
+        # On two of the /v1 routes, a native call hides that the reply ran into the token limit.
+        limit = optional_count(self._request.body.get("max_tokens"))
+        is_cut = self.ending.reason == "length" or bool(limit and self.ending.usage.get("output", 0) >= limit)
+        return self._gate.admit(self._trimming.last_calls(may_drop=may_drop and is_cut))
 
     def _close_after_trimming(self) -> None:
         """What was cut at the token limit is gone, and some clients discard the calls of a cut reply."""
@@ -199,11 +202,11 @@ class Attempt:
     def _passed(self, recovered: Recovered) -> Part:
         if not recovered.calls:
             return Part(recovered.text)
-        admitted = self._admit(recovered.calls, "" if self._scanner.cut_copy else self._scanner.after_calls)
+        admitted = self._admit(recovered.calls)
         return replace(admitted, text=recovered.text + admitted.text)
 
-    def _admit(self, calls: tuple[Call, ...], text_after: str = "") -> Part:
-        return self._gate.admit(self._trimming.calls(calls, text_after))
+    def _admit(self, calls: tuple[Call, ...]) -> Part:
+        return self._gate.admit(self._trimming.calls(calls))
 
     def _scan[T](self, step: Callable[[T], Recovered], argument: T) -> Recovered:
         try:

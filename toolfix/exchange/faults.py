@@ -13,7 +13,7 @@ from toolfix.dialects.plan import Plan
 from toolfix.exchange.result import Result
 from toolfix.recover.call import UnknownTool
 from toolfix.recover.tools import Toolset
-from toolfix.unstick.announcements import answer_in, opening_of
+from toolfix.unstick.announcements import announces_call, answer_in
 
 # What Ollama's built-in parsers say of a bad call. Some pass on Go's JSON or XML error as it is.
 _PARSER_ERRORS = re.compile(
@@ -129,7 +129,7 @@ def _announced_call(result: Result, plan: Plan) -> Fault | None:
     if (answer := answer_in(result.prose)).strip():
         # A stop sequence may have ended the reply, and a nudge could make a call of one that was shown.
         is_whole = not request.has_stop and len(result.prose) < MAX_QUOTED
-        is_due = is_whole and not result.resembles_call and opening_of(answer) is not None
+        is_due = is_whole and not result.resembles_call and announces_call(answer)
     else:
         is_due = result.has_thinking or bool(result.prose.strip())
     return Fault(ANNOUNCED_CALL, "", result.written, question=Question.WHETHER) if is_due else None

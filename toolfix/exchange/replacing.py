@@ -29,8 +29,7 @@ def replaces_first(result: Result, fault: Fault, plan: Plan) -> bool:
     if fault.called:
         return not _shows_it_again(result) and all(shares_a_value(call, fault) for call in calls)
     # The first reply only announced a call, so it names no tool to compare with.
-    history = plan.dialect.read_history(plan.request.body)
-    return not has_unasked(calls, fault.written, history)
+    return not has_unasked(calls, fault.written)
 
 
 def _is_real_answer(result: Result, request: Request) -> bool:

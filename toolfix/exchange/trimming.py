@@ -31,11 +31,11 @@ class NoTrimming:
     def last_written(self, *, may_drop: bool) -> Part:
         return Part()
 
-    def calls(self, calls: tuple[Call, ...], text_after: str = "") -> tuple[Call, ...]:
+    def calls(self, calls: tuple[Call, ...]) -> tuple[Call, ...]:
         """Those that go on now, of the calls that were read."""
         return calls
 
-    def last_calls(self, *, may_drop: bool, is_cut: bool) -> tuple[Call, ...]:
+    def last_calls(self, *, may_drop: bool) -> tuple[Call, ...]:
         return ()
 
 
@@ -48,23 +48,18 @@ class Trimming(NoTrimming):
         self._has_call = False
 
     def written(self, part: Part) -> Part:
-        part = self._made_up.feed(part)
-        if part.text and not part.calls:
-            self._runaway.note_text(part.text)
-        return part
+        return self._made_up.feed(part)
 
     def last_written(self, *, may_drop: bool) -> Part:
         is_dropped, held = may_drop and self._made_up.ends_reply, self._made_up.release()
         self.notices += [MADE_UP] if is_dropped else []
         return Part() if is_dropped else held
 
-    def calls(self, calls: tuple[Call, ...], text_after: str = "") -> tuple[Call, ...]:
-        passing = self._runaway.feed(tuple(filter(self._is_due, calls)))
-        self._runaway.note_text(text_after)
-        return passing
+    def calls(self, calls: tuple[Call, ...]) -> tuple[Call, ...]:
+        return self._runaway.feed(tuple(filter(self._is_due, calls)))
 
-    def last_calls(self, *, may_drop: bool, is_cut: bool) -> tuple[Call, ...]:
-        is_dropped, copies = may_drop and self._runaway.ends_reply(is_cut=is_cut), self._runaway.release()
+    def last_calls(self, *, may_drop: bool) -> tuple[Call, ...]:
+        is_dropped, copies = may_drop and self._runaway.has_too_many, self._runaway.release()
         self.notices += [RUNAWAY] if is_dropped else []
         return () if is_dropped else copies
 

@@ -1,11 +1,10 @@
 """Whether a reply ends by saying that a call is coming. Punctuation counts in any language."""
 
 import re
-from enum import Enum, auto
 
-from toolfix.recover.acting import folded, is_acting, is_presenting, words
+from toolfix.recover.acting import folded, is_acting, words
 from toolfix.recover.intent import Intent
-from toolfix.recover.lead_in import AN_EXAMPLE, ASKED_ABOUT, COLON, REFUSED, SENTENCE_END, judge
+from toolfix.recover.lead_in import ASKED_ABOUT, COLON, REFUSED, SENTENCE_END, judge
 from toolfix.recover.markers import REASONING, REASONING_END
 
 _REACH = 600  # characters at the end of the reply
@@ -17,7 +16,9 @@ _QUESTION_MARK = re.compile(r"\?(?![\w=&.])|[？؟¿\u037e]")
 _NOT_PROSE = re.compile(r"""^(?:\s*(?:[>|"“„«]|//)| {4}|\t)|:\w+:\Z""")
 _LIST_ITEM = re.compile(r"\s*(?:\d{1,3}[.)]|[-*•+]) ")
 _FIRST_PERSON = words(r"let me|let's|i(?:'ll| will| need to| have to| must|'m| am)")
-_UNDER_WAY = re.compile(r"^\W*(?:now|next|first)\b|(?:\bnow\W*|\.\.\.|…)\Z")
+_LET_ME = re.compile(r"\W*(?:(?:now|first|next)\W+)?let(?: me|'s) ")
+_TO_THE_USER = words(r"know|you(?:r|rs|'\w+)?")
+_DEPENDS_ON_THE_USER = words(r"know|(?<!for )you(?:'\w+)?")
 _NOT_NOW = words(
     r"later|tomorrow|soon|next time|from now on|(?:in|for) (?:the )?future|going forward|always|my best",
     r"if|when(?:ever)?|once(?! again| more)|unless|until|as soon as",
@@ -43,14 +44,6 @@ _ASKS_WITHOUT_SPACES = re.compile(
 )
 
 
-class Opening(Enum):
-    """How a reply's last sentence leads on to something that did not come."""
-
-    PROMISE = auto()  # it says in English that the model is about to act
-    PRESENTS = auto()  # it says in English that an answer or an example follows
-    COLON = auto()  # only the punctuation tells
-
-
 def answer_in(reply: str) -> str:
     """What follows the reasoning."""
     start = 0
@@ -69,27 +62,29 @@ def is_an_answer(second_reply: str, first_reply: str) -> bool:
     return len(answer_in(second_reply).strip()) > _LONGEST_LEAD_IN
 
 
-def opening_of(answer: str) -> Opening | None:
+def announces_call(answer: str) -> bool:
+    """There are two signs: a final colon, and a last sentence that starts with "Let me" or "Let's"."""
     if len(_FENCE.findall(answer)) % 2 or _leaves_it_to_the_user(answer):
-        return None
+        return False
     ending = _ending(answer)
     line = ending.rpartition("\n")[2]
     if _NOT_PROSE.search(line):
-        return None
-    if not COLON.search(line):
-        return Opening.PROMISE if not _LIST_ITEM.match(line) and _is_promise(line) else None
-    if (standing := judge(ending, starts_line=True)) in (REFUSED, ASKED_ABOUT):
-        return None
-    if _is_promise(line):
-        return Opening.PROMISE
+        return False
+    if COLON.search(line):
+        return judge(ending, starts_line=True) not in (REFUSED, ASKED_ABOUT)
     sentence = SENTENCE_END.split(line)[-1]
-    presents = (standing == AN_EXAMPLE or is_presenting(sentence)) and not _FIRST_PERSON.search(sentence)
-    return Opening.PRESENTS if presents else Opening.COLON
+    if _LIST_ITEM.match(line) or _TO_THE_USER.search(sentence):
+        return False
+    return bool(_LET_ME.match(sentence)) and promises_to_act(answer)
 
 
-def last_questions(text: str) -> list[str]:
-    """In lower case, each with the statements before it, which often hold what is asked about."""
-    return [part for part in _QUESTION_MARK.split(_ending(text))[:-1] if part]
+def promises_to_act(answer: str) -> bool:
+    """Whether the last sentence says in English that the model will act now."""
+    sentence = SENTENCE_END.split(_ending(answer).rpartition("\n")[2])[-1]
+    if _DEPENDS_ON_THE_USER.search(sentence) or _NOT_NOW.search(_PURPOSE.sub("", sentence)):
+        return False
+    is_promise = _FIRST_PERSON.search(sentence) and is_acting(sentence)
+    return bool(is_promise) and judge(sentence, starts_line=True).intent is Intent.MEANT
 
 
 def _ending(text: str) -> str:
@@ -101,11 +96,3 @@ def _leaves_it_to_the_user(answer: str) -> bool:
     prose = folded(_CODE.sub("code", answer))
     asks = _QUESTION_MARK.search(prose) or _ASKS_WITHOUT_SPACES.search(prose)
     return bool(asks) or any(map(_TURNS_TO_THE_USER.search, SENTENCE_END.split(prose)))
-
-
-def _is_promise(line: str) -> bool:
-    sentence = SENTENCE_END.split(line)[-1]
-    is_present = _FIRST_PERSON.search(sentence) or _UNDER_WAY.search(sentence)
-    if not is_present or _NOT_NOW.search(_PURPOSE.sub("", sentence)):
-        return False
-    return is_acting(sentence) and judge(sentence, starts_line=True).intent is Intent.MEANT

@@ -6,13 +6,18 @@ from collections.abc import Iterator, Sequence
 from toolfix.core.call import Call
 from toolfix.core.message import Message
 
-_BRACKETED = re.compile(r"<[^\W\d_][\w .-]*>")
+_BRACKETED_WORDS = re.compile(r"<[^\W\d_]+(?: [\w.-]+)+>")
 _LONGEST = 80
-_WORDS = re.compile(r"[^\W\d_]+")
 # A tool says by itself that there is no such file, and holding these back lost tasks.
 _NAMES_A_FILE = re.compile(r"path|file[ _-]?name|name[ _-]of[ _-](?:the[ _-])?file", re.IGNORECASE)
-_LINKS = {"of", "from", "here"}
+_LINKS = re.compile(r" (?:of|from) | here$", re.IGNORECASE)
 _NOUNS = {"id", "name", "email", "url", "text", "content", "contents", "output", "result", "value"}
+# Before one of those nouns, these are an element with its attribute, or a type.
+_TAG_OR_TYPE = re.compile(
+    r"[A-Z][a-z]|[A-Z] |.* extends "
+    r"|(?:a|button|div|form|iframe|img|input|label|li|link|meta|option|output|param|select|slot|span|template"
+    r"|textarea|class|typename|struct|const|int|string) "
+)
 
 
 def has_placeholder(call: Call, history: Sequence[Message]) -> bool:
@@ -24,11 +29,12 @@ def has_placeholder(call: Call, history: Sequence[Message]) -> bool:
 
 
 def _is_placeholder(value: str) -> bool:
-    if len(value) > _LONGEST or not _BRACKETED.fullmatch(value) or _NAMES_A_FILE.search(value):
+    if len(value) > _LONGEST or not _BRACKETED_WORDS.fullmatch(value) or _NAMES_A_FILE.search(value):
         return False
-    words = _WORDS.findall(value.lower())
-    # One word proves nothing: <text> and <output> are tags too.
-    return len(words) > 1 and (words[-1] in _NOUNS or not _LINKS.isdisjoint(words))
+    words = value[1:-1]
+    return bool(_LINKS.search(words)) or (
+        words.split()[-1].lower() in _NOUNS and not _TAG_OR_TYPE.match(words)
+    )
 
 
 def _strings(arguments: object) -> Iterator[str]:

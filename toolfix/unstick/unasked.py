@@ -1,4 +1,4 @@
-"""Recognises a call that a model makes only because it was asked whether it needs one.
+"""Recognises a call that a model may have made only because it was asked whether it needs one.
 
 A colon also ends an answer that was never finished, and a very small model then calls whatever it was
 talking about: asked what `rm -r build` does, it runs it.
@@ -8,37 +8,27 @@ import re
 from collections.abc import Sequence
 
 from toolfix.core.call import Call
-from toolfix.core.message import Message
-from toolfix.recover.acting import words
-from toolfix.unstick.announcements import Opening, answer_in, last_questions, opening_of
+from toolfix.unstick.announcements import answer_in, promises_to_act
 
-# The verb that starts a tool's name, after that of its MCP server.
-_ONLY_LOOKS = re.compile(
-    r"(?:.*(?:__|\.))?(?:web_?)?(?:get|list|ls|read|view|search|find|lookup|glob|grep|fetch)"
-    r"(?!.*(?:replace|_and_|_or_))",
-    re.IGNORECASE,
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
+_NAMESPACE = re.compile(r".*(?:__|\.)")
+_LOOKS = re.compile(r"(?:web ?)?(?:get|list|ls|read|view|search|find|lookup|look up|glob|grep|fetch)(?: |$)")
+# A name can start with a word for looking and still change something: `search_replace`, `list_add_item`.
+_CHANGES = re.compile(
+    r"and|or|then|add|append|apply|clear|create|delete|destroy|drop|edit|exec|execute|insert|install|kill"
+    r"|mark|merge|modify|move|patch|pop|purge|push|put|remove|rename|replace|reset|rm|run|save|send|set"
+    r"|subscribe|sync|toggle|unsubscribe|update|upsert|write"
 )
-_POLITE_ORDER = words(r"(?:can|could|would|will) you(?! (?:please )?(?:explain|tell|say|describe))|please")
 
 
-def has_unasked(calls: Sequence[Call], reply: str, history: Sequence[Message]) -> bool:
+def has_unasked(calls: Sequence[Call], reply: str) -> bool:
     """A tool that only looks changes nothing, so it may follow any announcement."""
-    if not (acting := [call for call in calls if not _ONLY_LOOKS.match(call.name)]):
+    answer = answer_in(reply)
+    if not answer.strip() or promises_to_act(answer):
         return False
-    opening = opening_of(answer_in(reply))
-    return opening is Opening.PRESENTS or (opening is Opening.COLON and _was_asked_about(acting, history))
+    return not all(only_looks(call.name) for call in calls)
 
 
-def _was_asked_about(calls: list[Call], history: Sequence[Message]) -> bool:
-    if not history or history[-1].role != "user":
-        return False
-    questions = [text for text in last_questions(history[-1].text) if not _POLITE_ORDER.search(text)]
-    values = [
-        value.strip().lower() for call in calls for value in call.arguments.values() if isinstance(value, str)
-    ]
-    return any(_mentions(question, value) for question in questions for value in values if value)
-
-
-def _mentions(question: str, value: str) -> bool:
-    # Only ASCII letters continue a word here, because Chinese puts no space around a command.
-    return value in question and bool(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", question, re.ASCII))
+def only_looks(tool: str) -> bool:
+    words = [word.lower() for word in _WORD.findall(_NAMESPACE.sub("", tool))]
+    return bool(_LOOKS.match(" ".join(words))) and not any(map(_CHANGES.fullmatch, words))
