@@ -6,7 +6,7 @@ from tests.support.cases import LEAK, OSLO, call_envelope
 from tests.support.client import request_for
 from tests.support.faults import BROKEN
 from tests.support.offline import OfflineDriver, run
-from tests.support.wire import CHAT, COMPLETIONS, Reply
+from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES, Reply
 from toolfix.core.context import Loaded
 from toolfix.core.model import Model
 from toolfix.exchange import memory
@@ -83,17 +83,46 @@ def test_past_the_ceiling_ollama_cuts_the_prompt_with_one_warning(limits, size, 
     assert [remedy in warning for warning in session.said("context")] == [True]
 
 
-def test_a_size_that_does_not_load_is_given_up(route, stream):
-    session = Session(route, stream)
-    assert session.ask(7000, TOO_LONG, NO_MEMORY, Reply("Hi", prompt_tokens=4096))[1:] == [
-        (16384, False),
-        AS_IT_CAME,
-    ]
+def test_a_size_that_does_not_load_gets_one_warning():
+    session = Session()
+    session.ask(7000, TOO_LONG, NO_MEMORY, TOO_LONG, Reply("Hi", prompt_tokens=4096))
     assert (session.got.text, session.said("raised")) == ("Hi", [])
-    assert ["free some memory" in warning for warning in session.said("context")] == [True]
-    assert session.ask(10, "Hi") == [AS_IT_CAME]
+    assert ["free some memory" in warning for warning in session.said("context")] == [True, True]
     assert session.ask(7000, TOO_LONG, Reply("Hi", prompt_tokens=4096)) == [(None, False), AS_IT_CAME]
-    assert len(session.said("context")) == 1
+    assert len(session.said("context")) == 2
+
+
+def test_a_size_that_has_worked_is_given_up_when_it_no_longer_loads():
+    session = Session()
+    session.ask(7000, TOO_LONG, "Hi")
+    assert session.ask(10, NO_MEMORY, "Hi") == [(16384, None), AS_IT_CAME]
+
+
+def test_a_connection_that_drops_after_a_resend_is_a_502(route, stream):
+    driver = OfflineDriver(route, request_for(route, stream=stream, prompt="abc " * 7000), MODEL)
+    driver.next_turn()
+    driver.tell(Head(400), Data(b'{"error": "the input length exceeds the context length"}'), End())
+    driver.next_turn()
+    driver.tell(End("the connection broke"))
+    assert driver.next_turn().draft.sizing.raised_to is None
+    driver.tell(End("toolfix cannot reach Ollama (Connection refused)"))
+    assert driver.status == 502
+
+
+@pytest.mark.parametrize("route", [COMPLETIONS, MESSAGES, RESPONSES])
+@pytest.mark.parametrize(
+    ("error", "counts"),
+    [
+        ("request (5012 tokens) exceeds the available context size (4096 tokens)", "5012 tokens > 4096"),
+        ("This model's maximum context length is 4096 tokens.", "of 4096 tokens"),
+    ],
+)
+def test_another_servers_overflow_gets_the_same_form(route, stream, error, counts):
+    body, refusal = request_for(route, stream=stream), Reply(status=400, error=error)
+    got = run(route, body, refusal, llama_server=True)
+    assert (got.error.startswith("prompt is too long: "), counts in got.error) == (True, True)
+    assert route == MESSAGES or b"context_length_exceeded" in got.raw
+    assert run(route, body, refusal, llama_server=True, context=0).error == error
 
 
 @pytest.mark.parametrize(
@@ -158,14 +187,14 @@ def test_log_probabilities_come_back_from_the_other_route(stream):
 def test_only_an_error_about_loading_gives_a_size_up():
     session = Session()
     session.ask(7000, TOO_LONG, Reply(status=500, error="image: unknown format"))
-    session.ask(7000, Reply("Hi", prompt_tokens=7000))
+    session.ask(7000, TOO_LONG, Reply("Hi", prompt_tokens=7000))
     session.ask(7000, Reply(status=500, error="llama runner process has terminated"))
     assert (session.ask(10, "Hi"), session.said("context")) == ([(16384, None)], [])
 
 
 def test_a_size_that_did_not_load_is_tried_again_later(monkeypatch):
     session = Session()
-    session.ask(7000, TOO_LONG, NO_MEMORY, "Hi")
+    session.ask(7000, TOO_LONG, NO_MEMORY, TOO_LONG, "Hi")
     monkeypatch.setattr(memory, "RELOAD_SECONDS", -1)
     assert session.ask(7000, TOO_LONG, "Hi")[1] == (16384, False)
 

@@ -104,8 +104,8 @@ def test_a_request_is_mended_only_after_a_refusal():
 
 def test_errors_keep_their_words(route, stream):
     body = request_for(route, stream=stream)
-    got = served(route, body, Reply(status=400, error="request exceeds the available context size"))
-    assert (got.status, got.error) == (400, "request exceeds the available context size")
+    got = served(route, body, Reply(status=400, error="the grammar cannot be parsed"))
+    assert (got.status, got.error) == (400, "the grammar cannot be parsed")
     assert served(route, body, Reply("It is", error="out of memory")).error == "out of memory"
 
 

@@ -24,7 +24,7 @@ def cut_prompt_warning(plan: Plan, prompt_tokens: int) -> list[Notice]:
     # The share of the estimate below which tokens must have gone missing.
     share = 1.25 if filled else 0.6
     could_be_cut = 0 < prompt_tokens < share * len(plan.raw) / CHARACTERS_PER_TOKEN
-    if not could_be_cut or plan.may_cut:  # the second has had its warning
+    if not could_be_cut or plan.fitting.may_cut:  # the second has had its warning
         return []
     try:
         estimate = least_tokens(plan.dialect, plan.request)

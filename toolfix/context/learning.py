@@ -2,31 +2,49 @@
 
 from dataclasses import replace
 
-from toolfix.core.context import KnownContext, Loaded, Sizing
+from toolfix.core.context import KnownContext, Loaded, OwnSize, Sizing
 from toolfix.core.notice import Notice
 
 
+def starting_over(known: KnownContext) -> KnownContext:
+    """Ollama may have been restarted with another size of its own."""
+    return KnownContext(worked=known.worked, load_failed=known.load_failed)
+
+
+def before_request(known: KnownContext, running: Loaded) -> KnownContext:
+    is_as_left = running.context and running.context in (known.raised_to, known.own.loaded.context)
+    return known if is_as_left else starting_over(known)
+
+
 def after_asking(known: KnownContext, sizing: Sizing) -> KnownContext:
-    # Reading a long prompt takes a while, and a request of the old size would reload the model meanwhile.
-    is_larger = sizing.raised_to and sizing.raised_to > (known.raised_to or 0)
-    return replace(known, raised_to=sizing.raised_to) if is_larger else known
+    if not sizing.raised_to or sizing.raised_to == known.raised_to:
+        return known
+    # If this load hangs, the last count must not lead the next request into it too.
+    return replace(known, tried=sizing.raised_to, last_estimate=0)
 
 
-def after_answer(
-    known: KnownContext, sizing: Sizing, status: int, loaded: Loaded | None
+def after_head(known: KnownContext, sizing: Sizing, loaded: Loaded | None) -> KnownContext:
+    # What /api/ps shows may be another request's raise.
+    if sizing.raised_to or not (loaded and loaded.context) or loaded.context == known.tried:
+        return known
+    raised_to = known.raised_to if (known.raised_to or 0) > loaded.context else None
+    return replace(known, own=replace(known.own, loaded=loaded), raised_to=raised_to)
+
+
+def after_first_token(
+    known: KnownContext, sizing: Sizing, loaded: Loaded | None
 ) -> tuple[KnownContext, list[Notice]]:
-    if not sizing.raised_to:
-        return (replace(known, unraised=loaded) if loaded and not known.raised_to else known), []
-    if status != 200 or sizing.raised_to <= (known.loaded_at or 0):
+    size = sizing.raised_to
+    if not size or size <= (known.raised_to or 0):
         return known, []
-    notices = [Notice("raised", f"raised the context to {sizing.raised_to} tokens")]
-    if loaded and _left_the_gpu(known.unraised or Loaded(), loaded):
+    notices = [Notice("raised", f"raised the context to {size} tokens")] if size > known.worked else []
+    if notices and loaded and _left_the_gpu(known.own.loaded, loaded):
         detail = (
-            f"with a context of {sizing.raised_to} tokens only {loaded.gpu_share:.0%} of the model is on the "
+            f"with a context of {size} tokens only {loaded.gpu_share:.0%} of the model is on the "
             "GPU, which makes it slower: lower toolfix_context, or use a smaller model"
         )
         notices.append(Notice("warning", detail))
-    return replace(known, loaded_at=sizing.raised_to), notices
+    return replace(known, raised_to=size, worked=max(size, known.worked)), notices
 
 
 def _left_the_gpu(before: Loaded, after: Loaded) -> bool:
@@ -35,14 +53,23 @@ def _left_the_gpu(before: Loaded, after: Loaded) -> bool:
     return 0 < after.gpu_share < 1 if before.gpu_share is None else after.gpu_share < before.gpu_share
 
 
+def after_overflow(known: KnownContext, sizing: Sizing) -> KnownContext:
+    if sizing.raised_to:
+        return known
+    own = known.own
+    fitted = own.fitted if own.fitted <= 2 * sizing.estimate else 0  # or the size has shrunk since
+    refused = min(own.refused or sizing.estimate, sizing.estimate)
+    return replace(known, own=OwnSize(own.loaded, fitted, refused))
+
+
 def after_failed_load(known: KnownContext, size: int) -> KnownContext:
-    smaller = known.loaded_at if (known.loaded_at or 0) < size else None
-    return replace(known, raised_to=smaller, loaded_at=smaller, load_failed=True)
+    raised_to = known.raised_to if (known.raised_to or 0) < size else None
+    worked = known.worked if known.worked < size else raised_to or 0
+    return replace(known, raised_to=raised_to, worked=worked, load_failed=True)
 
 
-def after_reply(known: KnownContext, sizing: Sizing, tokens: int) -> KnownContext:
-    return (
-        replace(known, last_estimate=sizing.estimate, last_count=tokens)
-        if sizing.estimate and tokens
-        else known
-    )
+def after_reply(known: KnownContext, sizing: Sizing, prompt_tokens: int, reply_tokens: int) -> KnownContext:
+    if not (sizing.estimate and prompt_tokens):
+        return known
+    own = known.own if sizing.raised_to else replace(known.own, fitted=max(known.own.fitted, prompt_tokens))
+    return replace(known, own=own, last_estimate=sizing.estimate, last_count=prompt_tokens + reply_tokens)

@@ -2,61 +2,86 @@
 
 from dataclasses import replace
 
-from toolfix.core.context import Sizing
+from toolfix.context import search
+from toolfix.context.limits import REPLY_TOKENS, larger_size, likely_own_size, own_size
+from toolfix.context.scope import accepts_cut, comes_from_agent
+from toolfix.core.context import USUAL_CONTEXT, Sizing
+from toolfix.core.notice import Notice
 from toolfix.dialects.draft import Draft
 from toolfix.dialects.plan import Plan
 from toolfix.dialects.prompt_size import likely_tokens
 from toolfix.wire_json import fields
 
-USUAL_CONTEXT = 4096
-REPLY_TOKENS = 2048
+_ESTIMATE_ERROR = 2  # an estimate can be too low by half, as for digits or rare scripts
+_NO_SEARCH = Notice(
+    "hint",
+    "the prompt needs a larger context than Ollama's own, so the model has no built-in web search: "
+    "raise OLLAMA_CONTEXT_LENGTH to keep it",
+    "no search",
+)
 
 
 def size_context(draft: Draft, plan: Plan) -> Draft:
-    request = plan.request
-    if not (plan.settings.context and plan.model.takes_context) or request.sets_context:
+    if not (plan.settings.context and plan.model.takes_context) or plan.request.sets_context:
+        return draft
+    if plan.model.own_context and accepts_cut(plan):
         return draft
     try:
-        sizing = _choose(likely_tokens(draft.dialect, draft.body) if request.tools else 0, plan)
-        if sizing.raised_to or sizing.forbids_cut:
-            draft = draft.via_chat()
+        is_guarded = comes_from_agent(plan.dialect, plan.request)
+        estimate = likely_tokens(draft.dialect, draft.body) if is_guarded else 0
+        has_search = search.offers_search(draft)
+        sizing = (has_search and _keeping_search(estimate, plan)) or _choose(estimate, plan)
+        return _sized(draft, sizing, plan)
     except ValueError:
         return draft  # only the client's own route can judge this request
+
+
+def _sized(draft: Draft, sizing: Sizing, plan: Plan) -> Draft:
+    if sizing.is_trial:
+        draft = search.as_trial(draft)
+    elif sizing.raised_to or sizing.forbids_cut:
+        if search.offers_search(draft):
+            draft = search.without_search(draft, plan.model.system).noted(_NO_SEARCH)
+        draft = draft.via_chat()
     if sizing.raised_to:
         options = fields(draft.body.get("options")) | {"num_ctx": sizing.raised_to}
         draft = draft.changed(f"context of {sizing.raised_to}", draft.body | {"options": options})
     if sizing.forbids_cut:
         draft = draft.changed("prompt not to be cut", draft.body | {"truncate": False})
-    return replace(draft, sizing=sizing)
+    is_unknown = not own_size(plan) or sizing.forbids_cut
+    watches_load = sizing.raised_to != plan.context.raised_to if sizing.raised_to else is_unknown
+    return replace(draft, sizing=replace(sizing, watches_load=watches_load))
 
 
 def _choose(estimate: int, plan: Plan) -> Sizing:
-    known = plan.context
-    raised_to, expected = known.raised_to, estimate
-    if 0 < known.last_estimate <= estimate and not plan.may_cut:
-        # The conversation has probably gone on, and the last turn's count is better than any estimate.
-        expected = known.last_count + estimate - known.last_estimate
-        if larger_size(known.last_count, plan):
-            raised_to = larger_size(expected, plan)
-    # An estimate can be too low by half, as for digits or rare scripts.
-    most = 2 * max(estimate, expected)
+    known, fitting = plan.context, plan.fitting
+    raised_to = None if plan.model.own_context else max(known.raised_to or 0, fitting.needs or 0) or None
+    if fitting.may_cut:
+        return Sizing(estimate, raised_to)
+    expected = _from_last_turn(estimate, plan) or estimate
+    present = raised_to or own_size(plan)
+    if present and _from_last_turn(estimate, plan) and known.last_count + REPLY_TOKENS > present:
+        raised_to = larger_size(expected, present, plan) or raised_to
     # Asking costs nothing once the request goes to /api/chat anyway.
-    safe_size = USUAL_CONTEXT if raised_to else known.size or USUAL_CONTEXT
-    forbids_cut = most > safe_size and not plan.may_cut
-    is_news = known.unraised is None or raised_to != known.loaded_at
-    return Sizing(
-        estimate, raised_to, forbids_cut, watches_load=is_news or (most > USUAL_CONTEXT and not raised_to)
-    )
+    safe_size = min(raised_to, USUAL_CONTEXT) if raised_to else likely_own_size(plan)
+    return Sizing(estimate, raised_to, forbids_cut=_ESTIMATE_ERROR * max(estimate, expected) > safe_size)
 
 
-def ceiling(plan: Plan) -> int:
-    # A load that fails takes long, so after one the size stays where it is.
-    stays_at = plan.context.load_failed and (plan.context.size or USUAL_CONTEXT)
-    return min(filter(None, (plan.settings.context, plan.model.largest_context, stays_at)))
+def _keeping_search(estimate: int, plan: Plan) -> Sizing | None:
+    """Ollama's own size, unless the prompt is known to need more."""
+    known, fitting = plan.context, plan.fitting
+    is_known_too_long = known.raised_to and known.own.refused and estimate >= known.own.refused
+    if fitting.needs or fitting.may_cut or is_known_too_long:
+        return None
+    most = _from_last_turn(estimate, plan, _ESTIMATE_ERROR) or _ESTIMATE_ERROR * estimate
+    if fitting.passed_trial == estimate or most <= likely_own_size(plan):
+        return Sizing(estimate)
+    return Sizing(estimate, forbids_cut=True, is_trial=True)
 
 
-def larger_size(prompt_tokens: int, plan: Plan) -> int | None:
-    """The size for such a prompt and its reply, if that is known to be larger than the present one."""
-    needed, present = prompt_tokens + REPLY_TOKENS, plan.context.size
-    size = min(1 << (needed - 1).bit_length(), ceiling(plan))
-    return size if present and present < min(needed, size) else None
+def _from_last_turn(estimate: int, plan: Plan, growth: int = 1) -> int | None:
+    """Where the conversation has probably gone on, the last turn's count is better than any estimate."""
+    known = plan.context
+    if 0 < known.last_estimate <= estimate:
+        return known.last_count + growth * (estimate - known.last_estimate)
+    return None

@@ -1,6 +1,8 @@
-"""What is known about the size of a model's context."""
+"""What is known about the size of a model's context. All sizes are in tokens."""
 
 from dataclasses import dataclass
+
+USUAL_CONTEXT = 4096
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,19 +14,38 @@ class Loaded:
 
 
 @dataclass(frozen=True, slots=True)
-class KnownContext:
-    """What earlier requests have shown about one model. All sizes are in tokens."""
+class OwnSize:
+    """The context that Ollama gives a model when no size is asked for. A restart can change it."""
 
-    unraised: Loaded | None = None  # how Ollama loads it when no size is given
-    raised_to: int | None = None
-    loaded_at: int | None = None  # the last raised size that Ollama did load
-    load_failed: bool = False  # it could not load a larger one
+    loaded: Loaded = Loaded()
+    fitted: int = 0  # the largest count of a prompt that it read
+    refused: int | None = None  # the smallest estimate of a prompt that did not fit
+
+
+@dataclass(frozen=True, slots=True)
+class KnownContext:
+    """What earlier requests have shown about one model."""
+
+    own: OwnSize = OwnSize()
+    raised_to: int | None = None  # every request gets this size, so it is one that has worked
+    worked: int = 0  # the largest raised size that gave a token
+    tried: int | None = None  # the last raised size that was asked for
+    load_failed: bool = False  # a larger size than `worked` crashed
     last_estimate: int = 0
     last_count: int = 0  # the true size of that turn's prompt and reply
 
     @property
     def size(self) -> int | None:
-        return self.raised_to or (self.unraised.context if self.unraised else None)
+        return self.raised_to or self.own.loaded.context
+
+
+@dataclass(frozen=True, slots=True)
+class Fitting:
+    """What the server's answers to one request have shown so far."""
+
+    needs: int | None = None  # a larger size, which no other request gets until it has worked
+    may_cut: bool = False  # the context cannot grow, and the client accepts a cut
+    passed_trial: int | None = None  # the estimate of the prompt that fitted Ollama's own size
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +53,7 @@ class Sizing:
     """How one request to Ollama was sized."""
 
     estimate: int
-    raised_to: int | None
-    forbids_cut: bool
-    watches_load: bool  # whether /api/ps is worth reading once Ollama answers
+    raised_to: int | None = None
+    forbids_cut: bool = False
+    is_trial: bool = False  # it only asks whether the prompt fits, and its reply is thrown away
+    watches_load: bool = False  # whether /api/ps is worth reading once Ollama answers

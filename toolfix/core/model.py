@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from toolfix.wire_json import Json
 
 _BUILT_IN_PARSER = re.compile(r"^(?:PARSER|RENDERER) \S", re.MULTILINE)
-_OWN_CONTEXT = re.compile(r"^num_ctx\s", re.MULTILINE)
+_OWN_CONTEXT = re.compile(r"^num_ctx\s+(\d+)", re.MULTILINE)
 _CONTEXT_KEY = re.compile(r"[^.]+\.context_length")
 
 
@@ -21,7 +21,8 @@ class Model:
     ignores_format: bool = False
     system: str = ""
     is_cloud: bool = False
-    takes_context: bool = False  # whether toolfix may choose the size of its context
+    takes_context: bool = False  # whether Ollama heeds `num_ctx` and `truncate` for it
+    own_context: int | None = None  # the size that its Modelfile sets
     largest_context: int | None = None
 
     @classmethod
@@ -40,7 +41,7 @@ class Model:
             or name.lower().endswith((":cloud", "-cloud"))
         )
         is_mlx = details.get("format") == "safetensors"
-        has_own_context = _OWN_CONTEXT.search(shown.get("parameters") or "")
+        own_context = _OWN_CONTEXT.search(shown.get("parameters") or "")
         facts = shown.get("model_info") or {}
         lengths = [length for key, length in facts.items() if _CONTEXT_KEY.fullmatch(key)]
         largest = next((length for length in lengths if isinstance(length, int)), None)
@@ -52,7 +53,8 @@ class Model:
             ignores_format=bool(is_cloud or is_mlx),
             system=shown.get("system") or "",
             is_cloud=bool(is_cloud),
-            takes_context=bool(largest) and not (is_cloud or is_mlx or has_own_context),
+            takes_context=bool(largest) and not (is_cloud or is_mlx),
+            own_context=int(own_context[1]) if own_context else None,
             largest_context=largest,
         )
 

@@ -43,6 +43,7 @@ def _write_message(message: Message) -> Json:
 
 class Messages(Dialect):
     path = "/v1/messages"
+    runs_search = True
 
     def read_request(self, body: Json) -> Request:
         has_format = "format" in fields(body.get("output_config")) or "output_format" in body

@@ -185,6 +185,9 @@ class EventWriter(Writer):
     def fail(self, message: str) -> bytes:
         return self._stop_block() + named_event(error_body(500, message))
 
+    def overflow(self, message: str) -> bytes:
+        return self._stop_block() + named_event(error_body(400, message))
+
     def keepalive(self) -> bytes:
         return self._start_message() + named_event({"type": "ping"})
 

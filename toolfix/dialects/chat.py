@@ -127,6 +127,9 @@ class Chat(Dialect):
             sets_context="num_ctx" in options or "truncate" in body,
         )
 
+    def accepts_cut(self, body: Json) -> bool:
+        return True
+
     def read_history(self, body: Json) -> list[Message]:
         return [
             read_message(m, typed(m, "content", ""), tuple(typed(m, "images", [])), typed(m, "thinking", ""))

@@ -66,6 +66,11 @@ def openai_error(status: int, message: str) -> Json:
     return {"error": {"message": message, "type": kind, "param": None, "code": None}}
 
 
+def openai_overflow(message: str, param: str) -> Json:
+    error = openai_error(400, message)["error"]
+    return {"error": error | {"param": param, "code": "context_length_exceeded"}}
+
+
 def optional_count(value: object) -> int | None:
     return value if isinstance(value, int) and value > 0 else None
 

@@ -26,6 +26,10 @@ class Writer(ABC):
     def fail(self, message: str) -> bytes:
         """Ends the stream in a way that this API's clients raise."""
 
+    def overflow(self, message: str) -> bytes:
+        """Ends the stream in a way that makes this API's agents compact their history."""
+        return self.fail(message)
+
     @abstractmethod
     def keepalive(self) -> bytes: ...
 
@@ -42,6 +46,8 @@ class Dialect(ABC):
     hides_errors: ClassVar[bool] = True
     is_ollamas: ClassVar[bool] = True  # else the server has none of Ollama's own routes
     applies_format: ClassVar[bool] = True  # whether `format_fields` can be relied on, with a fitting model
+    runs_search: ClassVar[bool] = False  # whether Ollama has a built-in web search on this route
+    streams_overflow: ClassVar[bool] = False  # whether clients know an overflow only inside a stream
 
     @abstractmethod
     def read_request(self, body: Json) -> Request: ...
@@ -49,6 +55,10 @@ class Dialect(ABC):
     def with_plain_tools(self, body: Json) -> Json:
         """The body with this API's own kinds of tool as functions; the very same if it has none."""
         return body
+
+    def accepts_cut(self, body: Json) -> bool:
+        """Whether the client expects a prompt that is too long to be cut, and not refused."""
+        return False
 
     @abstractmethod
     def read_history(self, body: Json) -> list[Message]: ...
@@ -95,3 +105,6 @@ class Dialect(ABC):
 
     @abstractmethod
     def error_body(self, status: int, message: str) -> Json: ...
+
+    def overflow_body(self, message: str) -> Json:
+        return self.error_body(400, message)

@@ -159,6 +159,9 @@ class _CompletionWriter(Writer):
     def fail(self, message: str) -> bytes:
         return b"data: %s\n\n" % dump(common.openai_error(500, message))
 
+    def overflow(self, message: str) -> bytes:
+        return b"data: %s\n\n" % dump(common.openai_overflow(message, "messages"))
+
     def keepalive(self) -> bytes:
         return self._chunk(self._blank(), Part(), None)
 
@@ -249,6 +252,9 @@ class Completions(Dialect):
 
     def error_body(self, status: int, message: str) -> Json:
         return common.openai_error(status, message)
+
+    def overflow_body(self, message: str) -> Json:
+        return common.openai_overflow(message, "messages")
 
 
 COMPLETIONS = Completions()

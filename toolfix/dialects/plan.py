@@ -1,6 +1,6 @@
 from dataclasses import dataclass, field
 
-from toolfix.core.context import KnownContext
+from toolfix.core.context import Fitting, KnownContext
 from toolfix.core.fault import Fault
 from toolfix.core.model import Model
 from toolfix.core.settings import Settings
@@ -18,7 +18,7 @@ class Plan:
     settings: Settings
     model: Model = field(default_factory=Model)
     context: KnownContext = field(default_factory=KnownContext)
-    may_cut: bool = False  # the context cannot grow, so Ollama may cut the prompt as it would without toolfix
+    fitting: Fitting = field(default_factory=Fitting)
     was_refused: bool = False  # by another server than Ollama, so mending can do no harm
     faults: tuple[Fault, ...] = ()  # one for each attempt so far
 

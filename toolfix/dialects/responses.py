@@ -48,6 +48,8 @@ def _write_items(message: Message) -> Iterator[Json]:
 
 class Responses(Dialect):
     path = "/v1/responses"
+    runs_search = True
+    streams_overflow = True  # Codex takes a 400 for any other bad request
     reasoning_form = AS_SUMMARY
 
     def read_request(self, body: Json) -> Request:
@@ -76,6 +78,9 @@ class Responses(Dialect):
             messages = list(items)
             history += [Message.joined(messages)] if role == "assistant" else messages
         return history
+
+    def accepts_cut(self, body: Json) -> bool:
+        return str(body.get("truncation")).lower() == "auto"
 
     def with_history(self, body: Json, messages: list[Message]) -> Json:
         return self.with_more_history(common.without(body, "instructions", "input"), messages)
@@ -107,6 +112,9 @@ class Responses(Dialect):
 
     def error_body(self, status: int, message: str) -> Json:
         return common.openai_error(status, message)
+
+    def overflow_body(self, message: str) -> Json:
+        return common.openai_overflow(message, "input")
 
 
 RESPONSES = Responses()

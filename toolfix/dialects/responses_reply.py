@@ -194,9 +194,14 @@ class EventWriter(Writer):
         return events + self._event(record.data | {"type": kind, "response": response}, record)
 
     def fail(self, message: str) -> bytes:
+        return self._failed({"code": "server_error", "message": message})
+
+    def overflow(self, message: str) -> bytes:
+        return self._failed(common.openai_overflow(message, "input")["error"])
+
+    def _failed(self, error: Json) -> bytes:
         events = self._start() + self._close_prose()
         assert self._response
-        error = {"code": "server_error", "message": message}
         response = self._response | {"status": "failed", "error": error, "output": self._output}
         # Codex reads the response's error; openai-python raises only on the event's.
         return events + self._event({"type": "response.failed", "response": response, "error": error})

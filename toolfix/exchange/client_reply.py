@@ -30,6 +30,10 @@ class ClientReply:
         if self._streams and head.status == 200:
             yield from self._head(200)
 
+    def forget_head(self) -> None:
+        """The request is sent again, so the status of the last answer says nothing about the next."""
+        self._ollamas_head = None
+
     def write(self, part: Part, record: Record | None = None) -> Iterator[Action]:
         return self.send(self._written(part, record))
 
@@ -58,6 +62,11 @@ class ClientReply:
         if ollamas_body is None:
             return self._last(status, dump(self._dialect.error_body(status, message)))
         return self._last(status, ollamas_body, is_ollamas=True)
+
+    def refuse_overflow(self, message: str) -> Iterator[Action]:
+        if self._streams and (self._head_sent or self._dialect.streams_overflow):
+            return self._last(200, self._writer.overflow(message))
+        return self._last(400, dump(self._dialect.overflow_body(message)))
 
     def hand_over(self, rest: Part, unread: bytes) -> Iterator[Action]:
         """Releases what was held, before Ollama's bytes pass as they come."""

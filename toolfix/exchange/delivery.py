@@ -63,6 +63,10 @@ class Delivery:
         self._report.tell(Notice("failed", f"Ollama answered {first.status}"))
         return self._client.refuse(first.error, first.error_body if self.is_own_form(first.attempt) else None)
 
+    def overflow(self, message: str) -> Iterator[Action]:
+        self._report.client_got_error(message)
+        return self._client.refuse_overflow(message)
+
     def interrupt(self, message: str, being_read: Attempt | None) -> Iterator[Action]:
         """Releases what is held of the first attempt, and ends with an error."""
         self._report.client_got_error(message)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from toolfix.context.cut_prompts import cut_prompt_warning
+from toolfix.core.context import Loaded
 from toolfix.core.fault import Fault, Question
 from toolfix.core.notice import Notice
 from toolfix.dialects.framing import RECORD_LIMIT
@@ -15,9 +16,10 @@ from toolfix.exchange.attempt import Attempt
 from toolfix.exchange.client_reply import ClientReply
 from toolfix.exchange.delivery import Delivery, Finished
 from toolfix.exchange.events import Action, Ask, Asked, Data, End, Event, Finish, Head, Start, Stop, Tick
+from toolfix.exchange.faults import is_parser_error
 from toolfix.exchange.memory import ModelMemory
 from toolfix.exchange.phases import NEXT, Phase
-from toolfix.exchange.refusals import Resend
+from toolfix.exchange.refusals import Refuse, Resend
 from toolfix.exchange.verdict import Deliver, Fail, SecondTry, verdict
 from toolfix.record.report import Report
 
@@ -35,9 +37,11 @@ class Exchange:
         self._report = report
         self._client = ClientReply(plan.dialect, plan.request, plan.settings.hold_limit, report)
         self._delivery = Delivery(plan.dialect, self._client, report)
-        # These two are replaced with every turn.
+        # These are replaced with every turn.
         self._attempt: Attempt
         self._reply: OllamaReply
+        self._loaded: Loaded | None = None
+        self._has_begun = False
 
     @property
     def phase(self) -> Phase:
@@ -92,15 +96,23 @@ class Exchange:
         draft = event.turn.draft
         self._enter(Phase.WAITING)
         self._attempt = Attempt(self._plan, draft, self._report)
+        self._has_begun = False
         self._report.asked(self._plan, draft, event.turn.body, self._memory.note_asked(draft))
 
     def _on_head(self, head: Head) -> Actions:
         draft = self._attempt.draft
-        self._enter(Phase.READING if head.status == 200 else Phase.REFUSED)
-        self._reply = OllamaReply(draft.dialect, head.status, stream=self._attempt.is_streamed)
-        self._report.tell(*self._memory.note_head(draft, head.status, head.loaded))
-        if not self._plan.fault:
+        is_reply = not (draft.sizing and draft.sizing.is_trial)
+        self._enter(Phase.READING if is_reply and head.status == 200 else Phase.REFUSED)
+        self._reply = OllamaReply(draft.dialect, head.status, stream=is_reply and self._attempt.is_streamed)
+        self._loaded = head.loaded
+        self._memory.note_head(draft, head.loaded)
+        if is_reply and not self._plan.fault:
             yield from self._client.base_on(head)
+
+    def _note_token(self) -> None:
+        if not self._has_begun:
+            self._has_begun = True
+            self._report.tell(*self._memory.note_first_token(self._attempt.draft, self._loaded))
 
     def _read(self, frames: deque[bytes], end: End | None = None) -> Actions:
         """Reads Ollama's answer, and fails open on any bug. A frame leaves `frames` once it is dealt with."""
@@ -125,6 +137,8 @@ class Exchange:
     def _read_frames(self, frames: deque[bytes]) -> Actions:
         while frames and self._phase is Phase.READING:
             record = self._reply.record(frames[0])
+            if record and (record.part or record.closing):
+                self._note_token()
             if not record:
                 yield from self._on_unreadable(frames[0])
             elif record.error:
@@ -143,7 +157,8 @@ class Exchange:
         reply, rest = self._reply, self._reply.framer.rest()
         if self._phase is Phase.REFUSED:
             frames.append(rest)
-            yield from self._conclude(reply.error_message(rest), status=reply.status, body=rest)
+            error = None if reply.status == 200 else reply.error_message(rest)
+            yield from self._conclude(error, status=reply.status, body=rest)
             return
         if last := reply.last_frame(rest, broken=bool(broken)):
             frames.append(last)
@@ -214,15 +229,24 @@ class Exchange:
         body: bytes = b"",
         closed_early: bool = False,
     ) -> Actions:
+        if error and is_parser_error(error):
+            self._note_token()
         attempt, plan = self._attempt, replace(self._plan, context=self._memory.context)
         result = replace(attempt.finish(error), status=status, closed_early=closed_early)
+        result = replace(result, error_body=body, has_begun=self._has_begun)
         finished, outcome = Finished(attempt, status, error, body), verdict(result, plan)
-        if not isinstance(outcome, Resend):
+        if not isinstance(outcome, Resend | Refuse):
             self._learn(finished, outcome.fault)
         match outcome:
             case Resend():
                 self._report.tell(*self._memory.note_resend(outcome))
+                if not plan.fault:
+                    self._client.forget_head()
                 yield from self._ask(outcome.plan)
+            case Refuse(message, warning):
+                self._report.tell(self._memory.once(warning))
+                yield from self._delivery.overflow(message)
+                yield from self._finish()
             case SecondTry(fault):
                 yield from self._delivery.set_aside(finished)
                 self._report.tell(Notice("retried", f"second try after: {fault.kind}", fault.kind))

@@ -39,20 +39,28 @@ class ModelMemory:
         return list(map(self.once, resend.warnings))
 
     def note_unreachable(self) -> None:
-        self.context = KnownContext()  # Ollama may come back with a larger default
+        self.context = learning.starting_over(self.context)
+
+    def note_running(self, running: Loaded | None) -> None:
+        if running:
+            self.context = learning.before_request(self.context, running)
 
     def note_asked(self, draft: Draft) -> list[Notice]:
         if draft.sizing:
             self.context = learning.after_asking(self.context, draft.sizing)
         return [self.once(notice) if notice.kind == "hint" else notice for notice in draft.notices]
 
-    def note_head(self, draft: Draft, status: int, loaded: Loaded | None) -> list[Notice]:
+    def note_head(self, draft: Draft, loaded: Loaded | None) -> None:
+        if draft.sizing:
+            self.context = learning.after_head(self.context, draft.sizing, loaded)
+
+    def note_first_token(self, draft: Draft, loaded: Loaded | None) -> list[Notice]:
         if not draft.sizing:
             return []
-        self.context, notices = learning.after_answer(self.context, draft.sizing, status, loaded)
+        self.context, notices = learning.after_first_token(self.context, draft.sizing, loaded)
         return notices
 
     def note_first_attempt(self, draft: Draft, usage: Usage) -> None:
         if draft.sizing:
-            tokens = usage.get("input", 0) + usage.get("output", 0)
-            self.context = learning.after_reply(self.context, draft.sizing, tokens)
+            counts = usage.get("input", 0), usage.get("output", 0)
+            self.context = learning.after_reply(self.context, draft.sizing, *counts)

@@ -1,4 +1,4 @@
-"""What a server refuses before it generates, and how the request is sent again. A new case is a row."""
+"""What a server refuses before it generates, and what toolfix does about it. A new case is a row."""
 
 import re
 from collections.abc import Callable
@@ -6,21 +6,19 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from toolfix.context import learning
-from toolfix.context.sizing import USUAL_CONTEXT, ceiling, larger_size
-from toolfix.core.context import Loaded
+from toolfix.context.errors import Overflow, says_crashed, says_no_room, says_too_long
+from toolfix.context.limits import FREE_MEMORY, larger_size, own_size, why_no_larger
+from toolfix.context.scope import accepts_cut
+from toolfix.core.context import Fitting, Sizing
 from toolfix.core.notice import Notice
 from toolfix.dialects.plan import Plan
-from toolfix.exchange.faults import is_parser_error
 from toolfix.exchange.result import Result
 from toolfix.mend import mend
 
-_FREE_MEMORY = "a larger one did not load, so free some memory or use a smaller model"
-_TOO_LONG = re.compile(r"exceeds the (?:available )?context|longer than the context")
 # How vLLM, llama-server and LM Studio refuse tools, or this way of choosing one.
 _NO_TOOLS = re.compile(r"--tool-call-parser|requires --jinja|Invalid tool_choice")
 _BAD_REQUEST = (400, 422, 500)
-_NO_MEMORY = re.compile(r"memory|alloc|\boom\b|resource", re.IGNORECASE)
-_NO_LOAD = re.compile(r"load|runner|llama-server (?:process|exited)", re.IGNORECASE)
+_CRASH_STATUSES = (None, 200, 500, 502)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +27,14 @@ class Resend:
 
     plan: Plan
     warnings: tuple[Notice, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Refuse:
+    """The prompt cannot fit, and the client is told so in its own API's way."""
+
+    message: str
+    warning: Notice
 
 
 def _says(result: Result, ending: str) -> bool:
@@ -65,47 +71,65 @@ def _no_thinking(result: Result, plan: Plan) -> Resend | None:
     return None
 
 
-def _context_too_small(result: Result, plan: Plan) -> Resend | None:
-    sizing = result.sizing
-    if not (sizing and sizing.forbids_cut and result.status != 200 and _TOO_LONG.search(result.error or "")):
+def _prompt_too_long(result: Result, plan: Plan) -> Resend | Refuse | None:
+    is_overflow = not result.has_begun and says_too_long(result.error or "")
+    if not (is_overflow and plan.settings.context) or plan.fitting.may_cut:
         return None
-    known = plan.context
-    if (known.raised_to or 0) > (sizing.raised_to or 0):
-        return Resend(plan)  # another request has raised it meanwhile
-    if not known.size:
-        plan = replace(plan, context=replace(known, unraised=Loaded(USUAL_CONTEXT)))
-    refused_at = plan.context.size or USUAL_CONTEXT
-    if size := larger_size(max(sizing.estimate, refused_at), plan):
-        return Resend(replace(plan, context=replace(known, raised_to=size)))
-    if ceiling(plan) == plan.model.largest_context:
-        remedy = "that is this model's maximum, so shorten the conversation or choose another model"
-    elif ceiling(plan) == plan.settings.context:
-        remedy = "raise toolfix_context"
-    else:
-        remedy = _FREE_MEMORY
-    detail = f"the prompt does not fit a context of {refused_at} tokens, and Ollama will cut it: {remedy}"
-    return Resend(replace(plan, context=known, may_cut=True), (Notice("context", detail, remedy),))
+    if sizing := result.sizing:
+        plan = replace(plan, context=learning.after_overflow(plan.context, sizing))
+        if with_room := _with_more_room(sizing, plan):
+            return Resend(with_room)
+    if plan.fault:
+        return None  # only the second try is too long, so the first reply stands
+    overflow = Overflow.stated_in(f"{result.error} {result.error_body.decode(errors='replace')}")
+    if not overflow.size and sizing:
+        overflow = Overflow(sizing.raised_to or own_size(plan))
+    why = why_no_larger(overflow.size, plan)
+    too_long = f"the prompt does not fit the {overflow.context}"
+    if not accepts_cut(plan):
+        return Refuse(overflow.message(why), Notice("context", f"{too_long}, so it is refused: {why}", why))
+    if not (sizing and sizing.forbids_cut):
+        return None
+    # A size that neither has worked nor is known to be above Ollama's own might cut more than Ollama would.
+    needs = sizing.raised_to if own_size(plan) or plan.context.worked else None
+    warning = Notice("context", f"{too_long}, and Ollama will cut it: {why}", f"cut: {why}")
+    return Resend(replace(plan, fitting=Fitting(needs, may_cut=True)), (warning,))
+
+
+def _with_more_room(refused: Sizing, plan: Plan) -> Plan | None:
+    known, size = plan.context, refused.raised_to
+    if size and not (own_size(plan) or plan.fitting.needs or plan.fault):
+        # Without /api/ps a restart goes unseen, and Ollama's own size may be the larger one by now.
+        return replace(plan, context=learning.starting_over(known))
+    is_raised_already = (known.raised_to or 0) > (size or 0) and not plan.model.own_context
+    needs = known.raised_to if is_raised_already else larger_size(refused.estimate, size, plan)
+    return replace(plan, fitting=Fitting(needs)) if needs else None
+
+
+def _trial_is_over(result: Result, plan: Plan) -> Resend | None:
+    """Any other error than an overflow is for the client's own route to report."""
+    if result.sizing and result.sizing.is_trial and not says_too_long(result.error or ""):
+        return Resend(replace(plan, fitting=Fitting(passed_trial=result.sizing.estimate)))
+    return None
 
 
 def _context_too_large(result: Result, plan: Plan) -> Resend | None:
     size, error = result.sizing and result.sizing.raised_to, result.error or ""
-    if not size or result.status != 500 or is_parser_error(error):
+    if not size or result.has_begun or result.status not in _CRASH_STATUSES:
         return None
-    # A runner that dies at a size that has worked is more likely an accident.
-    if not (_NO_MEMORY.search(error) or (size != plan.context.loaded_at and _NO_LOAD.search(error))):
+    # At a size that has worked, a crash is more likely an accident.
+    if not (says_no_room(error) or (size > plan.context.worked and says_crashed(error))):
         return None
-    detail = (
-        f"the model did not load with a context of {size} tokens, so Ollama may cut the prompt: "
-        "free some memory, use a smaller model, or lower toolfix_context"
-    )
-    context = learning.after_failed_load(plan.context, size)
-    return Resend(replace(plan, context=context, may_cut=True), (Notice("context", detail, _FREE_MEMORY),))
+    detail = f"the model did not load with a context of {size} tokens: {FREE_MEMORY}"
+    context, fitting = learning.after_failed_load(plan.context, size), replace(plan.fitting, needs=None)
+    return Resend(replace(plan, context=context, fitting=fitting), (Notice("context", detail, FREE_MEMORY),))
 
 
-REFUSALS: tuple[Callable[[Result, Plan], Resend | None], ...] = (
+REFUSALS: tuple[Callable[[Result, Plan], Resend | Refuse | None], ...] = (
     _no_tool_support,
     _odd_shapes,
     _no_thinking,
-    _context_too_small,
+    _trial_is_over,
+    _prompt_too_long,
     _context_too_large,
 )

@@ -12,6 +12,8 @@ class Result:
 
     status: int | None = 200  # None if Ollama never answered
     error: str | None = None
+    error_body: bytes = b""
+    has_begun: bool = False  # the model gave a token
     closed_early: bool = False  # the stream ended cleanly but unfinished, on a route that hides errors
     reason: str | None = "stop"
     output_tokens: int | None = None

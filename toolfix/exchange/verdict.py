@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from toolfix.core.fault import Fault, Question
 from toolfix.dialects.plan import Plan
 from toolfix.exchange.faults import FAULTS
-from toolfix.exchange.refusals import REFUSALS, Resend
+from toolfix.exchange.refusals import REFUSALS, Refuse, Resend
 from toolfix.exchange.replacing import replaces_first
 from toolfix.exchange.result import Result
 
@@ -27,12 +27,12 @@ class Fail:
     fault: Fault | None = None
 
 
-type Verdict = Deliver | Resend | SecondTry | Fail
+type Verdict = Deliver | Resend | Refuse | SecondTry | Fail
 
 
 def verdict(result: Result, plan: Plan) -> Verdict:
-    if resend := next(filter(None, (row(result, plan) for row in REFUSALS)), None):
-        return resend
+    if refusal := next(filter(None, (row(result, plan) for row in REFUSALS)), None):
+        return refusal
     fault = _fault(result, plan)
     if fault and _may_try_again(fault, plan):
         return SecondTry(fault)

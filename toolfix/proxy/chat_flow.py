@@ -8,6 +8,7 @@ from functools import partial
 from aiohttp import web
 from mitmproxy import http
 
+from toolfix.context.scope import comes_from_agent
 from toolfix.core.notice import Notice
 from toolfix.core.settings import Settings
 from toolfix.dialects import dialect_of
@@ -34,6 +35,7 @@ from toolfix.record.untouched import UntouchedReply
 from toolfix.wire_json import dump
 
 MAX_KEPT_REPLY = 256 * 1024
+SHORT_REQUEST = 1024  # bytes that fit any context
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,11 +103,7 @@ class ChatFlow:
             self._answer(400, cause)
         elif (
             request
-            and (
-                request.uses_tools
-                or request.needs_mending
-                or services.models.has_raised_context(upstream, request.model)
-            )
+            and await self._has_work(upstream, request, len(body))
             and (spoken := await services.models.dialect_for(upstream, dialect, request))
         ):
             plan = Plan(spoken, request, intake.body, self._settings.for_model(request.model))
@@ -115,6 +113,15 @@ class ChatFlow:
             self._answer(502, message)
         elif intake.body is not body:
             flow.request.content = intake.body
+
+    async def _has_work(self, upstream: Upstream, request: Request, size: int) -> bool:
+        if request.uses_tools or request.needs_mending:
+            return True
+        if self._services.models.has_raised_context(upstream, request.model):
+            return True
+        may_overflow = self._settings.for_model(request.model).context and size > SHORT_REQUEST
+        is_agents = partial(comes_from_agent, self._dialect, request)
+        return bool(may_overflow) and await in_thread_if_large(size, is_agents)
 
     def responseheaders(self, response: http.Response) -> None:
         keep = flows_are_kept() and self._keep

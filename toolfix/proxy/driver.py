@@ -46,7 +46,8 @@ class RelayDriver:
         self._upstream = upstream
         self._models = models
         self._report = report
-        self._exchange = Exchange(plan, models.memory(upstream, plan.request.model), report)
+        self._memory = models.memory(upstream, plan.request.model)
+        self._exchange = Exchange(plan, self._memory, report)
         self._next: Ask | Finish | None = None  # what follows the present turn, once that is decided
         self._one_at_a_time = asyncio.Lock()
         self._received = 0  # bytes of the present turn
@@ -87,6 +88,8 @@ class RelayDriver:
         model = Model(obeys_format=self._plan.dialect.applies_format)
         if self._plan.dialect.is_ollamas:
             model = await self._models.look_up(self._upstream, self._plan.request.model)
+        if self._memory.context.own.loaded.context:
+            self._memory.note_running(await self._models.loaded(self._upstream, self._plan.request.model))
         await self._tell(Start(model))
         while isinstance(self._next, Ask):
             plan, self._next = self._next.plan, None
@@ -122,7 +125,7 @@ class RelayDriver:
         watches_load = turn.draft.sizing and turn.draft.sizing.watches_load
         loaded = await self._models.loaded(self._upstream, plan.request.model) if watches_load else None
         await self._tell(Head(reply.status, end_to_end(reply.headers.items()), loaded))
-        goes_through_hook = plan.request.stream and reply.status == 200 and not plan.fault
+        goes_through_hook = self._exchange.phase is Phase.READING and plan.request.stream and not plan.fault
         async for chunk in _chunks(reply):
             self._received += len(chunk)
             await (self.way.forward(chunk) if goes_through_hook else self._tell(Data(chunk)))

@@ -20,6 +20,7 @@ LOOK_UP_SECONDS = 3
 DESCRIPTION_SECONDS = 30
 # After this long without a request, Ollama has unloaded the model, and may have been set up anew.
 MEMORY_SECONDS = 3600
+HANG_SECONDS = 600  # for this long, an /api/ps that did not answer is not asked again
 MAX_MODELS = 256
 _NO_ANSWER = (aiohttp.ClientError, OSError, ValueError, TypeError, AttributeError)
 
@@ -31,6 +32,7 @@ class Models:
         self._described: TTLCache[Key, asyncio.Task[Model | None]] = TTLCache(MAX_MODELS, DESCRIPTION_SECONDS)
         self._last_described: TTLCache[Key, Model] = TTLCache(MAX_MODELS, MEMORY_SECONDS)
         self._memories: TTLCache[Key, ModelMemory] = TTLCache(MAX_MODELS, MEMORY_SECONDS)
+        self._hanging: TTLCache[str, bool] = TTLCache(MAX_MODELS, HANG_SECONDS)
         self._servers = Servers()
 
     def forget(self) -> None:
@@ -69,12 +71,18 @@ class Models:
         # Without its description, a model would lose its raised context and be reloaded.
         return self._last_described.get(key) or Model()
 
-    async def loaded(self, upstream: Upstream, name: str) -> Loaded:
+    async def loaded(self, upstream: Upstream, name: str) -> Loaded | None:
+        """None if Ollama does not say."""
+        if upstream.base in self._hanging:
+            return None
         try:
             async with asyncio.timeout(LOOK_UP_SECONDS):
                 return await find_loaded(upstream.ask, name)
+        except TimeoutError:
+            self._hanging[upstream.base] = True
+            return None
         except _NO_ANSWER:
-            return Loaded()
+            return None
 
 
 async def _describe(upstream: Upstream, name: str) -> Model | None:

@@ -47,6 +47,8 @@ def _messages(request: Json) -> list[Json]:
             case "reasoning":
                 thinking = typed(item, "encrypted_content", "")
                 continue
+            case "web_search_call":
+                continue  # an Ollama that has the search shows the model nothing of it
             case "message":
                 messages.append(_message(typed(item, "role", ""), item, "content"))
             case "function_call":
