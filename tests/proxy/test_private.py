@@ -8,7 +8,9 @@ from unittest.mock import Mock
 import aiohttp
 import pytest
 from aiohttp import http_writer
+from mitmproxy.addons.proxyserver import Proxyserver
 from mitmproxy.options import Options
+from mitmproxy.proxy.mode_servers import AsyncioServerInstance, ServerInstance
 from mitmproxy.test import taddons, tflow
 from multidict import CIMultiDict
 
@@ -42,6 +44,26 @@ def test_an_addon_can_be_added_first():
     without_chain = SimpleNamespace(addons=SimpleNamespace(add=Mock()))
     private.add_first(without_chain, early)
     without_chain.addons.add.assert_called_once_with(early)
+
+
+def test_listening_can_be_wrapped(monkeypatch):
+    async def on_loopback(listen, mode, host, port):
+        return await listen("127.0.0.1", port)
+
+    async def addresses():
+        with taddons.context(Proxyserver()):
+            server = ServerInstance.make("regular@127.0.0.2:0", Mock())
+            await server.start()
+            hosts = [host for host, _ in server.listen_addrs]
+            await private.stop_listening(server)
+            return hosts, server.is_running
+
+    monkeypatch.setattr(AsyncioServerInstance, "listen", AsyncioServerInstance.listen)
+    private.wrap_listen(on_loopback)
+    assert asyncio.run(addresses()) == (["127.0.0.1"], False)
+    monkeypatch.delattr(AsyncioServerInstance, "listen")
+    private.wrap_listen(Mock())
+    assert not hasattr(AsyncioServerInstance, "listen")
 
 
 def test_a_default_given_on_purpose_counts_as_set():

@@ -21,6 +21,7 @@ from toolfix.cli.stats import print_stats
 from toolfix.core.options import OPTIONS
 from toolfix.core.settings import DEFAULTS, RecoverMode
 from toolfix.printable import printable
+from toolfix.proxy import process
 from toolfix.version import VERSION
 
 _USUAL_LISTEN = f"127.0.0.1:{DEFAULT_LISTEN_PORT}"
@@ -180,6 +181,7 @@ _COMMANDS = {None: _serve, "run": _run, "stats": _stats, "check": _check, "expla
 
 
 def main() -> None:
+    process.open_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # also in a pipe or a journal
     try:

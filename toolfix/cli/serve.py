@@ -108,6 +108,7 @@ def serve(
     listen: URL, upstream: URL | None, *, settings: list[str], addons: Sequence[object], web: bool = False
 ) -> None:
     """Without an upstream, it is a transparent proxy. `addons` see a request before mitmproxy's own do."""
+    process.survive_failed_writes()
     process.shield_output()
     if upstream:
         asyncio.run(_check_upstream(upstream, listen))

@@ -2,15 +2,16 @@
 
 from functools import cached_property
 
-from mitmproxy import contentviews, ctx, http
+from mitmproxy import connection, contentviews, ctx, http
 from mitmproxy.addonmanager import Loader
 from mitmproxy.net.http import url
+from mitmproxy.utils import asyncio_utils
 
 from toolfix.core.settings import Settings
 from toolfix.dialects import dialect_of
 from toolfix.dialects.chat import CHAT
 from toolfix.dialects.openai import COMPLETIONS
-from toolfix.proxy import bodies, chain_ends, listings, options, own_routes, process, upstream
+from toolfix.proxy import bodies, chain_ends, listings, loopback, options, own_routes, process, upstream
 from toolfix.proxy.chat_flow import ChatFlow, Services
 from toolfix.proxy.kept_flows import KeptFlows
 from toolfix.proxy.metrics import Metrics
@@ -44,6 +45,8 @@ class Toolfix:
         return Services(self._metrics, self.stats, self._models, Relay())
 
     def load(self, loader: Loader) -> None:
+        process.survive_failed_writes()
+        loopback.close_door()
         options.declare(loader)
         # Not in `running`, because a request can come before that.
         chain_ends.add_to_chain(self._chats, self.stats)
@@ -60,6 +63,11 @@ class Toolfix:
         options.refuse_unknown()
         process.raise_open_files_limit()
         process.shield_output()
+        # A task, because mitmproxy cannot wait for this hook in a script that is loaded later.
+        asyncio_utils.create_task(loopback.move_listeners(), name="move listeners", keep_ref=True)
+
+    def client_connected(self, client: connection.Client) -> None:
+        loopback.refuse_outsider(client)
 
     async def requestheaders(self, flow: http.HTTPFlow) -> None:
         request, path = flow.request, _path(flow)

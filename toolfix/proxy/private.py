@@ -4,15 +4,20 @@ Each has a contract test in tests/proxy/test_private.py, and falls back to the p
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import aiohttp
 from aiohttp import http_writer
-from mitmproxy import ctx, http, optmanager
+from mitmproxy import connection, ctx, http, optmanager
 from mitmproxy.master import Master
+from mitmproxy.proxy import mode_servers
+from mitmproxy.proxy.mode_specs import ProxyMode
+
+type Listen = Callable[[str, int], Awaitable[list[Any]]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +35,31 @@ def client_socket(flow: http.HTTPFlow) -> ClientSocket | None:
         )
     except (AttributeError, KeyError):
         return None
+
+
+def close_clients(is_unwanted: Callable[[connection.Client], bool]) -> None:
+    """In public, a connection can be refused only as it is made."""
+    with suppress(AttributeError):
+        for handler in ctx.master.addons.get("proxyserver").connections.values():
+            if is_unwanted(handler.client) and (transport := handler.transports.get(handler.client)):
+                transport.writer.close()
+
+
+@cache
+def wrap_listen(wrapper: Callable[[Listen, ProxyMode, str, int], Awaitable[list[Any]]]) -> None:
+    """`listen_host` is one address for every mode. Without this, outsiders are accepted and then refused."""
+    with suppress(AttributeError):
+        servers: Any = mode_servers.AsyncioServerInstance
+        listen = servers.listen
+        servers.listen = lambda server, host, port: wrapper(partial(listen, server), server.mode, host, port)
+
+
+async def stop_listening(server: mode_servers.ServerInstance[Any]) -> None:
+    """The public `stop` returns before a UDP port is free again."""
+    udp = [each for each in getattr(server, "_servers", ()) if not isinstance(each, asyncio.Server)]
+    await server.stop()
+    for each in udp:
+        await each.wait_closed()
 
 
 def add_first(master: Master, addon: object) -> None:

@@ -4,10 +4,12 @@ import atexit
 import os
 import stat
 import sys
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from queue import Full, Queue
 from threading import Thread
+from typing import Any
 
 OPEN_FILES = 10240  # the most that macOS grants; a stream takes four
 MAX_UNREAD_WRITES = 1000
@@ -26,13 +28,59 @@ def raise_open_files_limit() -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
+def open_closed_streams() -> None:
+    """Else the next file or socket would get a closed stream's descriptor, and with it the log."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)  # the lowest that is free
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode, errors="backslashreplace"))
+
+
+class LogFailure:
+    """The first reason for which the log could not be written."""
+
+    def __init__(self) -> None:
+        self.message: str | None = None
+        self.is_told_at_once = True
+
+    def note(self, error: OSError) -> None:
+        if self.message:
+            return
+        self.message = f"toolfix: the log could not be written ({error.strerror}), so it lacks lines."
+        if self.is_told_at_once and sys.stderr:
+            with suppress(OSError):
+                os.write(2, f"{self.message}\n".encode())
+
+
+LOG_FAILURE = LogFailure()
+
+
+@cache
+def survive_failed_writes() -> None:
+    """mitmproxy exits, or leaves a request hanging, when it cannot print, as on a full disk."""
+    for stream in (sys.stdout, sys.stderr):
+        # mitmproxy has kept these streams, so they are changed and not replaced.
+        if buffer := getattr(stream, "buffer", None):
+            file: Any = getattr(buffer, "raw", buffer)
+            file.write = partial(_write_or_drop, file.write)
+
+
+def _write_or_drop(write: Callable[[bytes], int | None], data: bytes) -> int:
+    try:
+        return write(data) or len(data)  # a full stream that does not block takes nothing
+    except OSError as error:
+        LOG_FAILURE.note(error)
+        return len(data)
+
+
 @cache
 def shield_output() -> None:
     """mitmproxy logs on the event loop: it hangs if nobody reads the pipe, and exits if it is closed."""
-    for descriptor in (1, 2):
+    for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
         with suppress(OSError):
             mode = os.fstat(descriptor).st_mode
-            if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
+            if stream and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)):
                 _OutputShield(descriptor)
 
 
@@ -59,9 +107,8 @@ class _OutputShield:
 
     def _write(self) -> None:
         while data := self._unread.get():
-            with suppress(OSError):
-                while data:
-                    data = data[os.write(self._real, data) :]
+            while data:
+                data = data[_write_or_drop(partial(os.write, self._real), data) :]
 
     def _close(self) -> None:
         sys.stdout.flush()

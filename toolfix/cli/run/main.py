@@ -21,6 +21,7 @@ from toolfix.cli.serve import serve
 from toolfix.cli.stats import summary
 from toolfix.proxy.addon import ADDON
 from toolfix.proxy.own_routes import HEALTH
+from toolfix.proxy.process import LOG_FAILURE
 
 _ANY_FREE_PORT = URL("http://127.0.0.1:0")
 
@@ -71,6 +72,7 @@ def run(
     if not listen:
         command.warn_of_saved_address()
     output = Output(log)
+    LOG_FAILURE.is_told_at_once = False  # the terminal is the command's
     runner = Runner(command, output)
     serve(listen or _ANY_FREE_PORT, upstream, settings=settings, addons=[KeyGuard(key), runner])
     if not runner.task or runner.task.cancelled():
@@ -78,6 +80,8 @@ def run(
     code, rows = runner.task.result(), ADDON.stats.rows()
     with suppress(OSError), output.stderr as terminal:  # it may have been closed
         print(f"\n{summary(rows, terminal)}", file=terminal)
-        if any(row["failures"] for row in rows):
+        if LOG_FAILURE.message:
+            print(LOG_FAILURE.message, file=terminal)
+        elif any(row["failures"] for row in rows):
             print(f"{log or 'With --log FILE, the log'} says more about the failures.", file=terminal)
     return code
