@@ -261,6 +261,9 @@ def _content_parts(path):
         yield history(name, path, user([file]), mended(words), lost=data == PDF)
     thought = user([{"type": "thinking", "thinking": "Hm"}])
     yield history("thinking as a part", path, thought, mended(""), lost=True)
+    if place := {CHAT: "thinking", COMPLETIONS: "reasoning"}.get(path):
+        moved = assistant("", **{place: "Hm"})
+        yield history("the assistant's thinking as a part", path, assistant(thought["content"]), moved)
     row = {"type": "row", "high": 12}
     both = user(
         f"See\n\n{json.dumps(row)}" if path == CHAT else [text(path, "See"), text(path, json.dumps(row))]
@@ -378,6 +381,11 @@ def _responses():
     )
     for kind in ("item_reference", "web_search_call"):
         yield history(kind, path, {"type": kind, "id": "rs_1"}, [], lost=True)
+    ran = {"type": "mcp_call", "id": "c1", "name": "tide", "arguments": "{}", "output": "Noon"}
+    yield history("a call that a server ran", path, ran, [call(path, "{}"), result(path, "Noon")])
+    search = {"type": "file_search_call", "id": "c1", "queries": ["tide"], "results": [{"at": 12}]}
+    searched = [call(path, '{"queries": ["tide"]}') | {"name": "file_search"}, result(path, '[{"at": 12}]')]
+    yield history("a search that a server ran", path, search, searched)
     yield history("a reference without a type", path, {"id": "rs_1"}, [], lost=True)
     yield history("a message of an unknown type", path, user("Hi", type="note"), user("Hi", type="message"))
     yield history("a string as an item", path, "Soon", user([text(path, "Soon")]))

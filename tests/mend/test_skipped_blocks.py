@@ -1,4 +1,4 @@
-"""Content that Ollama skips on /v1/messages."""
+"""Content that Ollama accepts and then skips."""
 
 import base64
 
@@ -9,7 +9,7 @@ from tests.mend.examples import ASK, LEFT_OUT, PNG, assistant, call, image, resu
 from tests.support.cases import OSLO, call_envelope
 from tests.support.client import ask, request_for
 from tests.support.offline import run
-from tests.support.wire import MESSAGES
+from tests.support.wire import MESSAGES, RESPONSES
 from toolfix.core.model import Model
 from toolfix.dialects.as_chat.messages import as_chat
 from toolfix.mend import spell_out
@@ -96,6 +96,14 @@ def test_the_round_of_a_tool_that_a_server_ran_reaches_the_model():
 def test_an_image_in_the_system_prompt_is_named_as_missing():
     mended = spell_out(MESSAGES, request_for(MESSAGES, system=[image(MESSAGES)]))
     assert (mended.body["system"], PNG in str(mended.body)) == ([text(MESSAGES, LEFT_OUT)], False)
+
+
+def test_an_image_that_is_only_a_files_id_is_named_as_missing():
+    def request(part):
+        return request_for(RESPONSES, (), input=[user([part, image(RESPONSES)]), result(RESPONSES, [part])])
+
+    got = run(RESPONSES, request({"type": "input_image", "file_id": "file_1"}), "Hello.")
+    assert got.sent == [request(text(RESPONSES, LEFT_OUT))]
 
 
 def test_what_ollama_reads_or_holds_no_words_is_left_alone():

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from toolfix.mend.editing import Notes, field
+from toolfix.mend.editing import Notes, field, with_field
 from toolfix.mend.shapes import is_list_of, is_readable, listed, text
 from toolfix.wire_json import Json, readable
 
@@ -62,6 +62,24 @@ def mend_content(
         part if is_readable(read, part) else write(read_part(part, notes)) for part in listed(content, notes)
     ]
     return notes.mended("content parts that this route does not take", mended)
+
+
+def move_thinking(turn: Any, notes: Notes, *, to: str) -> Any:
+    """Puts the thinking among an assistant's parts into the route's own field for it."""
+    content = field(turn, "content")
+    if not isinstance(content, list) or str(field(turn, "role")).lower() != "assistant":
+        return turn
+    if not (thoughts := list(filter(None, map(_thought, content)))):
+        return turn
+    known = text(field(turn, to) or "", notes)
+    thinking = "\n\n".join(dict.fromkeys(filter(None, [known, *thoughts])))
+    turn = with_field(turn, "content", [part for part in content if not _thought(part)] or "")
+    return notes.mended("thinking among content parts", with_field(turn, to, thinking))
+
+
+def _thought(part: object) -> str:
+    words = field(part, "thinking") or field(part, "reasoning") or field(part, "text")
+    return words if str(field(part, "type")).lower() in _THOUGHTS and isinstance(words, str) else ""
 
 
 def read_attachment(source: object, notes: Notes) -> Piece:

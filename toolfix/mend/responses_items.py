@@ -6,7 +6,7 @@ from toolfix.dialects.as_chat import responses
 from toolfix.dialects.stored_history import is_stored, without_spare_references
 from toolfix.mend import calls, parts, shapes
 from toolfix.mend.editing import Mender, Notes, edit, field
-from toolfix.wire_json import Json, fields
+from toolfix.wire_json import Json, fields, readable
 
 # Other calls that the client runs, with the field that holds their arguments.
 _CLIENT_CALLS = {
@@ -24,7 +24,31 @@ def items(given: object, notes: Notes) -> Any:
     listed: Any = shapes.without_nulls(shapes.listed(given, notes), notes)
     if (kept := without_spare_references(listed)) is not listed:
         notes.lost("a reference to reasoning or to the text beside a call", None)
+    if any(map(_server_results, kept)):
+        kept = [each for item in kept for each in _as_round(item, notes)]
     return edit(kept, "*", _item, notes)
+
+
+def _server_results(item: object) -> object:
+    """A call that a server ran is one item, which holds its results too."""
+    kind = _kind(item)
+    if not kind.endswith("_call") or kind in ("function_call", "custom_tool_call", *_CLIENT_CALLS):
+        return None
+    return next(filter(None, (field(item, name) for name in ("output", "outputs", "results", "error"))), None)
+
+
+def _as_round(item: object, notes: Notes) -> list[object]:
+    if not (results := _server_results(item)):
+        return [item]
+    given = {name: value for name in ("queries", "code", "action") if (value := field(item, name))}
+    call = {
+        "type": "function_call",
+        "call_id": field(item, "id"),
+        "name": field(item, "name") or _kind(item).removesuffix("_call"),
+        "arguments": field(item, "arguments") or readable(given),
+    }
+    output = {"type": "function_call_output", "call_id": field(item, "id"), "output": results}
+    return notes.mended("a call that a server ran", [call, output])
 
 
 def _item(item: Any, notes: Notes) -> Any:
@@ -63,10 +87,10 @@ def _known_item(item: object, notes: Notes) -> Json | None:
 
 
 def _content(content: object, notes: Notes) -> Any:
-    return parts.mend_content(content, responses.read_part, _write_part, notes)
+    return parts.mend_content(content, responses.read_part, write_part, notes)
 
 
-def _write_part(piece: parts.Piece) -> Json:
+def write_part(piece: parts.Piece) -> Json:
     if piece.image:
         return {"type": "input_image", "image_url": piece.image_url}
     return {"type": "input_text", "text": piece.text}

@@ -1,10 +1,11 @@
-"""Content that Ollama accepts on /v1/messages and then skips without a word, such as a document."""
+"""Content that Ollama accepts and then skips without a word, such as a document."""
 
 from typing import Any
 
 from toolfix.mend import parts
 from toolfix.mend.editing import Notes, edit, field, with_field
 from toolfix.mend.messages_content import write_block
+from toolfix.mend.responses_items import write_part
 
 _FAULT = "content that Ollama would skip"
 _READ = ("text", "image", "thinking", "tool_use", "server_tool_use", "web_search_tool_result")
@@ -51,6 +52,13 @@ def _inner_block(block: object, notes: Notes) -> object:
     # Ollama joins texts with nothing between them.
     is_row = parts.is_data(block)
     return notes.mended(_FAULT, write_block(parts.Piece(f"{piece.text}\n") if is_row else piece))
+
+
+def stored_image(part: object, notes: Notes) -> object:
+    """On /v1/responses, an image may have only the id of a file."""
+    if field(part, "type") != "input_image" or field(part, "image_url"):
+        return part
+    return write_part(parts.read_attachment(part, notes))
 
 
 def _without_image(block: object, notes: Notes) -> object:

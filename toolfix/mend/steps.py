@@ -1,10 +1,13 @@
 """What is mended on each route: a place in the request, and the function that mends it. The order counts."""
 
+from functools import partial
+
 from toolfix.mend import (
     calls,
     chat_content,
     completions_content,
     messages_content,
+    parts,
     responses_items,
     schemas,
     shapes,
@@ -27,6 +30,7 @@ _CHAT_AND_COMPLETIONS: Steps = [
 STEPS: dict[str, Steps] = {
     "/api/chat": [
         *_CHAT_AND_COMPLETIONS,
+        ("messages.*", partial(parts.move_thinking, to="thinking")),
         ("messages.*", chat_content.message),
         ("messages.*.thinking", shapes.text),
         ("messages.*.tool_calls.*.function.index", shapes.unread(int)),
@@ -36,6 +40,7 @@ STEPS: dict[str, Steps] = {
     "/v1/chat/completions": [
         *_CHAT_AND_COMPLETIONS,
         ("messages", shapes.without_nulls),
+        ("messages.*", partial(parts.move_thinking, to="reasoning")),
         ("messages.*", completions_content.message),
         ("messages.*.reasoning", shapes.text),
         ("messages.*.tool_calls", shapes.without_nulls),
@@ -69,5 +74,9 @@ SKIPPED: dict[str, Steps] = {
     "/v1/messages": [
         ("system", skipped_blocks.system),
         ("messages.*.content.*", skipped_blocks.message_block),
+    ],
+    "/v1/responses": [
+        ("input.*.content.*", skipped_blocks.stored_image),
+        ("input.*.output.*", skipped_blocks.stored_image),
     ],
 }
