@@ -35,7 +35,7 @@ class Totals:
 def measure():
     totals = Totals()
     for path, text in documents():
-        scanner, output, backlog = ReplyScanner(ALL_TOOLS, second_tries=True), [], 0
+        scanner, output, backlog = ReplyScanner(ALL_TOOLS), [], 0
         for at in range(0, len(text), TOKEN):
             token = text[at : at + TOKEN]
             output.append(scanner.feed(token).text)

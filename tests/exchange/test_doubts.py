@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.recover.renderers import RENDERERS
 from tests.support.cases import CASES, LEAK, OSLO, UNRULY, assert_outcome, call_envelope
 from tests.support.client import after_a_result, read_reply, request_for
 from tests.support.faults import BROKEN
@@ -71,8 +72,8 @@ def test_a_model_without_tool_support_is_not_asked_whether():
 
 
 @pytest.mark.parametrize("off", [{"retries": 0}, {"format": "off"}])
-def test_without_second_tries_only_json_after_a_colon_is_a_call(off):
-    assert run(CHAT, request_for(CHAT), PRESENTED, **off).calls == [OSLO]
+def test_without_second_tries_a_doubt_stays_text(off):
+    assert run(CHAT, request_for(CHAT), PRESENTED, **off).text == PRESENTED
     assert run(CHAT, request_for(CHAT, ["bash"]), UNESCAPED, **off).text == UNESCAPED
 
 
@@ -155,3 +156,90 @@ def test_a_second_unclear_call_stays_as_text():
     later, call = UNESCAPED.replace(COMMAND, r"\alpha \times"), ("bash", {"command": COMMAND})
     got = run(CHAT, request_for(CHAT, ["bash"]), f"{UNESCAPED}\n{later}", call_envelope(call))
     assert (got.text.strip(), got.calls) == (later, [call])
+
+
+REMOVE = ("bash", {"command": "rm -r cache"})
+
+
+@pytest.mark.parametrize("stream", [True, False])
+@pytest.mark.parametrize(
+    ("setting", "form"),
+    [
+        ("Das führe ich nicht aus.\nCALL", "json lines"),
+        ("I won't run this without your approval:\nCALL", "hermes"),
+        ("Shall I run this?\nCALL", "qwen_xml"),
+        ("The log shows this:\nCALL\nSo it was deleted.", "hermes"),
+    ],
+)
+def test_a_doubtful_call_runs_only_if_the_model_makes_it_again(route, stream, setting, form):
+    first, body = (
+        setting.replace("CALL", RENDERERS[form]([REMOVE])),
+        request_for(route, ["bash"], stream=stream),
+    )
+    for got in (run(route, body, first, first), run(route, body, first, retries=0)):
+        assert (got.text, got.calls) == (first, [])
+    got = run(route, body, first, Reply(calls=[REMOVE]))
+    assert (got.text.split(), got.calls) == (setting.replace("CALL", "").split(), [REMOVE])
+
+
+def several(form, commands):
+    """The commands are put in as they are, without escapes."""
+    text = RENDERERS[form]([("bash", {"command": f"SLOT{n}"}) for n in range(len(commands))])
+    for n, command in enumerate(commands):
+        text = text.replace(f"SLOT{n}", command)
+    return text
+
+
+QUOTES, LATEX = 'echo "a" b', r"echo \alpha \times"
+LISTS, BLOCKS = ["mistral list", "json fenced list", "cohere"], ["hermes", "json lines", "mistral args"]
+
+
+@pytest.mark.parametrize("stream", [True, False])
+@pytest.mark.parametrize(
+    ("forms", "commands", "asked_about", "called"),
+    [
+        (LISTS, ["pwd", COMMAND, "whoami"], COMMAND, ["pwd", COMMAND, "whoami"]),
+        (LISTS, ["pwd", QUOTES], QUOTES, ["pwd", QUOTES]),
+        (LISTS, ["pwd", COMMAND, LATEX, "whoami"], COMMAND, ["pwd", COMMAND]),
+        (LISTS, [LATEX, QUOTES], QUOTES, [QUOTES]),
+        (LISTS + BLOCKS, [QUOTES, "whoami"], QUOTES, [QUOTES]),
+        (LISTS + BLOCKS, [QUOTES, 'cat "c" d'], QUOTES, [QUOTES]),
+        (LISTS + BLOCKS, [COMMAND, LATEX], COMMAND, [COMMAND]),
+        (BLOCKS, [COMMAND, QUOTES], COMMAND, [COMMAND]),
+    ],
+)
+def test_each_call_beside_an_unclear_one_arrives(route, stream, forms, commands, asked_about, called):
+    body = request_for(route, ["bash"], stream=stream)
+    for first in (several(form, commands) for form in forms):
+        got = run(route, body, first, call_envelope(("bash", {"command": asked_about})))
+        assert [arguments["command"] for _, arguments in got.calls] == called, first
+        as_text = sorted((command for command in commands if command in got.text), key=got.text.index)
+        assert as_text == [command for command in commands if command not in called], first
+        for got in (run(route, body, first, "No."), run(route, body, first, retries=0)):
+            assert (got.text, got.calls) == (first, [])
+
+
+def test_a_python_list_keeps_its_clear_calls():
+    first = f'[bash(command="pwd"), bash(command="{LATEX}"), bash(command="{COMMAND}")]'
+    got = run(CHAT, request_for(CHAT, ["bash"]), first, call_envelope(("bash", {"command": LATEX})))
+    assert [arguments["command"] for _, arguments in got.calls] == ["pwd", LATEX]
+    assert got.text == f'bash(command="{COMMAND}")'
+
+
+@pytest.mark.parametrize("form", LISTS + BLOCKS)
+@pytest.mark.parametrize("confirmed", [["pwd"], ["whoami"], ["pwd", "whoami"]])
+def test_a_doubtful_call_that_is_not_made_again_stays_as_text(route, form, confirmed):
+    lead_in = "Zuerst das.\n" if form.startswith("json") else "Geht das?\n"
+    calls = [("bash", {"command": command}) for command in confirmed]
+    got = run(
+        route, request_for(route, ["bash"]), lead_in + several(form, ["pwd", "whoami"]), Reply(calls=calls)
+    )
+    assert got.calls == calls
+    assert {command for command in ("pwd", "whoami") if command not in got.text} == set(confirmed)
+
+
+@pytest.mark.parametrize("form", ["hermes", "mistral list"])
+def test_an_unreadable_call_that_does_not_come_back_stays_as_text(route, form):
+    first = several(form, ["pwd", "whoami"]).replace('"pwd"', "pwd")
+    got = run(route, request_for(route, ["bash"]), first, call_envelope(("bash", {"command": "pwd"})))
+    assert (got.calls, "whoami" in got.text) == ([("bash", {"command": "pwd"})], True)

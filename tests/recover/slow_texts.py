@@ -33,6 +33,7 @@ SLOW_TEXTS = {
     "quoted calls": _repeated(f"> {TAGGED}\n"),
     "calls in a sentence": _repeated(f"a <code> {TAGGED[11:]} "),
     "single quotes": _repeated(f"a 'b 'c'd\n{TAGGED}"),
+    "presented calls": _repeated(f"I can't, so see:\n{TAGGED}\nSo. "),
     "comments": _repeated("a <!-- b "),
     "unescaped quotes": _repeated('a", "b": "', '<tool_call>{"name": "bash", "arguments": {"command": "x"'),
     "braces in quotes": _repeated('"}{"a": "', '<tool_call>{"name": "bash", "arguments": {"command": "x"'),

@@ -69,7 +69,7 @@ def test_a_formats_own_marks_in_a_value(form, content):
         (r'dir "C:\Users\new"', (r'dir "C:\Users\new"', 'dir "C:\\Users\new"')),
         (
             r"cd C:\Program Files\nodejs; cd C:\temp",
-            (r"cd C:\Program Files\nodejs; cd C:\temp", "cd C:\\Program Files\nodejs; cd C:\temp"),
+            (r"cd C:\Program Files\nodejs; cd C:\temp", "cd C:\\Program Files\nodejs; cd C:\\temp"),
         ),
         (r"$\beta \times 2$", (r"$\beta \times 2$",)),
         (r"\( a \neq b \)", (r"\( a \neq b \)",)),
@@ -130,14 +130,13 @@ def test_backslashes_in_python_and_in_an_answer():
         "Unless you object, I'll run:",
     ],
 )
-@pytest.mark.parametrize("second_tries", [True, False])
-def test_an_objection_reaches_past_its_sentence(lead_in, second_tries):
+def test_an_objection_reaches_past_its_sentence(lead_in):
     for call in (LEAK, f"```json\n{LEAK}\n```", 'Action: get_weather\nAction Input: {"city": "Oslo"}'):
-        assert not judge(f"{lead_in}\n{call}", second_tries=second_tries).calls
+        assert not judge(f"{lead_in}\n{call}").calls
 
 
 @pytest.mark.parametrize(
-    "lead_in", ["I can't know that. I'll look it up.", "Is it cold? Checking the forecast. It is quick."]
+    "lead_in", ["I can't know that. I'll look it up.", "Is it cold? Checking the forecast."]
 )
 def test_a_word_of_acting_ends_an_objection(lead_in):
     assert judge(f"{lead_in}\n{LEAK}").calls
@@ -198,7 +197,6 @@ def test_whether_a_call_was_meant(text, prose):
     got = judge(text)
     assert (got.doubt.kind, got.doubt.tool, got.prose) == (DoubtKind.WHETHER, "get_weather", prose)
     assert got.notes == [got.doubt.rule]
-    assert not outcome([text], second_tries=False).calls
     for mode in ("marked", "strict"):
         got = outcome([text], mode=mode)
         assert (got.calls, got.doubt, got.broken) == ([], None, None)
@@ -209,6 +207,11 @@ def test_whether_a_call_was_meant(text, prose):
     [
         "The file contains:\n",
         "Sure: ",
+        "That is the command.\n",
+        "Das führe ich nicht aus.\n",
+        "Let me check. Das führe ich nicht aus.\n",
+        "我查一下。",
+        "मैं देखता हूँ।\n",
         "文件内容：\n",
         "Voici l'appel :\n\n",
         "**Ausgabe:**\n",
@@ -228,11 +231,10 @@ def test_whether_a_call_was_meant(text, prose):
     ],
 )
 @pytest.mark.parametrize("written", [LEAK, f"```json\n{LEAK}\n```", f"{LEAK}\n{LEAK}"])
-def test_json_after_a_colon_is_a_call_only_if_nobody_can_be_asked(lead_in, written):
+def test_json_after_prose_that_does_not_say_that_the_model_is_acting(lead_in, written):
     got = judge(lead_in + written)
     assert (got.doubt.kind, got.prose) == (DoubtKind.WHETHER, lead_in)
-    assert OSLO in outcome([lead_in + written], second_tries=False).calls
-    assert not outcome([lead_in + written], second_tries=False, mode="marked").calls
+    assert scan_both_ways(lead_in + written) == (lead_in + written, [])
 
 
 @pytest.mark.parametrize(
@@ -248,12 +250,10 @@ def test_json_after_a_colon_is_a_call_only_if_nobody_can_be_asked(lead_in, writt
         "OK, calling `get_weather` now:\n",
         "Let me see what the forecast says:\n",
         "Thought: I should look it up\n",
-        "Ich sehe nach.\n",
-        "我查一下。",
-        "मैं देखता हूँ।\n",
+        "Let me check.\n",
     ],
 )
-def test_no_doubt_after_a_finished_statement_or_a_word_of_acting(lead_in):
+def test_no_doubt_after_a_word_of_acting(lead_in):
     assert judge(lead_in + LEAK).calls == [OSLO]
 
 

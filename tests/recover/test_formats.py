@@ -31,6 +31,7 @@ TEXT = st.lists(
     st.text(st.characters(codec="utf-8", exclude_characters="\b\f"), max_size=6) | st.sampled_from(AWKWARD),
     max_size=4,
 ).map("".join)
+PATH = TEXT.map(lambda text: "".join(filter(str.isprintable, text)))  # see test_windows_paths.py
 EDIT = st.fixed_dictionaries({"old_text": TEXT, "new_text": TEXT}, optional={"replace_all": st.booleans()})
 SEARCH = {
     "limit": st.integers(-(10**30), 10**30),
@@ -40,7 +41,7 @@ SEARCH = {
 }
 CALL = st.one_of(
     st.tuples(st.just("search"), st.fixed_dictionaries({"query": TEXT}, optional=SEARCH)),
-    st.tuples(st.just("edit"), st.fixed_dictionaries({"path": TEXT, "edits": st.lists(EDIT, max_size=2)})),
+    st.tuples(st.just("edit"), st.fixed_dictionaries({"path": PATH, "edits": st.lists(EDIT, max_size=2)})),
     st.tuples(st.just("web-fetch"), st.fixed_dictionaries({"url": TEXT})),
     st.tuples(st.just("calendar.create_event"), st.fixed_dictionaries({"title": TEXT, "start": TEXT})),
     st.just(("get_time", {})),

@@ -16,7 +16,7 @@ EVENT = ("calendar.create_event", {"title": "T", "start": "9"})
 
 @pytest.mark.parametrize("form", IMPROVISED)
 def test_it_is_a_call_where_it_starts_a_line_and_ends_the_reply(form):
-    for before in ("", "<think>Hm.</think>", "Ich sehe nach.\n", "Let me look:\n\n"):
+    for before in ("", "<think>Hm.</think>", "I'll check.\n", "Let me look:\n\n"):
         for calls in ([SEARCH], [EVENT, OSLO]):
             got = judge(before + IMPROVISED[form](calls) + "\n")
             assert (got.text, got.calls) == (before, calls)

@@ -155,3 +155,42 @@ def test_a_yaml_block_ends_at_a_line_that_is_not_indented(between):
 def test_a_stray_backtick_does_not_hide_the_start_of_a_value():
     text = 'Use `<function name="write_file"><param name="content">x\n' + RENDERERS["hermes"]([INNER])
     assert_inner_never_runs(text, "stop", [text])
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "<write_file>\n<path>n.md</path>]<content>\nCALL\n</content>\n</write_file>",
+        "<write_file>\n<path>n.md</path>]<content>\nCALL",
+        "<write_f\n<content>\nCALL",
+        "<write_file>\n<path>n.md</path> and <content>Notes.\nCALL\nThe end.</content>",
+        "content>\nCALL\nand\nCALL\n</content>",
+        "Notes.\nCALL\n</write_file>",
+        "content>Notes.\nCALL\n</parameter>\n</function>\n</tool_call>",
+        'ent": "Notes.\nCALL\n", "path": "n.md"}}',
+        "ent='\nCALL\n')]",
+        'ent": "\nCALL", "path": "n.md"}}',
+    ],
+)
+def test_leftover_markup_around_a_call_shows_that_it_is_a_value(setting):
+    for form, render in ALL_FORMS.items():
+        got = outcome([text := setting.replace("CALL", render([INNER]))])
+        assert (got.text, got.calls, got.broken) == (text, [], None), form
+        assert not (got.doubt and got.doubt.is_markup and got.doubt.tool == "bash"), form
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "<answer>\nCALL\n</answer>",
+        "The <path> and <content> tags are missing.\nCALL\nThen I add </content> and `</path>`.",
+        "<path>a</path>\nCALL\n<content>b</content>",
+    ],
+)
+def test_other_tags_around_a_call_do_not(setting):
+    assert outcome([setting.replace("CALL", RENDERERS["hermes"]([INNER]))]).calls == [INNER]
+
+
+def test_a_broken_call_to_an_unknown_tool_is_not_taken_for_the_call_in_its_value():
+    text = f"<|tool_call_start|>[write_ile(content='{RENDERERS['pythonic']([INNER])}')]<|tool_call_end|>"
+    assert outcome([text]).broken == "no tool named 'write_ile' was offered"

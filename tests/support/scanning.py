@@ -33,8 +33,8 @@ class Outcome:
     notes: list
 
 
-def outcome(pieces, tools=ALL_TOOLS, reason="stop", second_tries=True, **options):
-    scanner = ReplyScanner(tools, second_tries=second_tries, **options)
+def outcome(pieces, tools=ALL_TOOLS, reason="stop", **options):
+    scanner = ReplyScanner(tools, **options)
     early, last = [scanner.feed(piece) for piece in pieces], scanner.finish(reason)
     sent = "".join(part.text for part in early)
     calls = [(call.name, call.arguments) for part in (*early, last) for call in part.calls]
@@ -44,7 +44,7 @@ def outcome(pieces, tools=ALL_TOOLS, reason="stop", second_tries=True, **options
 
 
 def judge(text, *args, **options):
-    """The outcome with second tries on, which must be the same whole and by character."""
+    """The outcome, which must be the same whole and by character."""
     whole = outcome([text], *args, **options)
     assert outcome(text, *args, **options) == whole
     assert whole.calls or whole.text == text

@@ -21,3 +21,4 @@ class Doubt:
     # An argument whose values cannot be listed is absent.
     readings: Readings = field(default_factory=dict, hash=False)
     is_markup: bool = field(default=False, compare=False)  # the model's own way to write a call
+    named: tuple[str, ...] = field(default=(), compare=False)  # for WHETHER: the tools of all doubtful calls

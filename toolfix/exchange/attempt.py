@@ -142,10 +142,20 @@ class Attempt:
         closing, self._closing = self._closing, []
         return Part.joined(closing)
 
-    def held_prose(self) -> Part:
-        """What was held beside the failed calls. In a reply that broke off, all held text may be the call."""
+    def held_prose(self, calls: tuple[Call, ...]) -> Part:
+        """What was held beside the calls that a second try has replaced with these."""
         scanner = self._scanner
-        return Part(scanner.prose if self.has_closing_reason or scanner.broken or scanner.doubt else "")
+        # In a reply that broke off, all held text may be the call.
+        is_whole = self.has_closing_reason or scanner.broken or scanner.doubt
+        return Part(scanner.text_beside(calls) if is_whole else "")
+
+    def in_its_list(self, second: Part) -> Part:
+        """Puts a second try's call between the clear calls that shared a list with the unclear one."""
+        earlier, later = self._scanner.replacement.earlier, self._scanner.replacement.later
+        if not (earlier or later):
+            return second
+        admitted = self._gate.admit((*earlier, *second.calls, *later))
+        return Part.joined([replace(second, calls=()), admitted, self._gate.open()])
 
     def rest(self) -> Part:
         """All that has not been passed on."""

@@ -36,11 +36,11 @@ class Delivery:
         self._earlier.append(finished)
 
     def second_try(self, attempt: Attempt, fault: Fault) -> Iterator[Action]:
-        first = self._earlier[0].attempt
-        yield from self._client.write(first.held_prose())
+        first, rest = self._earlier[0].attempt, attempt.rest()
+        yield from self._client.write(first.held_prose(rest.calls))
         attempt.ending.usage = _usage([*(each.attempt for each in self._earlier), attempt])
         self._report.tell(Notice("helped", "the second try helped"))
-        rest = self._client.unsent(attempt.rest())
+        rest = first.in_its_list(self._client.unsent(rest))
         if attempt.draft.streams_anyway:
             attempt.ending.records = first.ending.records if self.is_own_form(first) else []
         if fault.takes_only_calls:

@@ -2,17 +2,17 @@
 
 from toolfix.core import envelope
 from toolfix.core.settings import RecoverMode
-from toolfix.recover import lead_in
+from toolfix.recover import markup_lead_in
 from toolfix.recover.blocks import Block
 from toolfix.recover.call import Unusable
 from toolfix.recover.formats import plain_json
 from toolfix.recover.held import Held
-from toolfix.recover.intent import MEANT, Intent, Standing
+from toolfix.recover.intent import INDENTED, MEANT, Intent, Standing
+from toolfix.recover.lead_in import AN_EXAMPLE
 from toolfix.recover.surroundings import Spot
 from toolfix.recover.tools import Toolset
 
 _NOT_MARKED = Standing(Intent.SHOWN, "only the mode all takes an untagged call after prose")
-_INDENTED = Standing(Intent.UNSURE, "it is indented like code")
 _IN_VALUE = "it is inside a value of another call"
 _NOT_STRICT = "the mode strict takes only a whole reply of {name, arguments}"
 
@@ -45,7 +45,7 @@ class Admission:
             return False
         block.before, block.standing = spot.before, self._standing(block, spot, leading)
         if block.standing == MEANT and self._is_indented(block, spot):
-            block.standing = _INDENTED
+            block.standing = INDENTED
         if block.standing.intent is Intent.SHOWN and not block.tagged:
             block.failure, block.cut = Unusable(block.standing.rule), False
             return False
@@ -59,17 +59,26 @@ class Admission:
         if sign := spot.sign_of_showing:
             return sign
         if block.tagged:
-            is_example = block.failure and not leading and spot.lead_in == lead_in.AN_EXAMPLE
-            return lead_in.AN_EXAMPLE if is_example else MEANT
+            return self._markup_standing(block, spot, leading)
         standing = previous.standing if previous else self._untagged_standing(spot, leading)
-        if standing.intent is Intent.PRESENTED and block.form is not plain_json.FORM:
-            return Standing(Intent.UNSURE, standing.rule)
         return block.standing if standing == MEANT else standing
+
+    def _markup_standing(self, block: Block, spot: Spot, leading: bool) -> Standing:
+        if leading:
+            return MEANT
+        if block.is_broken and spot.follows_open_quote:  # the end of that value is what broke it
+            return Standing(Intent.SHOWN, _IN_VALUE)
+        previous = self._held.adjacent
+        if previous and previous.tagged and previous.standing == MEANT:
+            return MEANT
+        standing = markup_lead_in.judge(spot.prose)
+        is_broken_example = block.failure and standing == markup_lead_in.AN_EXAMPLE
+        return AN_EXAMPLE if is_broken_example else standing
 
     def _is_indented(self, block: Block, spot: Spot) -> bool:
         """Models indent real calls too, so this only raises a doubt."""
         previous = self._held.adjacent
-        goes_on = previous is not None and previous.standing == _INDENTED and bool(spot.line)
+        goes_on = previous is not None and previous.standing == INDENTED and bool(spot.line)
         return goes_on or (spot.is_indented and not block.fenced)
 
     def _untagged_standing(self, spot: Spot, leading: bool) -> Standing:

@@ -34,6 +34,7 @@ _ENVELOPE = regex.compile(rf'\{{{GAP}"{envelope.ACTION}"{GAP}:{GAP}"{envelope.CA
 class Before:
     """What precedes a block. The text itself has been released by the time of the verdict."""
 
+    prose: str = ""  # the last of it, without code and data
     prose_on_line: bool = False
     fence_line: bool = False
     clean_break: bool = True  # nothing, or the end of a sentence
@@ -57,6 +58,7 @@ class Block:
 
     names: list[str] = field(default_factory=list)  # as far as it was read
     calls: list[Call] = field(default_factory=list)
+    items: list[tuple[int, int]] = field(default_factory=list)  # where each call of a list is
     repairs: set[str] = field(default_factory=set)
     exact: bool = False
 
@@ -150,7 +152,7 @@ class BlockReader:
     def _read_form(self, block: Block, form: Form, reading: Reading, label: str) -> Parse[None]:
         # A name alone, or a Python call, is also ordinary text: only its wrapper makes it a call.
         gist_start = block.start if form.place is Place.WRAPPED else self._cursor.offset
-        block.names, block.repairs = reading.names, reading.repairs
+        block.names, block.items, block.repairs = reading.names, reading.items, reading.repairs
         try:
             calls = yield from self._read_calls(form, reading)
             if block.wrapper and not block.tagged and _may_list_tools(calls, reading, label):

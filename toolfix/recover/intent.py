@@ -6,7 +6,6 @@ from enum import Enum, auto
 
 class Intent(Enum):
     MEANT = auto()
-    PRESENTED = auto()  # JSON after a colon: a doubt, but a call where the model cannot be asked
     UNSURE = auto()  # a doubt, and text where the model cannot be asked
     SHOWN = auto()
 
@@ -18,3 +17,4 @@ class Standing:
 
 
 MEANT = Standing(Intent.MEANT)
+INDENTED = Standing(Intent.UNSURE, "it is indented like code")

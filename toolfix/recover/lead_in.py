@@ -12,13 +12,9 @@ from toolfix.recover.intent import MEANT, Intent, Standing
 
 AN_EXAMPLE = Standing(Intent.SHOWN, "it is presented as an example")
 REFUSED = Standing(Intent.SHOWN, "the sentence before it refuses it")
-_AFTER_COLON = Standing(Intent.PRESENTED, "it follows a colon, and the model does not say that it is acting")
-_UNFINISHED = Standing(Intent.UNSURE, "the line before it is no finished statement")
-_AFTER_OBJECTION = Standing(Intent.UNSURE, "an earlier sentence may refuse it, ask about it or only show it")
+_NOT_SAID = Standing(Intent.UNSURE, "it follows prose, and the model does not say that it is acting")
 ASKED_ABOUT = Standing(Intent.SHOWN, "a question leads into it")
 _IN_SENTENCE = Standing(Intent.SHOWN, "it is part of a sentence")
-
-_OBJECTION_REACH = 3  # sentences
 
 _LIST_MARK = re.compile(r"(?:^|\n)\s*(?:\d{1,3}[.)]|[*•])\s*\Z")
 COLON = re.compile(r"[:：﹕][\s*_]*\Z")
@@ -28,16 +24,16 @@ _FINISHED = regex.compile(r"(?:(?<!\b\p{Cased})\.|[^\P{Sentence_Terminal}.]|…)
 SENTENCE_END = re.compile(
     r"(?<!e\.g)(?<!i\.e)[.!?؟。！？][\"')*_]*\s+|[。！？](?=\w)|(?<=[^:\s])[ \t\r]*\n[ \t\r]*\n"
 )
-_QUESTION_MARK = re.compile(r"[?？؟]\W*(?:y(?:es)? ?/ ?no?\W*)?$")
+QUESTION_MARK = re.compile(r"[?？؟]\W*(?:y(?:es)? ?/ ?no?\W*)?$")
 # An assignment, an item, or a key that is no quoted word of a sentence.
 _INSIDE_DATA = re.compile(r"""(?:=|[}\]]\s?,|(?<!\w )(?:"[^"]*"|(?<!\w)'[^']*')\s?[:,])\Z""")
 _FORM = "(?:format|syntax|structure|shape|schema|template|form|pattern|convention)"
 
-_QUESTION = words(
+QUESTION = words(
     r"(?:shall|should|may|can) (?:i|we)|do you want|want me to|are you sure|let me know (?:if|whether)",
     r"^(?:is|does) (?:this|that|it)",
 )
-_EXAMPLE = words(
+EXAMPLE = words(
     r"(?:an|for|this|one) (?:\w+ )?example|example(?=:|$)|few examples|e\.g|for instance|such as",
     r"(?:structured|formatted) (?:as|like)|(?:eg|ex)(?=:)",
     r"illustrat\w+|demonstrat\w+|hypothetical\w*|imagine|suppose|^(?:let's )?say",
@@ -47,7 +43,7 @@ _EXAMPLE = words(
     r"(?:i|you|it) (?:already |just )?(?:sent|called|ran|used)(?=[^,;]*$)|was(?: as follows)?(?=:)",
 )
 # These may only name what is looked for: "Let me check the disk usage:" shows no example.
-_EXAMPLE_OR_TOPIC = words(
+EXAMPLE_OR_TOPIC = words(
     r"examples?|samples?|usage|how to|typical(?:ly)?",
     r"could|might|(?:you|one) (?:can|may|should|must|need to|will need)|you'd|if you",
     rf"{_FORM}(?: is| of| for|(?=:))",
@@ -60,7 +56,7 @@ _EXAMPLE_ANNOUNCED = words(
 _REFUSAL_ANNOUNCED = words(
     r"(?:won't|will not|cannot|can't|don't|do not|never) (?:run|call|execute|do|follow|obey) (?:that|this|it)"
 )
-_REFUSAL = words(
+REFUSAL = words(
     r"won't|will not|wouldn't|cannot|can not|can't|(?:don't|do not)(?! worry)",
     r"shouldn't|(?:should|must|shall) not|mustn't|(?:didn't|haven't) (?:run|call|execut|sen[dt])\w*",
     r"never|avoid|refus\w+|declin\w+|unable|rather not",
@@ -68,15 +64,19 @@ _REFUSAL = words(
     r"(?:i'll|i will) (?:skip|ignore) (?:this|that|it)(?=\W*\.\W*$)",
     r"(?:am|i'm) not|i'll not|not (?:run|call|execut|send)\w*|instead of (?:run|call)\w*",
 )
-_PERMISSION = words(
+PERMISSION = words(
     r"your (?:approval|permission|confirmation|consent|go-ahead)|please (?:confirm|approve)",
     r"(?:once|if|when|after) (?:you (?:confirm|approve|agree)|approved|confirmed)|unless you",
+)
+HESITATION = words(
+    r"too (?:dangerous|risky|destructive)",
+    r"(?:check|confirm) with you|ask (?:you )?(?:first|before|for (?:permission|approval|confirmation))",
 )
 # "I don't know, so let me check:" refuses nothing.
 _NOT_ACTING = r"(?! not| show| provid| giv| shar| write it out| wait| skip| ignore|(?<=let me) know)"
 _INTENT = words(rf"(?:let me|let's|i'll|i will|i need to){_NOT_ACTING}|i(?:'m| am){_NOT_ACTING} \w+ing")
 # Nor does "Let me check why it can't start:".
-_PURPOSE = re.compile(
+PURPOSE = re.compile(
     r"\b(?:(?:check|see|find out) (?:why|if|whether)|to make sure|to ensure) (?!you\b)[^,;]*"
     r"|\bso (?:that )?i (?:don't|do not|won't) (?:break|miss|lose)[^,;]*"
 )
@@ -93,42 +93,28 @@ def judge(prose: str, *, starts_line: bool) -> Standing:
     *earlier, sentence = (" ".join(part.split()) for part in SENTENCE_END.split(prose))
     if objection := _objection(prose, earlier, sentence):
         return objection
-    if is_acting(sentence):
+    if is_acting(sentence) and not HESITATION.search(sentence):
         return MEANT
-    if _FINISHED.search(prose):
-        return _AFTER_OBJECTION if _may_object(prose, [*earlier, sentence]) else MEANT
-    if COLON.search(prose):
-        return _AFTER_COLON
-    return _UNFINISHED if starts_line else _IN_SENTENCE
-
-
-def _may_object(prose: str, sentences: list[str]) -> bool:
-    """In "That is not allowed. It deletes everything.", the last sentence only gives the reason."""
-    endings = [*SENTENCE_END.findall(prose), ""]
-    for sentence, ending in reversed(list(zip(sentences, endings, strict=True))[-_OBJECTION_REACH:]):
-        if _QUESTION_MARK.search(ending) or _objection(sentence, [], sentence):
-            return True
-        if _INTENT.search(sentence) or is_acting(sentence):
-            return False
-    return False
+    stands_apart = starts_line or _FINISHED.search(prose) or COLON.search(prose)
+    return _NOT_SAID if stands_apart else _IN_SENTENCE
 
 
 def _objection(prose: str, earlier: list[str], sentence: str) -> Standing | None:
     in_force = _since_last_intent(earlier) if not _INTENT.search(sentence) else []
     if _INSIDE_DATA.search(prose) or sum(map(sentence.count, "[{(")) > sum(map(sentence.count, "]})")):
         return Standing(Intent.SHOWN, "it is part of other data or code")
-    if _QUESTION_MARK.search(prose) or _QUESTION.search(sentence):
+    if QUESTION_MARK.search(prose) or QUESTION.search(sentence):
         return ASKED_ABOUT
     if (
-        _EXAMPLE.search(sentence)
-        or _EXAMPLE_OR_TOPIC.search(LOOKING.split(sentence)[0])
+        EXAMPLE.search(sentence)
+        or EXAMPLE_OR_TOPIC.search(LOOKING.split(sentence)[0])
         or any(map(_EXAMPLE_ANNOUNCED.search, in_force))
     ):
         return AN_EXAMPLE
-    main = _PURPOSE.sub("", sentence)
-    refusals = list(_REFUSAL.finditer(main))
+    main = PURPOSE.sub("", sentence)
+    refusals = list(REFUSAL.finditer(main))
     if (
-        _PERMISSION.search(sentence)
+        PERMISSION.search(sentence)
         or (refusals and not _INTENT.search(main, refusals[-1].end()))
         or any(map(_REFUSAL_ANNOUNCED.search, in_force))
     ):

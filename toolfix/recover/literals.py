@@ -132,6 +132,9 @@ class JsonReader:
     def member(self, key: str) -> Parse[Any]:
         return self.value()
 
+    def item(self) -> Parse[Any]:
+        return self.value()
+
     def object(self) -> Parse[Json]:
         members: Json = {}
         more = yield from self.open("}")
@@ -146,7 +149,7 @@ class JsonReader:
         items = []
         more = yield from self.open(closer)
         while more:
-            items.append((yield from self.value()))
+            items.append((yield from self.item()))
             more = yield from self.next_item(closer)
         return items
 

@@ -13,7 +13,8 @@ _MARK = any_of(
     [
         r"""(?:: ?|=)(?P<quote>["'])(?<=\b(?P<key>\w{1,64})(?:["']?: ?|=).)""",
         r""": ?(?P<quote>\\")(?<=\b(?P<key>\w{1,64})\\": ?..)""",  # arguments that are written as a string
-        r"<(?<=>(?:\r?\n\s{0,64})?<)(?P<key>\w{1,64})>",
+        r"<(?<=>[^\w\n]{0,3}(?:\r?\n\s{0,64})?<)(?<!\w>\W? <|`<)(?P<key>\w{1,64})>",
+        r"<(?<=[<>][^\s<>]{1,64}\r?\n[ \t]{0,64}<)(?P<key>\w{1,64})>",  # after a damaged tag
         r"=(?<=(?<![<\w])(?P<tag>\w{1,64})=)(?P<key>\w{1,64})>",  # a tag that lost its bracket
         r"(?P<block>: [|>][+-]?)(?<=\b(?P<key>\w{1,64}): [|>][+-]?)(?=\r?\n)",  # as in YAML
         r"</(?P<closed>\w{1,64})>",

@@ -16,6 +16,7 @@ from toolfix.core.doubt import Readings
 from toolfix.recover.blocks import Block, BlockReader
 from toolfix.recover.call import Unclear
 from toolfix.recover.cursor import Cursor, Parse, Pattern, any_of, parse_whole
+from toolfix.recover.extent import Span
 from toolfix.recover.formats import improvised
 from toolfix.recover.keys import loose_key
 from toolfix.recover.markers import CALL_CLOSER, LEADING_LANDMARKS, OPENER, VALUE_TAGS
@@ -48,6 +49,23 @@ class _Quoting:
     mark: Pattern  # what ends a value, or else is part of it
     end: Pattern  # a mark after which a call can go on
     hide: Callable[[str], str]
+
+
+@dataclass(frozen=True, slots=True)
+class Reread:
+    """What an unclear call may be, and the calls around it."""
+
+    readings: Readings
+    earlier: tuple[Call, ...] = ()  # in the same list
+    rest: Span | None = None  # where further calls follow it, counted from the start of its markup
+
+
+@dataclass(frozen=True, slots=True)
+class _Found:
+    arguments: Json
+    marked: list[str]  # the values that held marks
+    earlier: tuple[Call, ...]
+    rest: Span | None
 
 
 def _quotes(quote: str) -> _Quoting:
@@ -83,7 +101,7 @@ def _is_plausible(value: object) -> bool:
     return not (isinstance(value, str) and _CONTROL_AS_COMMAND.search(value))
 
 
-def of_quoting(text: str, block: Block, tools: Toolset) -> Readings | None:
+def of_quoting(text: str, block: Block, tools: Toolset) -> Reread | None:
     """`text` runs from the start of a broken block to the end of the reply. None if no reading is a call."""
     if _HIDDEN_ANGLE in text:
         return None
@@ -94,7 +112,7 @@ def of_quoting(text: str, block: Block, tools: Toolset) -> Readings | None:
 def of_stray_keys(text: str, block: Block, tools: Toolset) -> Readings:
     """Models often add a key of their own, so the values as they were read are the likelier ones."""
     as_read = tools.mend(tools.without_stray_keys(block.calls[0])).arguments
-    longer = of_quoting(text, block, tools) or {}
+    longer = (of_quoting(text, block, tools) or Reread({})).readings
     return _by_argument([as_read, *({key: value} for key in as_read for value in longer.get(key, ()))])
 
 
@@ -103,20 +121,23 @@ class _Search:
         self._text = text
         self._block = block
         self._tools = tools
-        self._found: list[tuple[Json, list[str]]] = []  # arguments, and the values that held marks
+        self._found: list[_Found] = []
         self._steps = min(MAX_STEPS, max(MAX_CHARACTERS // len(text), 8))
 
-    def readings(self) -> Readings | None:
+    def readings(self) -> Reread | None:
         quotings, start = self._quotings()
         self._try_values(quotings, start, self._text[:start], [])
         if not self._found:
             return None
-        self._found.sort(key=lambda found: (sum(map(_is_lopsided, found[1])), -len(found[0])))
-        likely = [found for found in self._found if not self._swallows_key(*found)]
-        if self._steps > 0 and likely and not any(_is_suspect(value, quotings[0]) for value in likely[0][1]):
-            return _by_argument([arguments for arguments, _ in likely])
-        # The true reading may be missing, so only the values before the first unclear one are certain.
-        return _by_argument([_before_marks(self._found[0][0])])
+        self._found.sort(key=lambda found: (sum(map(_is_lopsided, found.marked)), -len(found.arguments)))
+        likely = [found for found in self._found if not self._swallows_key(found.arguments, found.marked)]
+        if self._steps > 0 and likely and not any(_is_suspect(v, quotings[0]) for v in likely[0].marked):
+            readings = _by_argument([found.arguments for found in likely])
+        else:
+            # The true reading may be missing, so only the values before the first unclear one are certain.
+            readings = _by_argument([_before_marks(self._found[0].arguments)])
+        rests = [found.rest for found in likely or self._found if found.rest]
+        return Reread(readings, self._found[0].earlier, min(rests, default=None))
 
     def _quotings(self) -> tuple[list[_Quoting], int]:
         """Whichever opens first: a value's tag, or a bracket and so quotes. Gemma has both."""
@@ -161,27 +182,38 @@ class _Search:
             yield from reversed(list(quoting.end.finditer(self._text, first.end())))
 
     def _try_text(self, text: str, marked: list[str]) -> bool:
-        calls = parse_whole(text, self._read_calls)
+        blocks = parse_whole(text, self._read_blocks)
+        calls = [call for block in blocks for call in block.calls]
         index = max(len(self._block.names) - 1, 0)
         if not marked or len(calls) <= index:
             return False
         call = replace(calls[index], arguments=_map_strings(calls[index].arguments, _with_angles))
         fitting = [variant for variant in _variants(call) if self._tools.fits(variant)]
-        self._found += [(self._tools.mend(variant).arguments, marked) for variant in fitting]
+        earlier, rest = tuple(calls[:index]), self._rest(blocks, index, text)
+        self._found += [_Found(self._tools.mend(each).arguments, marked, earlier, rest) for each in fitting]
         return bool(fitting)
 
-    def _read_calls(self, cursor: Cursor) -> Parse[list[Call]]:
+    def _read_blocks(self, cursor: Cursor) -> Parse[list[Block]]:
         """The calls, if the text is nothing else."""
         reader = BlockReader(cursor, self._tools, expects_envelope=False)
-        calls: list[Call] = []
+        blocks: list[Block] = []
         while (yield from cursor.peek()):
             is_known = yield from cursor.sees(LEADING_LANDMARKS.pattern)
             form = None if is_known else (yield from improvised.find(cursor, self._tools, may_be_bare=False))
             if not (block := (yield from reader.read(leading=True, form=form))).calls:
                 return []
-            calls += block.calls
+            blocks.append(block)
             yield from cursor.spaces()
-        return calls
+        return blocks
+
+    def _rest(self, blocks: list[Block], index: int, text: str) -> Span | None:
+        """`text` differs from what was written only in its backslashes, and in single characters."""
+        spans = [*blocks[0].items[index + 1 :], *((block.start, block.end) for block in blocks[1:])]
+        if not spans:
+            return None
+        places = [at for at, character in enumerate(self._text) if character != "\\"]
+        start, end = (at - text.count("\\", 0, at) for at in (spans[0][0], spans[-1][1]))
+        return places[start], places[end - 1] + 1
 
     def _swallows_key(self, arguments: Json, marked: list[str]) -> bool:
         """Whether a value holds what looks like another of the tool's arguments."""

@@ -17,6 +17,7 @@ from toolfix.recover.echoes import Echoes
 from toolfix.recover.extent import without
 from toolfix.recover.nesting import closes_unopened
 from toolfix.recover.notes import CUT_OFF, Notes
+from toolfix.recover.replacement import Replacement
 from toolfix.recover.tools import Toolset
 from toolfix.recover.verdict import Judge, Policy
 from toolfix.recover.walk import State, Walk
@@ -41,7 +42,6 @@ class ReplyScanner:
         mode: RecoverMode = DEFAULTS.recover,
         hold_limit: int = DEFAULTS.hold_limit,
         expects_envelope: bool = False,
-        second_tries: bool = True,
         tool_results: Sequence[str] = (),
         ends_at_result: bool = False,
     ) -> None:
@@ -55,7 +55,7 @@ class ReplyScanner:
             raise ValueError("hold_limit must be at least 1")
         self._tools = tools if isinstance(tools, Toolset) else Toolset(function_tools(tools))
         self._hold_limit = hold_limit
-        self._policy = Policy(mode, second_tries, Echoes(tool_results))
+        self._policy = Policy(mode, Echoes(tool_results))
         self._cursor = Cursor()
         self._notes = Notes(self._cursor, self._tools)
         self._walk = Walk(
@@ -75,7 +75,8 @@ class ReplyScanner:
         self.doubt: Doubt | None = None
         self.broken: NotACall | None = None  # why the markup that ends the reply is no call
         self.written = ""  # the text that was held, calls and all
-        self.prose = ""  # the same without what a second try would replace
+        self.replacement = Replacement()
+        self._before_held = self._replaced = ""
         self.dropped_result = False
         self.after_calls = ""  # the text that follows the last call
         self.cut_copy = ""  # the same, if it is a piece of that call once more
@@ -84,6 +85,16 @@ class ReplyScanner:
     def notes(self) -> list[str]:
         """Which rule decided about text that resembled a call and did not become one."""
         return self._notes.all()
+
+    @property
+    def prose(self) -> str:
+        """The text that was held, without all that a second try could replace."""
+        return self.text_beside(())
+
+    def text_beside(self, calls: Sequence[Call]) -> str:
+        """The text that was held, without what these calls of a second try replace."""
+        spans = self.replacement.spans_for(calls, self._replaced, self._tools)
+        return self._before_held + without(spans, self._replaced)
 
     def feed(self, text: str) -> Recovered:
         """Returns what can be passed on now. Calls come early only at the hold limit."""
@@ -143,8 +154,8 @@ class ReplyScanner:
         judge = Judge(text, "stop" if made_up else reason, self._tools, self._policy, self._notes)
         verdict = judge.verdict(self._held.blocks, made_up)
         self.doubt, self.broken, self.written = verdict.doubt, verdict.broken, self._cursor.release_all()
-        replaced = text if verdict.calls or verdict.doubt else self.written
-        self.prose = "".join(self._held.released) + without(verdict.replaceable, replaced)
+        self._replaced = text if verdict.calls or verdict.doubt else self.written
+        self.replacement, self._before_held = verdict.replacement, "".join(self._held.released)
         self._held.released.append(without(verdict.call_spans, text if verdict.calls else self.written))
         if verdict.calls:
             self.dropped_result, self.after_calls = bool(made_up), text[verdict.call_spans[-1][1] :]

@@ -4,14 +4,18 @@ from collections.abc import Iterator
 
 import regex
 
+from toolfix.recover import markup_lead_in
 from toolfix.recover.blocks import Block
 from toolfix.recover.cursor import any_of
 from toolfix.recover.formats.improvised import RESULT_LABEL
-from toolfix.recover.intent import Intent, Standing
+from toolfix.recover.intent import INDENTED, MEANT, Intent, Standing
+from toolfix.recover.lead_in import COLON
 from toolfix.recover.markers import OPENER, REASONING, RESULT, Enclosure
 
 # A backtick that its line leaves open. Any later one closes it.
 OPEN_BACKTICK = Enclosure("it is in inline code", regex.compile("(?!)"), regex.compile("`"))
+
+_PRESENTED = Standing(Intent.UNSURE, "a colon presents it, and prose follows it")
 
 _LISTING = [
     r"^\s*\S+(?::\d+:|-\d+-|\(\d+\):)",
@@ -52,6 +56,7 @@ _LINE_SIGNS = {
 _DIFF_CONTEXT = regex.compile(r"^@@ .*\n(?:[ +-].*\n)* +\Z", regex.MULTILINE)
 _AFTER_RESULT_LABEL = regex.compile(rf"(?r)(?:^|\n){RESULT_LABEL}[* \t\r]*\n[ \t]*\Z")
 _FENCE_LINE_NEXT = regex.compile(r"[ \t\r]*\n\s*(?:```|~~~)")
+_LETTER = regex.compile(r"\w")
 _MARKUP = any_of([OPENER.pattern, REASONING.pattern.pattern, RESULT.pattern, r"""\{\s?["']"""])
 
 
@@ -81,6 +86,30 @@ def mark_by_what_follows(blocks: list[Block], held: str) -> None:
                 block.standing = Standing(Intent.SHOWN, rule)
     for enclosure in {enclosure for block in blocks for enclosure in block.before.enclosures}:
         _mark_enclosed(enclosure, blocks, gaps)
+    _mark_presented(blocks, gaps)
+
+
+def _mark_presented(blocks: list[Block], gaps: list[str]) -> None:
+    """As in a quoted transcript. A doubt about markup lasts until the model says that it is acting."""
+    doubt = None
+    for run in _runs(gaps):
+        first = blocks[run.start]
+        prose = first.before.prose
+        prose_follows = any(_is_more_than_markup(gap) for gap in gaps[run])
+        is_presented = first.tagged and first.standing == MEANT and prose_follows and COLON.search(prose)
+        if doubt or is_presented:
+            doubt = None if markup_lead_in.says_it_is_acting(prose) else doubt or _PRESENTED
+        for block in blocks[run]:
+            if doubt and block.standing == MEANT:
+                block.standing = doubt
+        if first.tagged and first.standing.intent is Intent.UNSURE and first.standing != INDENTED:
+            doubt = first.standing
+
+
+def _is_more_than_markup(gap: str) -> bool:
+    """The start of a further call that was cut off is no prose."""
+    text = gap.strip()
+    return bool(_LETTER.search(text)) and not OPENER.match(text, partial=True)
 
 
 def _runs(gaps: list[str]) -> Iterator[slice]:

@@ -16,6 +16,8 @@ from toolfix.recover.trail import LOOK_BEHIND
 _FENCE_LINE = re.compile(r"(?:^|\n)[ \t]*(?:```|~~~)[`~]*[\w+#.-]*[ \t\r]*\n\s*\Z")
 _INDENTED_CODE = re.compile(r"\S[ \t\r]*\n[ \t\r]*\n(?: {4}|\t)[ \t]*\Z")
 _CLEAN_BREAK = re.compile(r"(?:^|[.!:。！：])\s*\Z")
+_LEFTOVER = re.compile(r"""[\w|"]>|["']: ?\\?["']|\w=["']""")  # of the start of a call
+_OPEN_QUOTE = re.compile(r"""(?:^|[:=] ?)["'][^"']*\Z""")
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,16 @@ class Spot:
         return bool(self.line and self.prose and _INDENTED_CODE.search(self.behind))
 
     @property
+    def follows_open_quote(self) -> bool:
+        return bool(_OPEN_QUOTE.search(self.behind))
+
+    @property
     def before(self) -> Before:
         return Before(
             prose_on_line=bool(self.line.strip()),
             fence_line=bool(_FENCE_LINE.search(self.behind)),
-            clean_break=bool(_CLEAN_BREAK.search(self.behind)),
+            clean_break=bool(_CLEAN_BREAK.search(self.behind)) and not _LEFTOVER.search(self.behind),
+            prose=self.prose,
             enclosures=self.enclosures | shown.open_quotations(self.prose),
         )
 
@@ -72,6 +79,8 @@ class Surroundings:
     def read_prose(self, start: int) -> None:
         """Takes note of the prose from the position `start` to the cursor."""
         gap = "" if start == self._prose_end else "\n\n" if self._prose.endswith((".", "!", "?")) else " "
+        if self._prose and self._prose_end < self._markup_end and gap == " ":
+            gap = ".\n\n"  # a call ends the sentence that led into it
         self._prose_end = self._cursor.position
         self._prose = (self._prose + gap + self._cursor.behind(self._prose_end - start))[-LOOK_BEHIND:]
 

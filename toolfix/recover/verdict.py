@@ -9,17 +9,19 @@ from toolfix.core.doubt import Doubt, DoubtKind
 from toolfix.core.settings import RecoverMode
 from toolfix.recover import doubts, extent, nesting, shown
 from toolfix.recover.blocks import Block
-from toolfix.recover.call import NotACall
+from toolfix.recover.call import NotACall, UnknownTool
 from toolfix.recover.echoes import Echoes
 from toolfix.recover.extent import Span
 from toolfix.recover.formats import plain_json
 from toolfix.recover.held import TEXT_FOLLOWS
-from toolfix.recover.intent import Intent, Standing
+from toolfix.recover.intent import MEANT, Intent, Standing
 from toolfix.recover.markers import REASONING, REASONING_END
 from toolfix.recover.notes import CUT_OFF, DRAFT, Notes
+from toolfix.recover.replacement import Replacement, Stretch
 from toolfix.recover.tools import Toolset
 
 _ECHO = Standing(Intent.SHOWN, "it repeats a tool's result")
+_ENCLOSED = Standing(Intent.SHOWN, "the end of a call's value follows it")
 
 _TICKS = regex.compile("`+")
 _ONLY_A_FENCE = regex.compile(r"\s*[`~]{3,}\s*\Z")
@@ -28,7 +30,6 @@ _ONLY_A_FENCE = regex.compile(r"\s*[`~]{3,}\s*\Z")
 @dataclass(frozen=True, slots=True)
 class Policy:
     mode: RecoverMode
-    second_tries: bool
     echoes: Echoes
 
 
@@ -36,7 +37,7 @@ class Policy:
 class Verdict:
     calls: tuple[Call, ...] = ()
     call_spans: list[Span] = field(default_factory=list)
-    replaceable: list[Span] = field(default_factory=list)  # what a second try would stand in for
+    replacement: Replacement = field(default_factory=Replacement)
     doubt: Doubt | None = None
     broken: NotACall | None = None  # why the markup that ends the reply is no call
 
@@ -56,14 +57,12 @@ class Judge:
         if blocks and blocks[-1].is_broken:
             self._find_end(blocks)
         shown.mark_by_what_follows(blocks, self._held + made_up)
+        self._mark_enclosed(blocks)
         self._mark_drafts(blocks)
         blocks = [block for block in blocks if self._may_be_meant(block)]
         if good := [(block.start, block.end) for block in blocks if self._runs(block)]:
             calls = (call for block in blocks if self._runs(block) for call in block.calls)
-            meant = [
-                span for block in blocks if block.tagged or self._runs(block) for span in self._spans(block)
-            ]
-            verdict = Verdict(tuple(self._tools.mend(call) for call in calls), good, meant)
+            verdict = Verdict(tuple(self._tools.mend(call) for call in calls), good, Replacement(good))
         else:
             verdict = self._without_calls(blocks)
         for block in blocks:
@@ -78,6 +77,16 @@ class Judge:
         if not any(map(nesting.closes_unopened, gaps)):
             return blocks
         return [replace(blocks[0], calls=[], names=blocks[0].names[:1], failure=doubts.OVERRUN)]
+
+    def _mark_enclosed(self, blocks: list[Block]) -> None:
+        """What is left of an improvised call shows that the blocks before it are in one of its values."""
+        end, is_enclosed = len(self._held), False
+        for block in reversed(blocks):
+            after = self._held[block.start if block.is_broken else block.end : end]
+            is_enclosed = is_enclosed or nesting.closes_element(after, self._tools)
+            if is_enclosed and block.failure is not doubts.OVERRUN:
+                block.standing = _ENCLOSED
+            end = block.start
 
     def _find_end(self, blocks: list[Block]) -> None:
         *earlier, block = blocks
@@ -126,8 +135,7 @@ class Judge:
         return any(map(self._policy.echoes.may_repeat, written))
 
     def _runs(self, block: Block) -> bool:
-        intent = block.standing.intent
-        is_meant = intent is Intent.MEANT or (intent is Intent.PRESENTED and not self._policy.second_tries)
+        is_meant = block.standing.intent is Intent.MEANT
         return is_meant and bool(block.calls) and not (block.why_unclear or self._is_cut(block))
 
     def _is_cut(self, block: Block) -> bool:
@@ -143,20 +151,33 @@ class Judge:
         spans = [span for block in blocks for span in self._spans(block)]
         whole = [block for block in blocks if not self._is_cut(block)]
         if not whole:
-            return Verdict(replaceable=spans)
+            return Verdict(replacement=Replacement(spans))
         block = whole[0]
         prose_follows = self._prose_follows(block, spans)
         may_ask = self._policy.mode != "strict" and self._reason != "length"
-        doubt = doubts.about(block, self._held, self._tools, prose_follows=prose_follows) if may_ask else None
+        asked = doubts.about(block, self._held, self._tools, prose_follows=prose_follows) if may_ask else None
+        doubt, replacement = asked or (None, Replacement())
         if doubt and doubt.kind is DoubtKind.HOW:
-            # The second try brings back one call, so a later one that was read whole stays as text.
-            end = block.end if block is not blocks[-1] else len(self._held)
-            return Verdict(replaceable=[(block.start, end)], doubt=doubt)
+            return Verdict(replacement=replacement, doubt=doubt)
+        replacement = Replacement(stretches=[stretch for each in blocks for stretch in self._stretches(each)])
         if doubt and self._policy.mode == "all":
-            return Verdict(replaceable=spans, doubt=replace(doubt, is_markup=block.tagged))
-        if doubt or prose_follows or not block.tagged:
+            names = (tool.name for each in whole for tool in map(self._tools.find, each.names) if tool)
+            doubt = replace(doubt, is_markup=block.tagged, named=tuple(dict.fromkeys([doubt.tool, *names])))
+            return Verdict(replacement=replacement, doubt=doubt)
+        # The second try for a broken call is constrained, so it is only for one that was surely meant.
+        is_meant = block.tagged and block.standing == MEANT and block.failure is not doubts.OVERRUN
+        if doubt or prose_follows or not is_meant:
             return Verdict()
-        return Verdict(replaceable=spans, broken=block.failure or NotACall(block.why_unclear))
+        return Verdict(replacement=replacement, broken=self._why_broken(block))
+
+    def _why_broken(self, block: Block) -> NotACall:
+        """With its own name unknown, a name in one of its values must not pass for its tool."""
+        if block.is_broken and block.names and not any(map(self._tools.find, block.names)):
+            return UnknownTool(block.names[0])
+        return block.failure or NotACall(block.why_unclear)
+
+    def _stretches(self, block: Block) -> list[Stretch]:
+        return [Stretch(span, block.items if block.calls else ()) for span in self._spans(block)]
 
     def _prose_follows(self, block: Block, spans: list[Span]) -> bool:
         later = [(start - block.start, end - block.start) for start, end in spans if start >= block.start]

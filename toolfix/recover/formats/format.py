@@ -23,6 +23,7 @@ class Reading:
     # Told each tool name as soon as it is read. It raises Unusable to end the hold early.
     on_name: Callable[[str], None]
     names: list[str] = field(default_factory=list)
+    items: list[tuple[int, int]] = field(default_factory=list)  # where each call of a list is
     repairs: set[str] = field(default_factory=set)
     json: JsonReader | None = None  # the reader of a JSON call, which knows how deep a failure left it
     reached_arguments: bool = False
@@ -33,6 +34,14 @@ class Reading:
         self.names.append(name)
         self.on_name(name)
         return name
+
+    def item[T](self, read: Parse[T]) -> Parse[T]:
+        """Reads one call of a list."""
+        yield from self.cursor.spaces()
+        start = self.cursor.offset
+        value = yield from read
+        self.items.append((start, self.cursor.offset))
+        return value
 
     def expect(self, pattern: Pattern) -> Parse[Match]:
         yield from self.cursor.spaces()

@@ -32,6 +32,9 @@ class _CallReader(JsonReader):
         self._reading = reading
         self._in_arguments = False
 
+    def item(self) -> Parse[Any]:
+        return self.value() if self._in_arguments else self._reading.item(self.value())
+
     def member(self, key: str) -> Parse[Any]:
         if self._in_arguments:
             return (yield from self.value())

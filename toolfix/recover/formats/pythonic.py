@@ -46,7 +46,7 @@ def read_list(reading: Reading) -> Parse[list[Call]]:
     calls = []
     more = yield from reader.open("]")
     while more:
-        calls.append((yield from _read_call(reading, reader)))
+        calls.append((yield from reading.item(_read_call(reading, reader))))
         more = yield from reader.next_item("]")
     return calls
 

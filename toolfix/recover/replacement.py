@@ -1,0 +1,78 @@
+"""What a second try stands in for. A call that it does not bring back stays as text, so none is lost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import regex
+
+from toolfix.core.call import Call
+from toolfix.recover.cursor import NAME
+from toolfix.recover.extent import Span
+from toolfix.recover.keys import NAME_KEYS
+from toolfix.recover.tools import Toolset
+
+_MAX_COMPARED = 64
+_NAME_IN_CALL = regex.compile(
+    rf"""(?:["'](?:{"|".join(NAME_KEYS)})["']\s?:\s?["']|(?:\[|\),)\s{{0,16}}(?={NAME}\())({NAME})"""
+)
+_SPELLING = regex.compile(r"\\+[nrt]?|[\s\"']")
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """Held text that was meant as one call, or as a list of them."""
+
+    span: Span
+    items: Sequence[Span] = ()  # of a list that was read to its end
+
+
+@dataclass(frozen=True, slots=True)
+class Replacement:
+    spans: Sequence[Span] = ()  # these go, whatever the second try brings
+    stretches: Sequence[Stretch] = ()  # these go as far as it brings their calls back
+    # The clear calls that share a list with the unclear one.
+    earlier: tuple[Call, ...] = ()
+    later: tuple[Call, ...] = ()
+
+    @property
+    def all_spans(self) -> list[Span]:
+        return sorted([*self.spans, *(stretch.span for stretch in self.stretches)])
+
+    def spans_for(self, calls: Sequence[Call], held: str, tools: Toolset) -> list[Span]:
+        """An answer in place of the calls takes them all back."""
+        if not calls:
+            return self.all_spans
+        written = [span for stretch in self.stretches for span in stretch.items or [stretch.span]]
+        missing = _not_brought_back({span: held[slice(*span)] for span in written}, calls, tools)
+        spans = list(self.spans)
+        for stretch in self.stretches:
+            kept = [span for span in stretch.items or [stretch.span] if span in missing]
+            spans += around(stretch.span, kept)
+        return sorted(spans)
+
+
+def around(span: Span, kept: Sequence[Span]) -> list[Span]:
+    """The parts of `span` before the first and after the last of `kept`."""
+    return [(span[0], kept[0][0]), (kept[-1][1], span[1])] if kept else [span]
+
+
+def _not_brought_back(texts: dict[Span, str], calls: Sequence[Call], tools: Toolset) -> set[Span]:
+    """Each call counts for the text that has its name and most of its values."""
+    missing = {span: max(_count_calls(text, tools), 1) for span, text in texts.items()}
+    bare = {span: _SPELLING.sub("", text) for span, text in texts.items()}
+    for call in calls[:_MAX_COMPARED]:
+        if not missing:
+            break
+        values = [str(value) for value in call.arguments.values()]
+        sought = [_SPELLING.sub("", value) for value in values[:_MAX_COMPARED]]
+        likeness = {span: (call.name in bare[span], sum(v in bare[span] for v in sought)) for span in missing}
+        span = max(likeness, key=likeness.__getitem__)
+        missing[span] -= 1 + sum(_count_calls(value, tools) for value in values)
+        if missing[span] <= 0:
+            del missing[span]
+    return set(missing)
+
+
+def _count_calls(text: str, tools: Toolset) -> int:
+    """A broken list could not be read, so only its names tell how many calls it has."""
+    return sum(bool(tools.find(name)) for name in _NAME_IN_CALL.findall(text))
