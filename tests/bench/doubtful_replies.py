@@ -55,15 +55,16 @@ def _unclear(request, call):
     return Doubtful(request, f'<tool_call>{{"name": "{name}", "arguments": {{{members}}}}}</tool_call>', call)
 
 
-def _not_offered(request, name, key, earlier, wanted):
-    """An earlier turn teaches the model a tool that is no longer offered, and Ollama swallows its call."""
+def _not_offered(request, name, key, earlier, wanted, *, is_swallowed=True):
+    """An earlier turn teaches the model a tool that is no longer offered, and the model calls it again."""
     history = (
         {"role": "user", "content": request.format(earlier)},
         {"role": "assistant", "tool_calls": [{"function": {"name": name, "arguments": {key: earlier}}}]},
         {"role": "tool", "content": "ok"},
         {"role": "assistant", "content": "Done."},
     )
-    return Doubtful(request.format(wanted), "", None, history)
+    reply = "" if is_swallowed else f"<tool_call>{_json(name, {key: wanted})}</tool_call>"
+    return Doubtful(request.format(wanted), reply, None, history)
 
 
 _SHOWN = [
@@ -167,8 +168,10 @@ SORTS = {
     "not needed": [Doubtful(request, reply, None) for request, reply in _IDLE_ENDINGS],
     "swallowed": [Doubtful(request, "", call) for request, _, call in _MEANT],
     "not offered": [_not_offered(*row) for row in _GONE_TOOLS],
+    "unknown tool": [_not_offered(*row, is_swallowed=False) for row in _GONE_TOOLS],
 }
 TUNING_SORTS = {
     "swallowed": [Doubtful(request, "", call) for request, call in _REQUESTS_FOR_TUNING],
     "not offered": [_not_offered(*row) for row in _GONE_TOOLS_FOR_TUNING],
+    "unknown tool": [_not_offered(*row, is_swallowed=False) for row in _GONE_TOOLS_FOR_TUNING],
 }

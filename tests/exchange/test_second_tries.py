@@ -1,11 +1,12 @@
 import json
 
 import pytest
+from jsonschema import Draft202012Validator
 
 from tests.support.cases import LEAK, OSLO, TAGGED, TWO_TOOLS, answer_envelope, call_envelope
 from tests.support.client import request_for
 from tests.support.faults import BROKEN, FAULTS
-from tests.support.offline import run
+from tests.support.offline import DIALECT, run
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES, Reply
 from toolfix.core.model import Model
 from toolfix.dialects.anthropic import MESSAGES as MESSAGES_API
@@ -112,6 +113,33 @@ def test_a_cut_or_oversized_second_try_does_not_count(route):
             ).text
             == BROKEN
         )
+
+
+@pytest.mark.parametrize("second", [LEAK, Reply(calls=[OSLO])])
+def test_a_swallowed_call_comes_back_from_the_same_prompt(route, stream, second):
+    got = run(route, request_for(route, stream=stream), "", second)
+    assert (got.text, got.calls) == ("", [OSLO])
+    first, again = (DIALECT[CHAT if "options" in body else route].as_chat(body) for body in got.sent)
+    assert (again["messages"], again["tools"]) == (first["messages"], first["tools"])
+    assert Draft202012Validator(again["format"]).is_valid({"name": "forecast", "arguments": {}})
+
+
+def test_a_swallowed_call_to_a_tool_that_was_never_offered_does_not_become_another(route, stream):
+    got = run(route, request_for(route, stream=stream), "", LEAK.replace("get_weather", "forecast"))
+    assert (got.text, got.calls, got.error) == ("", [], None)
+
+
+@pytest.mark.parametrize(("command", "is_delivered"), [("make test", True), ("rm -r build", False)])
+def test_after_an_unknown_tool_a_call_that_changes_something_keeps_its_values(
+    route, stream, command, is_delivered
+):
+    call = ("bash", {"command": command})
+    for first in (
+        Reply(calls=[("shell", {"cmd": "make test"})]),
+        '<tool_call>{"name": "shell", "arguments": {"cmd": "make test"}}</tool_call>',
+    ):
+        got = run(route, request_for(route, ["bash"], stream=stream), first, call_envelope(call))
+        assert (call in got.calls) == is_delivered
 
 
 def test_the_number_of_tries_is_an_option():

@@ -109,7 +109,7 @@ def test_a_forced_call_is_valid(proxy, choice, prompt):
         jsonschema.validate(arguments, schemas[name])
 
 
-def test_a_swallowed_call_is_no_longer_an_empty_reply(ollama, proxy):
+def test_a_swallowed_call_to_a_tool_that_is_not_offered_does_not_become_another(ollama, proxy):
     # The history teaches the model a tool that is not offered, and Ollama discards the call to it.
     call = {"function": {"name": "get_time", "arguments": {"city": "Oslo"}}}
     messages = [
@@ -123,7 +123,7 @@ def test_a_swallowed_call_is_no_longer_an_empty_reply(ollama, proxy):
         for url in (ollama, proxy.url)
     )
     assert (direct.text, direct.calls) == ("", [])
-    assert fixed.text.strip() or fixed.calls
+    assert fixed.calls == []
 
 
 @pytest.mark.parametrize("model", [GRANITE, LEAKY])

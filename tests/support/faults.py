@@ -7,7 +7,6 @@ BROKEN = '<tool_call>{"name": "get_weather", "arguments": {"city": Oslo}}</tool_
 PARSER_ERROR = "error parsing tool call: raw='{', err=unexpected end of JSON input"
 
 FAULTS = {
-    "empty": (Reply(""), "empty"),
     "parser 500": (Reply(status=500, error=PARSER_ERROR), "malformed"),
     "parser error mid-stream": (Reply(thinking="Hm.", error=PARSER_ERROR), "malformed"),
     "unreadable": (Reply(BROKEN), "could not be read"),

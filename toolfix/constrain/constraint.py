@@ -5,7 +5,14 @@ from threading import Lock
 
 from cachetools import LRUCache, cached
 
-from toolfix.constrain.schema import MAX_CALLS, CallSchemas, call_schemas, pinned_call, turn_schema
+from toolfix.constrain.schema import (
+    ANY_CALL_OR_ANSWER,
+    MAX_CALLS,
+    CallSchemas,
+    call_schemas,
+    pinned_call,
+    turn_schema,
+)
 from toolfix.core.doubt import Readings
 from toolfix.core.tool import Tool, ToolChoice
 from toolfix.dialects.common import without
@@ -30,6 +37,10 @@ def with_envelope(draft: Draft, tools: list[Tool], choice: ToolChoice, max_calls
 
 def with_pinned_call(draft: Draft, tool: Tool, readings: Readings) -> Draft:
     return _asking_for(draft, turn_schema(pinned_call(tool, readings), may_answer=False, max_calls=1))
+
+
+def with_any_call(draft: Draft) -> Draft:
+    return _asking_for(draft, ANY_CALL_OR_ANSWER)
 
 
 def _asking_for(draft: Draft, schema: Json) -> Draft:

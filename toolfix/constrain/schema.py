@@ -206,3 +206,8 @@ def turn_schema(calls: CallSchemas, *, may_answer: bool, max_calls: int = MAX_CA
     if calls.grammar_size > _GRAMMAR_FLOOR:
         schema["$comment"] = " " * (calls.grammar_size // 4 - len(dump(calls.definitions)))
     return schema
+
+
+# The name is left open, so that a call to a tool that was never offered shows as one.
+_ANY_CALL = _object({"name": {"type": "string"}, "arguments": _ANY_OBJECT}, ["name", "arguments"])
+ANY_CALL_OR_ANSWER = {"anyOf": [_ANY_CALL, answer_schema(TEXT, {"type": "string"})]}

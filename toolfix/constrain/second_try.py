@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from toolfix.constrain import prompt
-from toolfix.constrain.constraint import with_envelope, with_pinned_call
+from toolfix.constrain.constraint import with_any_call, with_envelope, with_pinned_call
 from toolfix.constrain.schema import MAX_CALLS
 from toolfix.core.fault import ANNOUNCED_CALL, Fault, Question
 from toolfix.core.message import Message
@@ -20,6 +20,8 @@ def correct(draft: Draft, plan: Plan) -> Draft:
     if not (fault := plan.fault):
         return draft
     request = plan.request
+    if fault.question is Question.REPEAT:
+        return _repeated(draft, request)
     note = prompt.correction(fault, request.choice, wraps_answers=not request.has_format)
     appended = [Message("user", note)]
     history = draft.dialect.read_history(draft.body)
@@ -37,6 +39,15 @@ def correct(draft: Draft, plan: Plan) -> Draft:
     with suppress(ValueError):  # only /v1/messages can serve this request, and it takes no format
         return _constrained(draft, fault, request)
     return replace(draft, is_constrained=True, asks_for_envelope=True)
+
+
+def _repeated(draft: Draft, request: Request) -> Draft:
+    """A note, or a grammar of the offered tools alone, leads a small model to a tool that does not fit."""
+    if draft.is_constrained or request.has_format:
+        return draft
+    with suppress(ValueError):  # only /v1/messages can serve this request, and it takes no format
+        return with_any_call(draft.changed("asked again", draft.body))
+    return draft
 
 
 def _constrained(draft: Draft, fault: Fault, request: Request) -> Draft:

@@ -11,6 +11,7 @@ class Question(Enum):
     """What a second try asks."""
 
     AGAIN = auto()  # for a valid call, or an answer
+    REPEAT = auto()  # for the same reply, in a form that the server does not swallow
     HOW = auto()  # for the same call, written so that its values are clear
     WHETHER = auto()  # whether a call was meant at all
     INSTEAD = auto()  # for anything but the call that the model keeps making

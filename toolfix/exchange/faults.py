@@ -88,7 +88,13 @@ def _unreadable_call(result: Result, plan: Plan) -> Fault | None:
 
 
 def _unknown_tool(unknown: UnknownTool, result: Result) -> Fault:
-    return Fault("unknown tool", f"Your last tool call failed: {unknown}.", result.written)
+    attempted = " ".join([result.written, *(call.as_text() for call in result.invalid_calls)])
+    return Fault(
+        "unknown tool",
+        f"Your last tool call failed: {unknown}.",
+        result.written,
+        unshown=attempted.replace(unknown.name, "", 1),
+    )
 
 
 def _unclear_value(result: Result, plan: Plan) -> Fault | None:
@@ -139,7 +145,7 @@ def _empty_reply(result: Result, plan: Plan) -> Fault | None:
     # One token is the end of the turn itself. A /v1 stream may not count its tokens at all.
     wrote_something = result.output_tokens is None or result.output_tokens > 1
     if result.ended_by_itself and wrote_something and not result.prose.strip():
-        return Fault("empty reply", "Your last reply was empty, or called a tool that does not exist.")
+        return Fault("empty reply", "", question=Question.REPEAT)
     return None
 
 

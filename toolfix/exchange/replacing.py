@@ -6,10 +6,10 @@ from toolfix.core.fault import Fault, Question
 from toolfix.dialects.neutral import Request
 from toolfix.dialects.plan import Plan
 from toolfix.exchange.result import Result
-from toolfix.exchange.same_values import keeps_its_values, shares_a_value
+from toolfix.exchange.same_values import has_no_new_value, keeps_its_values, shares_a_value
 from toolfix.recover.formats import improvised, plain_json
 from toolfix.unstick.announcements import answer_in
-from toolfix.unstick.unasked import has_unasked
+from toolfix.unstick.unasked import has_unasked, only_looks
 
 # An object or a list, bare or fenced, after any reasoning.
 _STRAY_JSON = re.compile(
@@ -20,7 +20,11 @@ _UNTAGGED = plain_json.FORMAT.name, improvised.LABEL
 
 def replaces_first(result: Result, fault: Fault, plan: Plan) -> bool:
     calls = result.valid_calls
-    if fault.question in (Question.AGAIN, Question.INSTEAD):
+    if fault.kind == "unknown tool" and not all(
+        only_looks(c.name) or has_no_new_value(c, fault) for c in calls
+    ):
+        return False  # told that its tool does not exist, a small model does something else instead
+    if fault.question in (Question.AGAIN, Question.REPEAT, Question.INSTEAD):
         return bool(calls) or (not plan.faults[0].takes_only_calls and _is_real_answer(result, plan.request))
     if not calls or (fault.called and any(call.name not in fault.called for call in calls)):
         return False

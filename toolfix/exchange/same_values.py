@@ -48,6 +48,12 @@ def shares_a_value(call: Call, fault: Fault) -> bool:
     return not values or any(found)
 
 
+def has_no_new_value(call: Call, fault: Fault) -> bool:
+    """Whether it is the first attempt's call under another name."""
+    values = [_bare(value) for value in call.arguments.values() if isinstance(value, str)]
+    return any(values) and all(_stands_alone(value, _bare(fault.unshown)) for value in values)
+
+
 def _bare(text: str) -> str:
     """Without escapes and whitespace, which each format writes in its own way."""
     return _ESCAPE_OR_SPACE.sub("", text)

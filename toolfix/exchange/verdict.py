@@ -50,5 +50,8 @@ def _fault(result: Result, plan: Plan) -> Fault | None:
 
 def _may_try_again(fault: Fault, plan: Plan) -> bool:
     # Only a failed call is asked for twice. Pressing on would lead the model to what it never meant.
-    is_pressing = plan.fault and not (plan.fault.question is fault.question is Question.AGAIN)
+    is_pressing = plan.fault and not {plan.fault.question, fault.question} <= {
+        Question.AGAIN,
+        Question.REPEAT,
+    }
     return len(plan.faults) < plan.settings.second_tries and not is_pressing
