@@ -156,7 +156,15 @@ def _mcp_server(folder: Path) -> dict[str, object]:
     }
 
 
-def codex(base_url: str, model: str, folder: Path, *, mcp: bool = False, patches: bool = False) -> str:
+def codex(
+    base_url: str,
+    model: str,
+    folder: Path,
+    *,
+    mcp: bool = False,
+    patches: bool = False,
+    context: int | None = None,
+) -> str:
     config = f"""\
 model = {json.dumps(model)}
 model_provider = "toolfix"
@@ -174,12 +182,19 @@ wire_api = "responses"
             json.dumps({"models": [CODEX_MODEL | {"slug": model, "display_name": model}]}),
         )
         config = f"model_catalog_json = {json.dumps(str(folder.resolve() / 'models.json'))}\n{config}"
+    if context:
+        config = f"model_context_window = {context}\n{config}"
     if mcp:
         config += "[mcp_servers.notes]\n" + "".join(
             f"{k} = {json.dumps(v)}\n" for k, v in _mcp_server(folder).items()
         )
     write(folder / "home/.codex/config.toml", config)
-    return run_alone([NODE, CODEX, "exec", "--skip-git-repo-check", "--ephemeral", PROMPT], folder, {})
+    return run_alone([NODE, CODEX, "exec", "--skip-git-repo-check", PROMPT], folder, {})
+
+
+def codex_again(folder: Path, message: str) -> str:
+    """The next message of the conversation that `codex` has started in this folder."""
+    return run_alone([NODE, CODEX, "exec", "--skip-git-repo-check", "resume", "--last", message], folder, {})
 
 
 def claude_code(base_url: str, model: str, folder: Path, *, mcp: bool = False) -> str:

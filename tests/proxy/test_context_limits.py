@@ -170,6 +170,15 @@ def test_a_load_that_hangs_holds_up_no_request_that_does_not_need_it(session):
             hanging.resume.set()
 
 
+def test_a_raise_under_way_is_not_taken_for_a_restart(session):
+    model = session()
+    model.ask(7000)
+    model.failures[32768] = Reply(status=503, error="busy")
+    model.ask(20_000)
+    model.loaded = 32768
+    assert model.ask(10) == [(16384, "read")]
+
+
 def test_a_restart_with_a_larger_size_ends_the_raise(session):
     model = session()
     model.ask(7000)
@@ -241,4 +250,4 @@ def test_after_a_keep_alive_the_refusal_is_in_the_stream(ollama, proxies, route)
         late.resume.set()
         last = list(events(reply.read()))[-1]
     assert (reply.status_code, last["error"]["type"]) == (200, "invalid_request_error")
-    assert last["error"]["message"].startswith("prompt is too long")
+    assert "prompt is too long" in last["error"]["message"]

@@ -8,12 +8,12 @@ from toolfix.core.notice import Notice
 
 def starting_over(known: KnownContext) -> KnownContext:
     """Ollama may have been restarted with another size of its own."""
-    return KnownContext(worked=known.worked, load_failed=known.load_failed)
+    return KnownContext(worked=known.worked, tried=known.tried, load_failed=known.load_failed)
 
 
 def before_request(known: KnownContext, running: Loaded) -> KnownContext:
-    is_as_left = running.context and running.context in (known.raised_to, known.own.loaded.context)
-    return known if is_as_left else starting_over(known)
+    expected = (known.raised_to, known.tried, known.own.loaded.context)
+    return known if running.context and running.context in expected else starting_over(known)
 
 
 def after_asking(known: KnownContext, sizing: Sizing) -> KnownContext:
@@ -25,7 +25,11 @@ def after_asking(known: KnownContext, sizing: Sizing) -> KnownContext:
 
 def after_head(known: KnownContext, sizing: Sizing, loaded: Loaded | None) -> KnownContext:
     # What /api/ps shows may be another request's raise.
-    if sizing.raised_to or not (loaded and loaded.context) or loaded.context == known.tried:
+    if (
+        sizing.raised_to
+        or not (loaded and loaded.context)
+        or loaded.context in (known.tried, known.raised_to)
+    ):
         return known
     raised_to = known.raised_to if (known.raised_to or 0) > loaded.context else None
     return replace(known, own=replace(known.own, loaded=loaded), raised_to=raised_to)
@@ -44,7 +48,7 @@ def after_first_token(
             "GPU, which makes it slower: lower toolfix_context, or use a smaller model"
         )
         notices.append(Notice("warning", detail))
-    return replace(known, raised_to=size, worked=max(size, known.worked)), notices
+    return replace(known, raised_to=size, worked=max(size, known.worked), tried=None), notices
 
 
 def _left_the_gpu(before: Loaded, after: Loaded) -> bool:
@@ -65,7 +69,7 @@ def after_overflow(known: KnownContext, sizing: Sizing) -> KnownContext:
 def after_failed_load(known: KnownContext, size: int) -> KnownContext:
     raised_to = known.raised_to if (known.raised_to or 0) < size else None
     worked = known.worked if known.worked < size else raised_to or 0
-    return replace(known, raised_to=raised_to, worked=worked, load_failed=True)
+    return replace(known, raised_to=raised_to, worked=worked, tried=None, load_failed=True)
 
 
 def after_reply(known: KnownContext, sizing: Sizing, prompt_tokens: int, reply_tokens: int) -> KnownContext:

@@ -29,14 +29,10 @@ class KnownContext:
     own: OwnSize = OwnSize()
     raised_to: int | None = None  # every request gets this size, so it is one that has worked
     worked: int = 0  # the largest raised size that gave a token
-    tried: int | None = None  # the last raised size that was asked for
+    tried: int | None = None  # a raised size that was asked for, and has given no token yet
     load_failed: bool = False  # a larger size than `worked` crashed
     last_estimate: int = 0
     last_count: int = 0  # the true size of that turn's prompt and reply
-
-    @property
-    def size(self) -> int | None:
-        return self.raised_to or self.own.loaded.context
 
 
 @dataclass(frozen=True, slots=True)

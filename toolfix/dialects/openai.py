@@ -160,7 +160,9 @@ class _CompletionWriter(Writer):
         return b"data: %s\n\n" % dump(common.openai_error(500, message))
 
     def overflow(self, message: str) -> bytes:
-        return b"data: %s\n\n" % dump(common.openai_overflow(message, "messages"))
+        # In a stream, opencode finds the code only in a message that is itself an error as JSON.
+        wrapped = readable({"type": "error"} | common.openai_overflow(message, "messages"))
+        return b"data: %s\n\n" % dump(common.openai_overflow(wrapped, "messages"))
 
     def keepalive(self) -> bytes:
         return self._chunk(self._blank(), Part(), None)
