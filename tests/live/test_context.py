@@ -1,11 +1,13 @@
 """Long prompts on an Ollama with default settings."""
 
+from itertools import product
+
 import pytest
 
-from tests.support.client import ask
-from tests.support.proxy import mitmdump
+from tests.support.client import HTTP, after_a_result, ask, read_reply, request_for
+from tests.support.proxy import mitmdump, wait_for
 from tests.support.real_ollama import STUB, create_model, ensure_model, ollama_server
-from tests.support.wire import CHAT, ROUTES
+from tests.support.wire import CHAT, MESSAGES, RESPONSES, ROUTES
 
 LONG = " ".join(["The quick brown fox jumps over the lazy dog."] * 700)  # 7,000 tokens
 SHORT_REPLY = {"options": {"num_predict": 2}, "max_tokens": 2, "max_output_tokens": 2}
@@ -34,6 +36,37 @@ def test_a_long_prompt_is_read_whole_and_the_model_is_reloaded_once(ollama):
             ollama.log.count("runner --model"),
             proxy.log.count("raised the context to 16384"),
         ) == (2, 1)
+
+
+def test_on_v1_a_prompt_that_cannot_fit_is_refused(ollama):
+    create_model(ollama.url, "stub-with-context", f"FROM {STUB}\nPARAMETER num_ctx 2048")
+    with mitmdump(ollama.url, toolfix_context="5k") as proxy:
+        for route, stream in product(ROUTES[1:], (True, False)):
+            options = {"stream": stream, "prompt": LONG, **SHORT_REPLY}
+            assert "of 5120 tokens" in ask(proxy.url, route, model=STUB, **options).error
+            assert "of 2048 tokens" in ask(proxy.url, route, model="stub-with-context", **options).error
+            got = ask(
+                proxy.url, route, (), model="stub-with-context", **options, **after_a_result(route, LONG)
+            )
+            assert got.error.startswith("prompt is too long")
+        assert prompt_tokens(proxy.url, MESSAGES, LONG[:7000], model="stub-with-context") > 1500
+
+
+def test_the_search_stays_while_the_prompt_fits_and_an_unloaded_model_is_sized_anew(ollama):
+    def tokens(prompt):
+        body = request_for(RESPONSES, model=STUB, prompt=prompt, **SHORT_REPLY)
+        body["tools"].append({"type": "web_search"})
+        reply = HTTP.post(proxy.url + RESPONSES, json=body)
+        return read_reply(RESPONSES, True, reply.status_code, reply.content).usage[0]
+
+    with mitmdump(ollama.url) as proxy:
+        assert tokens(LONG[:13_000]) > 2800
+        assert wait_for(lambda: RESPONSES in ollama.log)
+        assert tokens(LONG) > 7000
+        HTTP.post(ollama.url + CHAT, json={"model": STUB, "keep_alive": 0})
+        wait_for(lambda: not HTTP.get(f"{ollama.url}/api/ps").json()["models"])
+        assert tokens(LONG) > 7000
+        assert (ollama.log.count("runner --model"), proxy.log.count("no built-in web search")) == (4, 1)
 
 
 def test_past_the_ceiling_and_with_a_modelfiles_size_ollama_cuts_the_prompt(ollama):

@@ -1,6 +1,7 @@
 """llama-server as the upstream: what works directly works through toolfix."""
 
 import json
+import re
 
 import pytest
 
@@ -63,7 +64,15 @@ def test_a_call_that_the_server_does_not_parse_is_recovered():
         assert proxy.log.count("recovered get_weather from hermes text") == 3
 
 
-def test_an_error_passes_as_it_is(llama, proxy, route):
-    body = json.dumps(request_for(route, prompt="a " * 5000))
+def test_an_overflow_comes_in_the_apis_own_form(proxy, route, stream):
+    summary = after_a_result(route, "a " * 5000, "get_weather")
+    for tools, fields in ((("get_weather",), {"prompt": "a " * 5000}), ((), summary)):
+        got = ask(proxy.url, route, tools, stream=stream, **fields)
+        assert re.match(r"prompt is too long: 5\d+ tokens > 4096 maximum", got.error)
+        assert route == MESSAGES or b"context_length_exceeded" in got.raw
+
+
+def test_a_plain_chats_overflow_passes_as_it_is(llama, proxy, route):
+    body = json.dumps(request_for(route, (), prompt="a " * 5000))
     direct, through = (HTTP.post(url + route, content=body) for url in (llama, proxy.url))
     assert (through.status_code, through.content) == (400, direct.content)
