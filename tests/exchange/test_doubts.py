@@ -243,3 +243,12 @@ def test_an_unreadable_call_that_does_not_come_back_stays_as_text(route, form):
     first = several(form, ["pwd", "whoami"]).replace('"pwd"', "pwd")
     got = run(route, request_for(route, ["bash"]), first, call_envelope(("bash", {"command": "pwd"})))
     assert (got.calls, "whoami" in got.text) == ([("bash", {"command": "pwd"})], True)
+
+
+def test_doubtful_calls_to_two_tools_can_both_be_confirmed(route, stream):
+    account = ("lookup_account", {"email": "ada@example.com"})
+    first = f"Zuerst:\n{LEAK}\n" + json.dumps({"name": account[0], "arguments": account[1]})
+    got = run(
+        route, request_for(route, [OSLO[0], account[0]], stream=stream), first, Reply(calls=[OSLO, account])
+    )
+    assert (got.text.strip(), got.calls) == ("Zuerst:", [OSLO, account])

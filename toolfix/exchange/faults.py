@@ -119,7 +119,7 @@ def _may_ask_whether(result: Result, plan: Plan) -> bool:
 def _doubtful_call(result: Result, plan: Plan) -> Fault | None:
     if not (result.doubt and _may_ask_whether(result, plan)):
         return None
-    fault = Fault("doubtful call", "", result.written, (result.doubt.tool,), Question.WHETHER)
+    fault = Fault("doubtful call", "", result.written, result.doubt.named, Question.WHETHER)
     # Shown its own markup, a small model writes it again whatever it meant. So it must find the call itself.
     return (
         replace(fault, written=result.prose_beside_doubt, unshown=result.held)
