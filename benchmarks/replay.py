@@ -14,9 +14,8 @@ from rich.text import Text
 from tests.support.client import read_reply
 from tests.support.offline import OfflineDriver
 from tests.support.wire import COMPLETIONS, Reply, render
-from toolfix.exchange.events import Data, End, Head
-from toolfix.exchange.phases import Phase
-from toolfix.printable import printable
+from toolfix.core.printable import printable
+from toolfix.exchange.events import Data, End, Head, Phase
 
 UNCHANGED, MENDED, ASKED_TWICE, TRIMMED = "unchanged", "mended", "asked twice", "trimmed"
 

@@ -10,7 +10,7 @@ from toolfix.cli.check.asking import Outcome, ask
 from toolfix.cli.check.probes import PROBES
 from toolfix.cli.check.remedies import DIRECT, THROUGH, best, worth_trying
 from toolfix.core.model import Model
-from toolfix.core.model_entries import read_entries
+from toolfix.core.options import read_entries
 
 ADA, TURKU = ("lookup_account", {"email": "ada@example.com"}), ("get_weather", {"city": "turku"})
 

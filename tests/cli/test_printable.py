@@ -1,6 +1,6 @@
 import pytest
 
-from toolfix.printable import printable
+from toolfix.core.printable import printable
 
 
 @pytest.mark.parametrize("text", ["می\u200cخواهم", "👩\u200d🎨", "Quoi\u00a0?", "東京\u3000大阪"])

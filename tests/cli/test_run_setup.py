@@ -9,9 +9,9 @@ from toolfix.cli.errors import UserError
 from toolfix.cli.run.agents import AGENTS
 from toolfix.cli.run.child import find_program
 from toolfix.cli.run.command import Command
+from toolfix.cli.run.credentials import key_from
 from toolfix.cli.run.environment import pointed_at
-from toolfix.cli.run.keys import key_from
-from toolfix.cli.run.models import Chosen
+from toolfix.cli.run.model_choice import Chosen
 
 PROXY = URL("http://127.0.0.1:5")
 

@@ -7,10 +7,10 @@ from tests.support.cases import LEAK, OSLO, TOOLS, TWO_TOOLS, answer_envelope, c
 from tests.support.client import events, request_for
 from tests.support.offline import DIALECT, OfflineDriver, run
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES
-from toolfix.constrain import prompt
 from toolfix.core.model import Model
 from toolfix.core.tool import Tool, ToolChoice
-from toolfix.exchange.intake import read_body
+from toolfix.request.constrain import prompt
+from toolfix.request.intake import read_body
 
 OBEYS, LACKS = Model(obeys_format=True), Model(lacks_tools=True, obeys_format=True)
 TAGGED_LINES = f"<tool_call>\n{LEAK}\n</tool_call>"

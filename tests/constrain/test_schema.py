@@ -5,8 +5,8 @@ from jsonschema import Draft202012Validator
 
 from tests.constrain.awkward_tools import AWKWARD_TOOLS, mcp_tools
 from tests.support.cases import CASES, TOOLS, answer_envelope, call_envelope
-from toolfix.constrain.schema import MAX_CALLS, call_schemas, members_of, turn_schema
 from toolfix.core.tool import Tool
+from toolfix.request.constrain.grammar import MAX_CALLS, call_schemas, members_of, turn_schema
 
 SAFE_KEYWORDS = {
     "type",

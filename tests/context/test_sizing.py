@@ -7,7 +7,7 @@ from tests.support.client import request_for
 from tests.support.faults import BROKEN
 from tests.support.offline import OfflineDriver, run
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES, Reply
-from toolfix.core.context import Loaded
+from toolfix.core.context_facts import Loaded
 from toolfix.core.model import Model
 from toolfix.exchange import memory
 from toolfix.exchange.events import Data, End, Head

@@ -2,7 +2,9 @@ import copy
 
 import pytest
 
-from toolfix.dialects.as_chat import completions, messages, responses
+from toolfix.dialects.completions import completions_as_chat as completions
+from toolfix.dialects.messages import messages_as_chat as messages
+from toolfix.dialects.responses import responses_as_chat as responses
 
 PIXELS = "aGVsbG8="
 HELLO = [{"role": "user", "content": "Hi"}]

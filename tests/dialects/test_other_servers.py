@@ -127,7 +127,7 @@ def test_a_keep_alive_costs_neither_the_usage_nor_the_id(route):
     driver.next_turn()
     records = llama_wire.render(route, Reply(calls=[OSLO]), {"stream": True})[2]
     driver.tell(Tick(), Head(200), *(event for raw in records for event in (Data(raw), Tick())), End())
-    got = read_reply(route, True, 200, b"".join(driver.output), is_ollamas=False)
+    got = read_reply(route, True, 200, b"".join(driver.output), server_is_ollama=False)
     assert (got.calls, got.usage) == ([OSLO], (100, 20))
     assert route != RESPONSES or list(events(got.raw))[-1]["response"]["id"] == "resp_1"
 

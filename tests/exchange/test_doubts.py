@@ -10,8 +10,7 @@ from tests.support.offline import OfflineDriver, run
 from tests.support.scanning import split
 from tests.support.wire import CHAT, RESPONSES, Reply, render
 from toolfix.core.model import Model
-from toolfix.exchange.events import Data, End, Head
-from toolfix.exchange.phases import Phase
+from toolfix.exchange.events import Data, End, Head, Phase
 
 PRESENTED = f"Zuerst das Wetter:\n{LEAK}"
 COMMAND = "cd C:\\Program Files\\nodejs && dir"

@@ -5,8 +5,8 @@ import pytest
 from tests.constrain.awkward_tools import mcp_tools, tool
 from tests.support.offline import DIALECT
 from tests.support.wire import CHAT
-from toolfix.exchange.intake import read_body
-from toolfix.wire_json import dump, dump_request
+from toolfix.core.wire_json import dump, dump_request
+from toolfix.request.intake import read_body
 
 TOOLS = [*mcp_tools(20), tool("météo 🚲", {})]
 

@@ -6,8 +6,7 @@ from tests.support.faults import BROKEN
 from tests.support.offline import OfflineDriver, records
 from tests.support.paths import ROOT
 from tests.support.wire import CHAT, Reply
-from toolfix.exchange.events import Data, End, Head, Stop, Tick
-from toolfix.exchange.phases import NEXT, Phase
+from toolfix.exchange.events import NEXT, Data, End, Head, Phase, Stop, Tick
 
 
 def test_the_docs_show_every_transition():

@@ -9,10 +9,10 @@ from tests.support.client import request_for
 from tests.support.offline import records, run, through
 from tests.support.scanning import SIZES, split
 from tests.support.wire import CHAT, Reply
+from toolfix.arguments.toolset import Toolset
 from toolfix.core.model import Model
 from toolfix.dialects import framing
-from toolfix.recover.cursor import Cursor
-from toolfix.recover.tools import Toolset
+from toolfix.recover.syntax.cursor import Cursor
 
 ALWAYS = {"model": Model(obeys_format=True), "format": "always"}
 

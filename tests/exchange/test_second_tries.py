@@ -9,9 +9,9 @@ from tests.support.faults import BROKEN, FAULTS
 from tests.support.offline import DIALECT, run
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES, Reply
 from toolfix.core.model import Model
-from toolfix.dialects.anthropic import MESSAGES as MESSAGES_API
-from toolfix.exchange.faults import is_parser_error
+from toolfix.dialects.messages.messages_api import MESSAGES as MESSAGES_API
 from toolfix.exchange.memory import ModelMemory
+from toolfix.retry.faults import is_parser_error
 
 
 @pytest.mark.parametrize("fault", FAULTS)

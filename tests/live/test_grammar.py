@@ -10,10 +10,10 @@ from tests.support.client import HTTP, after_a_result, read_reply, request_for
 from tests.support.offline import OfflineDriver
 from tests.support.real_ollama import GRANITE, llama_server, real_ollama
 from tests.support.wire import COMPLETIONS
-from toolfix.constrain.schema import call_schemas, pinned_call, turn_schema
 from toolfix.core.model import Model
 from toolfix.core.tool import Tool
 from toolfix.exchange.events import Data, End, Head
+from toolfix.request.constrain.grammar import call_schemas, pinned_call, turn_schema
 
 
 @pytest.fixture(scope="module")

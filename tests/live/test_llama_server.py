@@ -37,29 +37,31 @@ def limit(route, tokens):
 
 
 def test_a_round(proxy, route, stream):
-    got = ask(proxy.url, route, stream=stream, is_ollamas=False, **ASKED, **limit(route, 40))
+    got = ask(proxy.url, route, stream=stream, server_is_ollama=False, **ASKED, **limit(route, 40))
     assert (got.text, got.calls, got.usage[0] > 100) == ("", [OSLO], True)
     history = after_a_result(route, "Snow", "get_weather")
-    got = ask(proxy.url, route, stream=stream, is_ollamas=False, temperature=0, **history, **limit(route, 4))
+    got = ask(
+        proxy.url, route, stream=stream, server_is_ollama=False, temperature=0, **history, **limit(route, 4)
+    )
     assert (got.error, bool(got.text)) == (None, True)
 
 
 def test_a_forced_call(proxy, route):
-    got = ask(proxy.url, route, choice="get_weather", is_ollamas=False, **ASKED, **limit(route, 40))
+    got = ask(proxy.url, route, choice="get_weather", server_is_ollama=False, **ASKED, **limit(route, 40))
     assert got.calls == [OSLO]
 
 
 @pytest.mark.parametrize("route", [COMPLETIONS, RESPONSES])
 def test_a_named_tool_that_the_server_ignores_gets_a_second_try(proxy, route):
     options = {"prompt": "Say only OK.", "temperature": 0, **limit(route, 60)}
-    got = ask(proxy.url, route, choice="get_weather", is_ollamas=False, **options)
+    got = ask(proxy.url, route, choice="get_weather", server_is_ollama=False, **options)
     assert [name for name, _ in got.calls] == ["get_weather"]
 
 
 def test_a_call_that_the_server_does_not_parse_is_recovered():
     with llama_server(GRANITE, "--skip-chat-parsing") as url, mitmdump(url) as proxy:
         for route in (COMPLETIONS, MESSAGES, RESPONSES):
-            got = ask(proxy.url, route, is_ollamas=False, **ASKED, **limit(route, 40))
+            got = ask(proxy.url, route, server_is_ollama=False, **ASKED, **limit(route, 40))
             assert (got.text, got.calls) == ("", [OSLO])
         assert proxy.log.count("recovered get_weather from hermes text") == 3
 

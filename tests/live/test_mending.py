@@ -7,7 +7,8 @@ from tests.mend.damage import damaged_requests
 from tests.mend.examples import ACCEPTED, ASKING_TO_THINK, MESSAGES, REFUSED
 from tests.support.proxy import mitmdump
 from tests.support.real_ollama import real_ollama
-from toolfix.mend import mend, without_thinking
+from toolfix.dialects.mending.mend_all import mend
+from toolfix.dialects.mending.thinking_settings import without_thinking
 
 READ, REFUSAL = 404, 400
 ONE_TOKEN = {"max_tokens": 1, "max_output_tokens": 1, "options": {"num_predict": 1}}

@@ -15,8 +15,8 @@ from tests.support.client import HTTP, after_a_result, ask, read_reply, request_
 from tests.support.proxy import BIN, mitmdump
 from tests.support.real_ollama import GRANITE, PLAIN_GRANITE, real_ollama
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES
-from toolfix.constrain.schema import call_schemas, turn_schema
 from toolfix.core.tool import Tool
+from toolfix.request.constrain.grammar import call_schemas, turn_schema
 
 LEAKY = f"leaky-{GRANITE}"
 TWO_TOOLS = [TOOLS["account"], TOOLS["weather"]]

@@ -6,10 +6,16 @@ import pytest
 from tests.mend import examples
 from tests.mend.examples import CHAT, COMPLETIONS, MESSAGES, PORT, RESPONSES, STRING, assistant, user
 from tests.support.real_ollama import converted, create_model, ollama_server
-from toolfix.dialects.as_chat import completions, messages, responses
-from toolfix.mend import without_thinking
+from toolfix.dialects.completions import completions_as_chat
+from toolfix.dialects.mending.thinking_settings import without_thinking
+from toolfix.dialects.messages import messages_as_chat
+from toolfix.dialects.responses import responses_as_chat
 
-AS_CHAT = {COMPLETIONS: completions.as_chat, MESSAGES: messages.as_chat, RESPONSES: responses.as_chat}
+AS_CHAT = {
+    COMPLETIONS: completions_as_chat.as_chat,
+    MESSAGES: messages_as_chat.as_chat,
+    RESPONSES: responses_as_chat.as_chat,
+}
 TOKEN_LIMIT = {COMPLETIONS: "max_tokens", MESSAGES: "max_tokens", RESPONSES: "max_output_tokens"}
 # `_debug_render_only` works on two routes only. This template fails on all four, with an error that
 # quotes everything that a prompt can be made of. Its tags make Ollama take it for a model that thinks.
@@ -150,7 +156,7 @@ def test_the_rendered_prompt_is_the_same(send):
     for name, body in prompts(COMPLETIONS):
         body = without_thinking(COMPLETIONS, body) | {"_debug_render_only": True}
         direct = send("granite", COMPLETIONS, body)["_debug_info"]
-        assert send("granite", CHAT, completions.as_chat(body))["_debug_info"] == direct, name
+        assert send("granite", CHAT, completions_as_chat.as_chat(body))["_debug_info"] == direct, name
 
 
 @pytest.mark.parametrize(

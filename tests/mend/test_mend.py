@@ -6,7 +6,8 @@ import pytest
 from tests.mend import examples
 from tests.mend.damage import damaged_requests
 from tests.mend.examples import ACCEPTED, ASKING_TO_THINK, CHAT, COMPLETIONS, MESSAGES, REFUSED, RESPONSES
-from toolfix.mend import mend, without_thinking
+from toolfix.dialects.mending.mend_all import mend
+from toolfix.dialects.mending.thinking_settings import without_thinking
 
 
 @pytest.mark.parametrize("example", REFUSED, ids=str)

@@ -9,7 +9,7 @@ from tests.support.client import request_for
 from tests.support.offline import DIALECT, run
 from tests.support.wire import CHAT, Reply
 from toolfix.core.model import Model
-from toolfix.exchange.intake import read_body
+from toolfix.request.intake import read_body
 
 MEANT = object_of(days={"type": "integer"})
 ODD = [

@@ -11,8 +11,8 @@ from tests.support.client import ask, request_for
 from tests.support.offline import run
 from tests.support.wire import MESSAGES, RESPONSES
 from toolfix.core.model import Model
-from toolfix.dialects.as_chat.messages import as_chat
-from toolfix.mend import spell_out
+from toolfix.dialects.mending.mend_all import spell_out
+from toolfix.dialects.messages.messages_as_chat import as_chat
 
 WORDS = "High at noon"
 SAID = text(MESSAGES, WORDS)

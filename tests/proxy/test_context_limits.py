@@ -15,7 +15,7 @@ from tests.support.proxy import mitmdump, wait_for
 from tests.support.scripted_ollama import scripted_ollama
 from tests.support.sized_ollama import TOO_LONG, SizedModel
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES, Reply
-from toolfix.context.search import NO_SEARCH
+from toolfix.request.context.search import NO_SEARCH
 
 V1 = pytest.mark.parametrize("route", [COMPLETIONS, MESSAGES, RESPONSES])
 SEARCHES = {

@@ -9,8 +9,7 @@ from tests.support.client import HTTP, ask
 from tests.support.paths import ROOT
 from tests.support.proxy import BIN, free_port, serving
 from tests.support.wire import CHAT, Reply
-from toolfix.core.model_entries import read_entries
-from toolfix.core.options import OPTIONS
+from toolfix.core.options import OPTIONS, read_entries
 from toolfix.core.settings import DEFAULTS, Settings
 
 

@@ -41,7 +41,7 @@ def key(monkeypatch):
 
 
 def force(url):
-    return ask(url, MESSAGES, choice="required", is_ollamas=False)
+    return ask(url, MESSAGES, choice="required", server_is_ollama=False)
 
 
 @pytest.mark.parametrize("version", [(404, {}), (200, {"error": "Unexpected endpoint or method."})])

@@ -5,7 +5,7 @@ from tests.support.client import request_for
 from tests.support.faults import BROKEN
 from tests.support.offline import run
 from tests.support.wire import CHAT, Reply
-from toolfix.core.context import Loaded
+from toolfix.core.context_facts import Loaded
 from toolfix.core.model import Model
 from toolfix.record.tally import Tally, tally_of
 

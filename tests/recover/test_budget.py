@@ -5,10 +5,10 @@ import itertools
 import pytest
 
 from toolfix import Call
+from toolfix.arguments import validation
+from toolfix.arguments.toolset import Toolset
 from toolfix.core.tool import Tool
-from toolfix.recover import budget
-from toolfix.recover.call import Untyped
-from toolfix.recover.tools import Toolset
+from toolfix.recover.syntax.failures import Untyped
 
 TICK = 0.0001
 NODE = {"$ref": "#/$defs/node"}
@@ -22,8 +22,8 @@ LONG_KEY = {"a" * 60 + "!": "x"}
 @pytest.fixture
 def clock(monkeypatch):
     ticks = itertools.count()
-    monkeypatch.setattr(budget, "thread_time", lambda: next(ticks) * TICK)
-    return budget.thread_time
+    monkeypatch.setattr(validation, "thread_time", lambda: next(ticks) * TICK)
+    return validation.thread_time
 
 
 def toolset(schema):
@@ -39,14 +39,14 @@ def tree(depth):
 def test_a_call_that_cannot_be_judged_in_time_is_delivered(clock):
     call = toolset(NODE).mend(Call("f", {"x": tree(20)}))
     assert (call.arguments, call.error) == ({"x": tree(20)}, None)
-    assert clock() < budget.CALL_SECONDS * 1.1
+    assert clock() < validation.CALL_SECONDS * 1.1
 
 
 def test_the_calls_of_a_reply_share_a_budget_and_keep_their_plain_types(clock):
     tools = toolset(NODE)
     calls = [tools.mend(Call("f", {"x": tree(12), "n": Untyped("3")})) for _ in range(20)]
     assert [(call.arguments["n"], call.error) for call in calls] == [(3, None)] * 20
-    assert clock() < budget.REPLY_SECONDS * 1.3
+    assert clock() < validation.REPLY_SECONDS * 1.3
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ from tests.support.client import request_for
 from tests.support.offline import run
 from tests.support.wire import Reply
 from toolfix import Call
+from toolfix.arguments.toolset import Toolset
 from toolfix.core.tool import Tool
-from toolfix.recover.call import Untyped
-from toolfix.recover.tools import Toolset
+from toolfix.recover.syntax.failures import Untyped
 
 TEXT, COUNT = {"type": "string"}, {"type": "integer"}
 OLD, NEW = {"$ref": "#/definitions/text"}, {"$ref": "#/$defs/text"}

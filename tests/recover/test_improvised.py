@@ -8,7 +8,7 @@ from tests.recover.renderers import IMPROVISED, RENDERERS
 from tests.support.cases import OSLO
 from tests.support.scanning import ALL_TOOLS, judge, outcome
 from toolfix import recover_calls
-from toolfix.recover.keys import ARGUMENT_KEYS, NAME_KEYS
+from toolfix.arguments.keys import ARGUMENT_KEYS, NAME_KEYS
 
 SEARCH = ("search", {"query": "a <b> & {c}", "limit": 3})
 EVENT = ("calendar.create_event", {"title": "T", "start": "9"})

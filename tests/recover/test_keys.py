@@ -4,9 +4,9 @@ import pytest
 
 from tests.support.cases import TOOLS
 from toolfix import Call
+from toolfix.arguments.toolset import Toolset
 from toolfix.core.tool import Tool, function_tools
-from toolfix.recover.call import Untyped
-from toolfix.recover.tools import Toolset
+from toolfix.recover.syntax.failures import Untyped
 
 OTHERS = [
     Tool("twins", "", {"properties": {"max_len": {}, "maxLen": {}}}),

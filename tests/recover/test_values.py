@@ -3,9 +3,9 @@ import json
 import pytest
 
 from toolfix import Call
+from toolfix.arguments.toolset import Toolset
 from toolfix.core.tool import Tool
-from toolfix.recover.call import Untyped
-from toolfix.recover.tools import Toolset
+from toolfix.recover.syntax.failures import Untyped
 
 DEFINITIONS = {
     "count": {"type": "integer"},

@@ -8,8 +8,8 @@ from tests.support.client import request_for
 from tests.support.offline import run
 from tests.support.wire import Reply
 from toolfix import Call
+from toolfix.arguments.toolset import Toolset
 from toolfix.core.tool import Tool
-from toolfix.recover.tools import Toolset
 
 
 def mend(arguments, schema=None):

@@ -22,11 +22,11 @@ class Got:
     usage: tuple | None = None
     error: str | None = None
     raw: bytes = b""
-    is_ollamas: bool = True  # other servers' ids and errors pass as they are
+    server_is_ollama: bool = True  # other servers' ids and errors pass as they are
 
     def add_call(self, call_id, name, arguments):
         assert isinstance(arguments, dict)
-        assert call_id.startswith("call_") or not self.is_ollamas
+        assert call_id.startswith("call_") or not self.server_is_ollama
         assert call_id not in self.ids
         self.ids.append(call_id)
         self.calls.append((name, arguments))
@@ -125,9 +125,9 @@ def _completions(got, records):
             assert not got.reason, "a choice after the finish"
             message = choice.get("message") or choice["delta"]
             got.text += message.get("content", "")
-            got.thinking += message.get("reasoning" if got.is_ollamas else "reasoning_content", "")
+            got.thinking += message.get("reasoning" if got.server_is_ollama else "reasoning_content", "")
             for call in message.get("tool_calls", []):
-                has_index = got.is_ollamas or "delta" in choice
+                has_index = got.server_is_ollama or "delta" in choice
                 assert call["type"] == "function"
                 assert not has_index or call["index"] == len(got.calls)
                 got.add_call(call["id"], call["function"]["name"], json.loads(call["function"]["arguments"]))
@@ -187,7 +187,9 @@ def _item_text(item):
 def _assemble_response(got, records):
     assert [event["sequence_number"] for event in records] == list(range(len(records)))
     assert [event["type"] == "response.created" for event in records] == [True] + [False] * (len(records) - 1)
-    named = records if got.is_ollamas else records[:-1]  # the end has the id that a server may have stored
+    named = (
+        records if got.server_is_ollama else records[:-1]
+    )  # the end has the id that a server may have stored
     assert len({event["response"]["id"] for event in named if "response" in event}) == 1
     done, opened, written = [], None, ""
     for event in records:
@@ -226,11 +228,11 @@ def _response(got, response):
         )
 
 
-def read_reply(route, stream, status, raw, is_ollamas=True):
-    got = Got(status, raw=raw, is_ollamas=is_ollamas)
+def read_reply(route, stream, status, raw, server_is_ollama=True):
+    got = Got(status, raw=raw, server_is_ollama=server_is_ollama)
     if status != 200:
         body = json.loads(raw)
-        assert route != MESSAGES or not is_ollamas or body["type"] == "error"
+        assert route != MESSAGES or not server_is_ollama or body["type"] == "error"
         got.error = body["error"] if route == CHAT else body["error"]["message"]
         got.text = body.get("partial_text", "")
         return got
@@ -251,7 +253,7 @@ def read_reply(route, stream, status, raw, is_ollamas=True):
 HTTP = httpx.Client(timeout=300, trust_env=False)
 
 
-def ask(url, route, *tools, http=HTTP, is_ollamas=True, **options):
+def ask(url, route, *tools, http=HTTP, server_is_ollama=True, **options):
     body = request_for(route, *tools, **options)
     reply = http.post(url + route, json=body)
-    return read_reply(route, body["stream"], reply.status_code, reply.content, is_ollamas)
+    return read_reply(route, body["stream"], reply.status_code, reply.content, server_is_ollama)

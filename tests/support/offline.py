@@ -9,14 +9,13 @@ from toolfix.core.model import Model
 from toolfix.core.settings import Settings
 from toolfix.dialects import DIALECTS
 from toolfix.dialects.other_servers import OTHER_SERVERS
-from toolfix.dialects.plan import Plan
-from toolfix.exchange.events import Ask, Asked, Data, End, Head, Send, SendHead, Start
+from toolfix.exchange.events import Ask, Asked, Data, End, Head, Phase, Send, SendHead, Start
 from toolfix.exchange.exchange import Exchange
-from toolfix.exchange.intake import read_body
 from toolfix.exchange.memory import ModelMemory
-from toolfix.exchange.phases import Phase
-from toolfix.exchange.steps import prepare
 from toolfix.record.report import Report
+from toolfix.request.intake import read_body
+from toolfix.request.plan import Plan
+from toolfix.request.steps import prepare
 
 DIALECT = {dialect.path: dialect for dialect in DIALECTS}
 
@@ -55,7 +54,7 @@ def run(route, body, *replies, split=lambda data: [data], allow_bugs=False, load
         reply = Reply(reply) if isinstance(reply, str) else reply
         turn = driver.next_turn()
         sent.append(json.loads(turn.body))
-        renderer = render if turn.draft.dialect.is_ollamas else llama_wire.render
+        renderer = render if turn.draft.dialect.server_is_ollama else llama_wire.render
         status, _, records = renderer(turn.draft.dialect.path, reply, sent[-1])
         broken = "the connection broke" if reply.ends == "die" else None
         driver.tell(Head(status, loaded=loaded), *map(Data, split(b"".join(records))), End(broken))
@@ -63,8 +62,8 @@ def run(route, body, *replies, split=lambda data: [data], allow_bugs=False, load
     for notice in driver.report.notices:
         if notice.bug and not allow_bugs:
             raise notice.bug
-    raw, is_ollamas = b"".join(driver.output), driver.plan.dialect.is_ollamas
-    got = read_reply(route, body["stream"], driver.status, raw, is_ollamas=is_ollamas)
+    raw, server_is_ollama = b"".join(driver.output), driver.plan.dialect.server_is_ollama
+    got = read_reply(route, body["stream"], driver.status, raw, server_is_ollama=server_is_ollama)
     got.sent, got.report = sent, driver.report
     return got
 

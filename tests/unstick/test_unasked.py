@@ -3,8 +3,8 @@ import pytest
 from tests.support.client import request_for
 from tests.support.offline import run
 from tests.support.wire import CHAT, Reply
-from toolfix.core.call import Call
-from toolfix.unstick.unasked import has_unasked
+from toolfix.core.message import Call
+from toolfix.retry.announcements import has_unasked
 
 TOOLS = ["bash", "read_file"]
 

@@ -8,19 +8,19 @@ from typing import get_args
 from yarl import URL
 
 from toolfix.cli.addresses import DEFAULT_LISTEN_PORT, connectable, listen_url, ollama_url
-from toolfix.cli.check.main import check
+from toolfix.cli.check.checking import check
 from toolfix.cli.errors import UserError
 from toolfix.cli.explain.files import read_text, read_tools
 from toolfix.cli.explain.flows import MOST_IN_FULL, print_flow, print_flows
 from toolfix.cli.explain.text import explain_text
 from toolfix.cli.run.command import Command
-from toolfix.cli.run.keys import key_from
-from toolfix.cli.run.main import run
+from toolfix.cli.run.credentials import key_from
+from toolfix.cli.run.runner import run
 from toolfix.cli.serve import Greeting, serve
-from toolfix.cli.stats import print_stats
+from toolfix.cli.stats_command import print_stats
 from toolfix.core.options import OPTIONS
+from toolfix.core.printable import printable
 from toolfix.core.settings import DEFAULTS, RecoverMode
-from toolfix.printable import printable
 from toolfix.proxy import process
 from toolfix.version import VERSION
 

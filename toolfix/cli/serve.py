@@ -21,7 +21,7 @@ from toolfix.cli.addresses import DEFAULT_LISTEN_PORT, connectable
 from toolfix.cli.errors import UserError
 from toolfix.proxy import private, process
 from toolfix.proxy.addon import ADDON
-from toolfix.proxy.options import NAMES
+from toolfix.proxy.mitmproxy_options import NAMES
 from toolfix.proxy.own_routes import PREFIX
 from toolfix.proxy.upstream import is_loopback
 from toolfix.version import VERSION

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from toolfix.core.call import Call
-from toolfix.wire_json import Json, readable
+from toolfix.core.message import Call
+from toolfix.core.wire_json import Json, readable
 
 ACTION = "action"
 ANSWER, TEXT = "answer", "text"

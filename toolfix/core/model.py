@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from toolfix.wire_json import Json
+from toolfix.core.wire_json import Json
 
 _BUILT_IN_PARSER = re.compile(r"^(?:PARSER|RENDERER) \S", re.MULTILINE)
 _OWN_CONTEXT = re.compile(r"^num_ctx\s+(\d+)", re.MULTILINE)

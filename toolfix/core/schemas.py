@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import unquote
 
-from toolfix.wire_json import Json
+from toolfix.core.wire_json import Json
 
 TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
 MAX_STEPS = 256  # references and branches followed for one value

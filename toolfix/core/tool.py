@@ -3,7 +3,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from toolfix.core.schemas import alternatives, properties
-from toolfix.wire_json import Json, fields, typed
+from toolfix.core.wire_json import Json, fields, typed
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,10 @@
 """One API each: its requests, and its bytes to and from the neutral forms. None knows a model's markup."""
 
-from toolfix.dialects.anthropic import MESSAGES
-from toolfix.dialects.chat import CHAT
+from toolfix.dialects.chat.chat_api import CHAT
+from toolfix.dialects.completions.completions_api import COMPLETIONS
 from toolfix.dialects.dialect import Dialect
-from toolfix.dialects.openai import COMPLETIONS
-from toolfix.dialects.responses import RESPONSES
+from toolfix.dialects.messages.messages_api import MESSAGES
+from toolfix.dialects.responses.responses_api import RESPONSES
 
 DIALECTS = (CHAT, COMPLETIONS, MESSAGES, RESPONSES)
 

@@ -5,9 +5,9 @@ import string
 from collections.abc import Iterable
 from dataclasses import replace
 
-from toolfix.core.call import Call
+from toolfix.core.message import Call
+from toolfix.core.wire_json import Json, dump, fields, load_object, typed
 from toolfix.dialects.neutral import Usage
-from toolfix.wire_json import Json, dump, fields, load_object, typed
 
 
 def split_content(content: object, separator: str = "") -> tuple[str, tuple[Json, ...]]:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from toolfix.core.message import Message
+from toolfix.core.wire_json import Json, dump
 from toolfix.dialects.framing import EVENT, load_event
 from toolfix.dialects.neutral import Ending, Part, Record, Request
-from toolfix.wire_json import Json
 
 
 class Writer(ABC):
@@ -44,7 +44,7 @@ class Dialect(ABC):
     terminator: ClassVar[bytes] = EVENT
     # Whether a parser error shows only as a stream that closes early.
     hides_errors: ClassVar[bool] = True
-    is_ollamas: ClassVar[bool] = True  # else the server has none of Ollama's own routes
+    server_is_ollama: ClassVar[bool] = True  # else the server has none of Ollama's own routes
     applies_format: ClassVar[bool] = True  # whether `format_fields` can be relied on, with a fitting model
     runs_search: ClassVar[bool] = False  # whether Ollama has a built-in web search on this route
     streams_overflow: ClassVar[bool] = False  # whether clients know an overflow only inside a stream
@@ -108,3 +108,29 @@ class Dialect(ABC):
 
     def overflow_body(self, message: str) -> Json:
         return self.error_body(400, message)
+
+
+class WholeWriter(Writer):
+    """Collects a reply that the client asked for in one piece."""
+
+    def __init__(self, request: Request, dialect: Dialect) -> None:
+        super().__init__(request)
+        self._dialect = dialect
+        self._parts: list[Part] = []
+
+    def write(self, part: Part, record: Record | None = None) -> bytes:
+        self._parts.append(part)
+        return b""
+
+    def close(self, part: Part, ending: Ending) -> bytes:
+        data = self._dialect.write_whole(self.request, Part.joined([*self._parts, part]), ending)
+        return next((record.raw for record in ending.records if record.data == data), None) or dump(data)
+
+    def fail(self, message: str) -> bytes:
+        body = self._dialect.error_body(502, message)
+        written = Part.joined(self._parts)
+        text = written.text + "".join(call.as_text() for call in written.calls)
+        return dump(body | {"partial_text": text} if text else body)
+
+    def keepalive(self) -> bytes:
+        return b""

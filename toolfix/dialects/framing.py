@@ -1,6 +1,6 @@
 """Cuts a reply's bytes into records."""
 
-from toolfix.wire_json import Json, dump, load_object
+from toolfix.core.wire_json import Json, dump, load_object
 
 RECORD_LIMIT = 32 * 1024 * 1024
 

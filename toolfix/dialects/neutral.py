@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from toolfix.core.call import Call
+from toolfix.core.message import Call
 from toolfix.core.tool import Tool, ToolChoice
-from toolfix.wire_json import Json
+from toolfix.core.wire_json import Json
 
 
 class BadRequest(Exception):

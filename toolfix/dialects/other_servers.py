@@ -1,16 +1,16 @@
 """The /v1 APIs as other servers than Ollama speak them, such as llama-server, LM Studio and vLLM."""
 
-from toolfix.dialects.anthropic import Messages
+from toolfix.core.wire_json import Json, typed
+from toolfix.dialects.completions.completions_api import COMPLETIONS, Completions
 from toolfix.dialects.dialect import Dialect
+from toolfix.dialects.messages.messages_api import Messages
 from toolfix.dialects.neutral import Request
-from toolfix.dialects.openai import COMPLETIONS, Completions
-from toolfix.dialects.responses import Responses
-from toolfix.dialects.responses_reasoning import AS_CONTENT
-from toolfix.wire_json import Json, typed
+from toolfix.dialects.responses.responses_api import Responses
+from toolfix.dialects.responses.responses_reply import AS_CONTENT
 
 
 class _OtherServer(Dialect):
-    is_ollamas = False
+    server_is_ollama = False
     hides_errors = False
 
 

@@ -4,9 +4,9 @@ import string
 
 from toolfix.core.message import Message
 from toolfix.core.schemas import properties
+from toolfix.core.wire_json import Json, readable
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import Request
-from toolfix.wire_json import Json, readable
 
 CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_MESSAGE = 4

@@ -3,9 +3,9 @@
 from typing import Any
 
 from toolfix.core.tool import Tool, ToolChoice, function_tools, is_function
+from toolfix.core.wire_json import Json, fields, typed
 from toolfix.dialects.common import without
 from toolfix.dialects.neutral import BadRequest, Request
-from toolfix.wire_json import Json, fields, typed
 
 TOOL_FIELDS = ("tools", "tool_choice", "parallel_tool_calls")
 _MODES: dict[str, Any] = {

@@ -3,26 +3,24 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from toolfix.arguments.toolset import Toolset
 from toolfix.core import envelope
-from toolfix.core.call import Call
 from toolfix.core.fault import ANNOUNCED_CALL, MAX_QUOTED, Question
-from toolfix.core.message import tool_results
+from toolfix.core.message import Call, tool_results
 from toolfix.core.notice import Notice
+from toolfix.core.wire_json import readable
 from toolfix.dialects.common import optional_count
-from toolfix.dialects.draft import Draft
 from toolfix.dialects.neutral import Ending, Part, Record
-from toolfix.dialects.plan import Plan
-from toolfix.exchange.formatted_answer import FormattedAnswer
-from toolfix.exchange.gate import CallGate
-from toolfix.exchange.result import Result
 from toolfix.exchange.text_start import TextStart
-from toolfix.exchange.trimming import MADE_UP, RUNAWAY, NoTrimming, Trimming
 from toolfix.record.report import Report
 from toolfix.recover.scanner import Recovered, ReplyScanner
-from toolfix.recover.tools import Toolset
-from toolfix.unstick.announcements import is_an_answer
-from toolfix.unstick.loops import looping_calls
-from toolfix.wire_json import readable
+from toolfix.reply.formatted_answer import FormattedAnswer
+from toolfix.reply.gate import CallGate
+from toolfix.reply.loops import looping_calls
+from toolfix.reply.trimming import MADE_UP, RUNAWAY, NoTrimming, Trimming
+from toolfix.request.plan import Draft, Plan
+from toolfix.retry.announcements import is_an_answer
+from toolfix.retry.result import Result
 
 
 class Attempt:

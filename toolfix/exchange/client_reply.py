@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from toolfix.dialects.dialect import Dialect
+from toolfix.core.wire_json import dump
+from toolfix.dialects.dialect import Dialect, WholeWriter
 from toolfix.dialects.neutral import Ending, Part, Record, Request
-from toolfix.dialects.whole import WholeWriter
 from toolfix.exchange.events import Action, Head, Send, SendHead
 from toolfix.exchange.text_start import TextStart
 from toolfix.record.report import Report
-from toolfix.wire_json import dump
 
 JSON_TYPE = "application/json; charset=utf-8"
 
@@ -61,7 +60,7 @@ class ClientReply:
         status = self._ollamas_head.status if self._ollamas_head else 502
         if ollamas_body is None:
             return self._last(status, dump(self._dialect.error_body(status, message)))
-        return self._last(status, ollamas_body, is_ollamas=True)
+        return self._last(status, ollamas_body, is_servers_body=True)
 
     def refuse_overflow(self, message: str) -> Iterator[Action]:
         if self._streams and (self._head_sent or self._dialect.streams_overflow):
@@ -73,7 +72,7 @@ class ClientReply:
         held = b""
         with suppress(Exception):  # the writer may be what failed
             held = self._written(rest) + self._writer.hand_over()
-        yield from self._head(self._ollamas_head.status if self._ollamas_head else 502, is_ollamas=True)
+        yield from self._head(self._ollamas_head.status if self._ollamas_head else 502, is_servers_body=True)
         yield from self.send(held + unread)
 
     def break_off(self, message: str) -> Iterator[Action]:
@@ -91,17 +90,19 @@ class ClientReply:
         self._report.client_got(part)
         return self._writer.write(part, record)
 
-    def _last(self, status: int, data: bytes, *, is_ollamas: bool = False) -> Iterator[Action]:
+    def _last(self, status: int, data: bytes, *, is_servers_body: bool = False) -> Iterator[Action]:
         length = None if self._streams and status == 200 else len(data)
-        yield from self._head(status, length, is_ollamas=is_ollamas)
+        yield from self._head(status, length, is_servers_body=is_servers_body)
         yield from self.send(data)
 
-    def _head(self, status: int, length: int | None = None, *, is_ollamas: bool = False) -> Iterator[Action]:
+    def _head(
+        self, status: int, length: int | None = None, *, is_servers_body: bool = False
+    ) -> Iterator[Action]:
         if not self._head_sent:
             self._head_sent = True
             own_type = self._dialect.stream_type if self._streams and status == 200 else JSON_TYPE
             headers = self._ollamas_head.headers if self._ollamas_head else None
-            yield SendHead(status, headers, None if is_ollamas else own_type, length)
+            yield SendHead(status, headers, None if is_servers_body else own_type, length)
 
 
 def _beyond(sent: str, text: str) -> str:

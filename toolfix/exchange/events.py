@@ -1,11 +1,12 @@
-"""What goes into an exchange, and what comes out of it."""
+"""What goes into an exchange, what comes out of it, and the phases between."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
-from toolfix.core.context import Loaded
+from toolfix.core.context_facts import Loaded
 from toolfix.core.model import Model
-from toolfix.dialects.plan import Plan
-from toolfix.exchange.steps import Turn
+from toolfix.request.plan import Plan
+from toolfix.request.steps import Turn
 
 type Headers = tuple[tuple[str, str], ...]
 
@@ -78,3 +79,23 @@ class Finish:
 
 
 type Action = Ask | SendHead | Send | Finish
+
+
+class Phase(Enum):
+    NEW = auto()
+    PREPARING = auto()  # the next turn is being written
+    WAITING = auto()  # for the head of Ollama's answer
+    READING = auto()  # a reply, through the scanner
+    REFUSED = auto()  # the body of an error is being collected
+    PASSING = auto()  # toolfix could not read the reply, so Ollama's bytes pass as they come
+    DONE = auto()
+
+
+NEXT = {
+    Phase.NEW: {Phase.PREPARING, Phase.DONE},
+    Phase.PREPARING: {Phase.WAITING, Phase.DONE},
+    Phase.WAITING: {Phase.READING, Phase.REFUSED, Phase.PREPARING, Phase.DONE},
+    Phase.READING: {Phase.PASSING, Phase.PREPARING, Phase.DONE},
+    Phase.REFUSED: {Phase.PASSING, Phase.PREPARING, Phase.DONE},
+    Phase.PASSING: {Phase.DONE},
+}

@@ -4,24 +4,37 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
-from toolfix.context.cut_prompts import cut_prompt_warning
-from toolfix.core.context import Loaded
+from toolfix.core.context_facts import Loaded
 from toolfix.core.fault import Fault, Question
 from toolfix.core.notice import Notice
 from toolfix.dialects.framing import RECORD_LIMIT
 from toolfix.dialects.neutral import Part, Record
-from toolfix.dialects.ollama_reply import OllamaReply
-from toolfix.dialects.plan import Plan
+from toolfix.dialects.server_reply import OllamaReply
 from toolfix.exchange.attempt import Attempt
 from toolfix.exchange.client_reply import ClientReply
 from toolfix.exchange.delivery import Delivery, Finished
-from toolfix.exchange.events import Action, Ask, Asked, Data, End, Event, Finish, Head, Start, Stop, Tick
-from toolfix.exchange.faults import is_parser_error
+from toolfix.exchange.events import (
+    NEXT,
+    Action,
+    Ask,
+    Asked,
+    Data,
+    End,
+    Event,
+    Finish,
+    Head,
+    Phase,
+    Start,
+    Stop,
+    Tick,
+)
 from toolfix.exchange.memory import ModelMemory
-from toolfix.exchange.phases import NEXT, Phase
-from toolfix.exchange.refusals import Refuse, Resend
-from toolfix.exchange.verdict import Deliver, Fail, SecondTry, verdict
 from toolfix.record.report import Report
+from toolfix.request.context.cut_prompts import cut_prompt_warning
+from toolfix.request.plan import Plan
+from toolfix.retry.faults import is_parser_error
+from toolfix.retry.refusals import Refuse, Resend
+from toolfix.retry.verdict import Deliver, Fail, SecondTry, verdict
 
 STOPPING = "toolfix is stopping"
 UNREADABLE = "toolfix could not read Ollama's reply; its log says why"

@@ -3,13 +3,12 @@
 import time
 from dataclasses import replace
 
-from toolfix.context import learning
-from toolfix.core.context import KnownContext, Loaded
+from toolfix.core.context_facts import KnownContext, Loaded
 from toolfix.core.notice import Notice
-from toolfix.dialects.draft import Draft
 from toolfix.dialects.neutral import Usage
-from toolfix.dialects.plan import Plan
-from toolfix.exchange.refusals import Resend
+from toolfix.request.context import learning
+from toolfix.request.plan import Draft, Plan
+from toolfix.retry.refusals import Resend
 
 RELOAD_SECONDS = 600  # after a size did not load, memory may have been freed by then
 

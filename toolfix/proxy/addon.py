@@ -9,9 +9,18 @@ from mitmproxy.utils import asyncio_utils
 
 from toolfix.core.settings import Settings
 from toolfix.dialects import dialect_of
-from toolfix.dialects.chat import CHAT
-from toolfix.dialects.openai import COMPLETIONS
-from toolfix.proxy import bodies, chain_ends, listings, loopback, options, own_routes, process, upstream
+from toolfix.dialects.chat.chat_api import CHAT
+from toolfix.dialects.completions.completions_api import COMPLETIONS
+from toolfix.proxy import (
+    bodies,
+    chain_ends,
+    listings,
+    loopback,
+    mitmproxy_options,
+    own_routes,
+    process,
+    upstream,
+)
 from toolfix.proxy.chat_flow import ChatFlow, Services
 from toolfix.proxy.kept_flows import KeptFlows
 from toolfix.proxy.metrics import Metrics
@@ -31,7 +40,7 @@ class Toolfix:
     def __init__(self) -> None:
         self.stats = Stats()
         self._settings = Settings()
-        self._hosts: set[options.Host] = set()
+        self._hosts: set[mitmproxy_options.Host] = set()
         self._adjusted: set[str] = set()
         self._metrics = Metrics()
         self._models = Models()
@@ -47,20 +56,20 @@ class Toolfix:
     def load(self, loader: Loader) -> None:
         process.survive_failed_writes()
         loopback.close_door()
-        options.declare(loader)
+        mitmproxy_options.declare(loader)
         # Not in `running`, because a request can come before that.
         chain_ends.add_to_chain(self._chats, self.stats)
 
     def configure(self, updated: set[str]) -> None:
-        self._settings, self._hosts = options.read_settings(), options.read_hosts()
+        self._settings, self._hosts = mitmproxy_options.read_settings(), mitmproxy_options.read_hosts()
         # toolfix streams every other body, so this setting has only chat requests left to act on.
         if ctx.options.stream_large_bodies != (limit := str(self._settings.body_limit)):
             ctx.options.stream_large_bodies = limit
         if "mode" in updated:  # the user's options are all in, and nothing listens yet
-            self._adjusted |= options.adjust_mitmproxy()
+            self._adjusted |= mitmproxy_options.adjust_mitmproxy()
 
     def running(self) -> None:
-        options.refuse_unknown()
+        mitmproxy_options.refuse_unknown()
         process.raise_open_files_limit()
         process.shield_output()
         # A task, because mitmproxy cannot wait for this hook in a script that is loaded later.

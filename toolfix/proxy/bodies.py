@@ -1,10 +1,13 @@
-"""Which bodies mitmproxy streams, and how a chat request's is read."""
+"""Which bodies mitmproxy streams, how stream hooks are joined, and how a chat request's body is read."""
+
+import asyncio
+from collections.abc import Callable, Iterable
 
 import zstandard
 from mitmproxy import ctx, http
 from mitmproxy.addons.modifyheaders import parse_modify_spec
 
-from toolfix.proxy.stream_hooks import Hook, chained
+type Hook = Callable[[bytes], bytes | Iterable[bytes]]
 
 
 def is_to_be_modified(flow: http.HTTPFlow) -> bool:
@@ -30,3 +33,28 @@ def apply_hook(request: http.Request, others: Hook | bool) -> None:
         request.raw_content = b"".join(hook(request.raw_content) + hook(b""))
         if "Content-Length" in request.headers:
             request.headers["Content-Length"] = str(len(request.raw_content))
+
+
+def _chunks(output: bytes | Iterable[bytes]) -> list[bytes]:
+    # An empty chunk would end a chunked reply.
+    return [chunk for chunk in ([output] if isinstance(output, bytes) else output) if chunk]
+
+
+def chained(first: Hook | bool, second: Hook | bool) -> Callable[[bytes], list[bytes]]:
+    """The second sees what the first lets through. Like mitmproxy, it marks the end with empty bytes."""
+
+    def hook(data: bytes) -> list[bytes]:
+        chunks = _chunks(first(data) if callable(first) else data)
+        if not callable(second):
+            return chunks
+        return [output for chunk in (chunks if data else [*chunks, b""]) for output in _chunks(second(chunk))]
+
+    return hook
+
+
+LARGE = 256 * 1024
+
+
+async def in_thread_if_large[T](size: int, work: Callable[[], T]) -> T:
+    """Does work on a large input in a thread, so that other streams go on meanwhile."""
+    return await asyncio.to_thread(work) if size > LARGE else work()

@@ -8,15 +8,14 @@ from functools import partial
 from aiohttp import web
 from mitmproxy import http
 
-from toolfix.context.scope import comes_from_agent
 from toolfix.core.notice import Notice
 from toolfix.core.settings import Settings
+from toolfix.core.wire_json import dump
 from toolfix.dialects import dialect_of
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import BadRequest, Request
-from toolfix.dialects.plan import Plan
-from toolfix.exchange.intake import read_body
 from toolfix.proxy import bodies, log, marks, missing_history
+from toolfix.proxy.bodies import Hook, chained, in_thread_if_large
 from toolfix.proxy.driver import RelayDriver
 from toolfix.proxy.kept_flows import flows_are_kept
 from toolfix.proxy.metrics import Metrics
@@ -24,15 +23,15 @@ from toolfix.proxy.models import Models
 from toolfix.proxy.own_routes import json_response
 from toolfix.proxy.relay import Relay
 from toolfix.proxy.stats import Stats
-from toolfix.proxy.stream_hooks import Hook, chained
-from toolfix.proxy.threads import in_thread_if_large
 from toolfix.proxy.upstream import Upstream, probe
 from toolfix.record import stored
 from toolfix.record.excerpt import Excerpt
 from toolfix.record.report import Report
 from toolfix.record.tally import tally_of
 from toolfix.record.untouched import UntouchedReply
-from toolfix.wire_json import dump
+from toolfix.request.context.scope import comes_from_agent
+from toolfix.request.intake import read_body
+from toolfix.request.plan import Plan
 
 MAX_KEPT_REPLY = 256 * 1024
 SHORT_REQUEST = 1024  # bytes that fit any context

@@ -15,7 +15,7 @@ from mitmproxy import ctx, http
 
 from toolfix.exchange.events import SendHead
 from toolfix.proxy import private
-from toolfix.proxy.stream_hooks import Hook, chained
+from toolfix.proxy.bodies import Hook, chained
 
 
 class ClientWay:

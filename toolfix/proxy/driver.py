@@ -11,7 +11,6 @@ from mitmproxy import http
 
 from toolfix.core.model import Model
 from toolfix.core.notice import Notice
-from toolfix.dialects.plan import Plan
 from toolfix.exchange.events import (
     Ask,
     Asked,
@@ -20,6 +19,7 @@ from toolfix.exchange.events import (
     Event,
     Finish,
     Head,
+    Phase,
     Send,
     SendHead,
     Start,
@@ -27,14 +27,14 @@ from toolfix.exchange.events import (
     Tick,
 )
 from toolfix.exchange.exchange import Exchange
-from toolfix.exchange.phases import Phase
-from toolfix.exchange.steps import Turn, prepare
 from toolfix.proxy import private
+from toolfix.proxy.bodies import in_thread_if_large
 from toolfix.proxy.client_way import ClientWay
 from toolfix.proxy.models import Models
-from toolfix.proxy.threads import in_thread_if_large
 from toolfix.proxy.upstream import Upstream, end_to_end, unreachable
 from toolfix.record.report import Report
+from toolfix.request.plan import Plan
+from toolfix.request.steps import Turn, prepare
 
 
 class RelayDriver:
@@ -86,7 +86,7 @@ class RelayDriver:
 
     async def _run(self) -> None:
         model = Model(obeys_format=self._plan.dialect.applies_format)
-        if self._plan.dialect.is_ollamas:
+        if self._plan.dialect.server_is_ollama:
             model = await self._models.look_up(self._upstream, self._plan.request.model)
         if self._memory.context.own.loaded.context:
             self._memory.note_running(await self._models.loaded(self._upstream, self._plan.request.model))

@@ -2,9 +2,9 @@
 
 from mitmproxy import ctx, http
 
+from toolfix.core.wire_json import dump
 from toolfix.proxy.marks import is_marked_by_user
 from toolfix.record.stored import KEY
-from toolfix.wire_json import dump
 
 MAX_FLOWS = 500
 MAX_BYTES = 64 * 1024 * 1024

@@ -6,7 +6,7 @@ from mitmproxy import http
 
 from toolfix.core.model import lacks_tools
 from toolfix.core.settings import Settings
-from toolfix.wire_json import Json, dump, fields, load_object, typed
+from toolfix.core.wire_json import Json, dump, fields, load_object, typed
 
 PATHS = ("/api/show", "/api/tags")
 

@@ -3,7 +3,7 @@
 import logging
 
 from toolfix.core.notice import Notice, NoticeKind
-from toolfix.printable import printable
+from toolfix.core.printable import printable
 
 MAX_LINE = 400
 MAX_MODEL_NAME = 100

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from mitmproxy import http
 
 from toolfix.core.notice import Notice, NoticeKind
-from toolfix.printable import printable
+from toolfix.core.printable import printable
 from toolfix.proxy.log import MAX_LINE
 from toolfix.record.stored import KEY
 

@@ -11,7 +11,7 @@ async def refusal(models: Models, upstream: Upstream, dialect: Dialect, request:
     if not request.stored_part:
         return None
     spoken = await models.dialect_for(upstream, dialect, request)
-    if not (spoken and spoken.is_ollamas) or (await models.look_up(upstream, request.model)).is_cloud:
+    if not (spoken and spoken.server_is_ollama) or (await models.look_up(upstream, request.model)).is_cloud:
         return None
     return (
         f"Ollama stores no responses, so the model would not see the turns that `{request.stored_part}` "

@@ -5,7 +5,7 @@ import asyncio
 import aiohttp
 from cachetools import TTLCache
 
-from toolfix.core.context import Loaded
+from toolfix.core.context_facts import Loaded
 from toolfix.core.model import Model, full_name
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import Request

@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 from mitmproxy import http
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from toolfix.core.wire_json import Json, dump
 from toolfix.proxy.metrics import Metrics
 from toolfix.proxy.stats import Stats
 from toolfix.version import VERSION
-from toolfix.wire_json import Json, dump
 
 PREFIX = "/toolfix/"
 HEALTH, METRICS, STATS = f"{PREFIX}health", f"{PREFIX}metrics", f"{PREFIX}stats"

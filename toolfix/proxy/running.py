@@ -2,10 +2,10 @@
 
 from collections.abc import Awaitable, Callable
 
-from toolfix.core.context import Loaded
+from toolfix.core.context_facts import Loaded
 from toolfix.core.model import full_name
+from toolfix.core.wire_json import Json
 from toolfix.dialects.common import optional_count
-from toolfix.wire_json import Json
 
 type AskOllama = Callable[[str, Json | None], Awaitable[Json]]
 

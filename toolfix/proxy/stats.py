@@ -9,10 +9,10 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from toolfix.core.model import full_name
-from toolfix.printable import printable
+from toolfix.core.printable import printable
+from toolfix.core.wire_json import Json
 from toolfix.proxy.metrics import MAX_MODELS
 from toolfix.record.tally import Tally
-from toolfix.wire_json import Json
 
 LOG_WIDTH = 200
 _OTHER = "other"

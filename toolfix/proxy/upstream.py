@@ -18,8 +18,8 @@ from mitmproxy.net.http import url
 from mitmproxy.proxy.mode_specs import ReverseMode
 from yarl import URL
 
-from toolfix.proxy.options import Host
-from toolfix.wire_json import Json, dump, load_object
+from toolfix.core.wire_json import Json, dump, load_object
+from toolfix.proxy.mitmproxy_options import Host
 
 OLLAMA_PORT = 11434
 MAX_HEADER = 1024 * 1024

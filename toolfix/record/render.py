@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Iterator
 
-from toolfix.printable import one_line, printable
+from toolfix.core.printable import one_line, printable
+from toolfix.core.wire_json import Json
 from toolfix.record.stored import migrated
-from toolfix.wire_json import Json
 
 WIDTH = 100
 LINE_WIDTH = 200

@@ -6,13 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from toolfix.core import envelope
-from toolfix.core.call import NATIVE, Call
 from toolfix.core.fault import Fault
+from toolfix.core.message import NATIVE, Call
 from toolfix.core.notice import Notice, NoticeKind
-from toolfix.dialects.draft import Draft
 from toolfix.dialects.neutral import Part
-from toolfix.dialects.plan import Plan
 from toolfix.record.excerpt import Transcript
+from toolfix.request.plan import Draft, Plan
 
 MAX_NOTICES = 64
 

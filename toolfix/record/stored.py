@@ -5,11 +5,11 @@ Saved flow files hold this form, so a change to it needs a new VERSION and a mig
 
 import re
 
+from toolfix.core.wire_json import Json
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import Request
 from toolfix.record.excerpt import shortened
 from toolfix.record.report import AttemptReport, Report
-from toolfix.wire_json import Json
 
 KEY = "toolfix"
 VERSION = 2

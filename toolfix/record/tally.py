@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from toolfix.core.notice import NoticeKind
-from toolfix.dialects.draft import Draft
 from toolfix.record.report import AttemptReport, Report
+from toolfix.request.plan import Draft
 
 # Like a constraint, these keep a model from calling in its own way.
 _STEERING = {"JSON format", "prompt alone"}

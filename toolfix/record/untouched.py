@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from toolfix.core.notice import Notice
 from toolfix.dialects.dialect import Dialect
-from toolfix.dialects.ollama_reply import OllamaReply
+from toolfix.dialects.server_reply import OllamaReply
 from toolfix.record.report import Report
 
 _UNKNOWN_SHAPE = (ValueError, TypeError, AttributeError, LookupError)

@@ -5,17 +5,17 @@ from itertools import takewhile
 
 import regex
 
-from toolfix.core.call import Call
+from toolfix.arguments.toolset import Toolset
 from toolfix.core.doubt import Doubt, DoubtKind
+from toolfix.core.message import Call
 from toolfix.core.tool import Tool
-from toolfix.recover import readings
-from toolfix.recover.blocks import Block
-from toolfix.recover.call import NotACall
-from toolfix.recover.intent import INDENTED, MEANT
-from toolfix.recover.literals import STRAY_KEY, TWO_READINGS
-from toolfix.recover.readings import Reread
+from toolfix.recover.intent.standing import INDENTED, MEANT
 from toolfix.recover.replacement import Replacement, around
-from toolfix.recover.tools import Toolset
+from toolfix.recover.syntax import readings
+from toolfix.recover.syntax.blocks import Block
+from toolfix.recover.syntax.failures import NotACall
+from toolfix.recover.syntax.literals import STRAY_KEY, TWO_READINGS
+from toolfix.recover.syntax.readings import Reread
 
 OVERRUN = NotACall("a value seems to go on after its end")
 

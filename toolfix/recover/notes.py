@@ -2,10 +2,10 @@
 
 import regex
 
-from toolfix.recover.cursor import NAME, Cursor
-from toolfix.recover.keys import ARGUMENT_KEYS, NAME_KEYS
-from toolfix.recover.markers import OPENER
-from toolfix.recover.tools import Toolset
+from toolfix.arguments.keys import ARGUMENT_KEYS, NAME_KEYS
+from toolfix.arguments.toolset import Toolset
+from toolfix.recover.syntax.cursor import NAME, Cursor
+from toolfix.recover.syntax.markers import OPENER
 
 MAX_NOTES = 20
 CUT_OFF = "the reply ends before the call does"

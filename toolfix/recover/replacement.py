@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import regex
 
-from toolfix.core.call import Call
-from toolfix.recover.cursor import NAME
-from toolfix.recover.extent import Span
-from toolfix.recover.keys import NAME_KEYS
-from toolfix.recover.tools import Toolset
+from toolfix.arguments.keys import NAME_KEYS
+from toolfix.arguments.toolset import Toolset
+from toolfix.core.message import Call
+from toolfix.recover.syntax.cursor import NAME
+from toolfix.recover.syntax.extent import Span
 
 _MAX_COMPARED = 64
 _NAME_IN_CALL = regex.compile(

@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from inspect import GEN_SUSPENDED, getgeneratorstate
 from typing import get_args
 
-from toolfix.core.call import Call
+from toolfix.arguments.toolset import Toolset
 from toolfix.core.doubt import Doubt
+from toolfix.core.message import Call
 from toolfix.core.settings import DEFAULTS, RecoverMode
 from toolfix.core.tool import function_tools
-from toolfix.recover.call import NotACall
-from toolfix.recover.cursor import Cursor
-from toolfix.recover.echoes import Echoes
-from toolfix.recover.extent import without
-from toolfix.recover.nesting import closes_unopened
+from toolfix.recover.intent.echoes import Echoes
+from toolfix.recover.intent.nesting import closes_unopened
+from toolfix.recover.judge import Judge, Policy
 from toolfix.recover.notes import CUT_OFF, Notes
 from toolfix.recover.replacement import Replacement
-from toolfix.recover.tools import Toolset
-from toolfix.recover.verdict import Judge, Policy
+from toolfix.recover.syntax.cursor import Cursor
+from toolfix.recover.syntax.extent import without
+from toolfix.recover.syntax.failures import NotACall
 from toolfix.recover.walk import State, Walk
 
 _MAX_SLICE = 4096

@@ -4,16 +4,21 @@ from enum import Enum, auto
 
 import regex
 
+from toolfix.arguments.toolset import Toolset
 from toolfix.core.settings import RecoverMode
-from toolfix.recover import answer, made_up, skipping
-from toolfix.recover.admission import Admission
-from toolfix.recover.blocks import Block, BlockReader
-from toolfix.recover.call import UnknownTool
-from toolfix.recover.cursor import GAP, Cursor, Match, Parse, any_of
+from toolfix.recover import made_up
 from toolfix.recover.formats import improvised, plain_json
 from toolfix.recover.formats.format import Form
 from toolfix.recover.held import Held
-from toolfix.recover.markers import (
+from toolfix.recover.intent.admission import Admission
+from toolfix.recover.intent.shown import OPEN_BACKTICK
+from toolfix.recover.intent.surroundings import Spot, Surroundings
+from toolfix.recover.notes import CUT_OFF, DRAFT, Notes
+from toolfix.recover.syntax import answer, skipping
+from toolfix.recover.syntax.blocks import Block, BlockReader
+from toolfix.recover.syntax.cursor import GAP, Cursor, Match, Parse, any_of
+from toolfix.recover.syntax.failures import UnknownTool
+from toolfix.recover.syntax.markers import (
     ENCLOSURES,
     END_OF_PROSE,
     FENCE_WRAPPERS,
@@ -28,10 +33,6 @@ from toolfix.recover.markers import (
     VALUE_OPENER,
     Landmark,
 )
-from toolfix.recover.notes import CUT_OFF, DRAFT, Notes
-from toolfix.recover.shown import OPEN_BACKTICK
-from toolfix.recover.surroundings import Spot, Surroundings
-from toolfix.recover.tools import Toolset
 
 _SHELLS = {"sh", "bash", "shell", "zsh", "fish", "console", "powershell", "bat", "cmd"}
 _JSON_LANGUAGES = {"", "json", "jsonc", "json5", "jsonl", "text", "txt", "plaintext", "tool", "function"}

@@ -4,10 +4,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
 from toolfix.cli.check.probes import Probe, Turn
-from toolfix.dialects.chat import read_calls
+from toolfix.core.wire_json import Json, readable
+from toolfix.dialects.chat.chat_api import read_calls
 from toolfix.dialects.common import error_text
 from toolfix.recover.scanner import recover_calls
-from toolfix.wire_json import Json, readable
 
 ERROR = "error"
 _OPTIONS = {"temperature": 0, "num_predict": 1024}

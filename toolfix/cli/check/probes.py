@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from toolfix.core.call import Call
-from toolfix.wire_json import Json
+from toolfix.core.message import Call
+from toolfix.core.wire_json import Json
 
 
 def _tool(name: str, description: str, argument: str) -> Json:

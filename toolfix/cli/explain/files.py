@@ -6,8 +6,8 @@ from pathlib import Path
 
 from toolfix.cli.errors import UserError
 from toolfix.core.tool import Tool, function_tools
-from toolfix.mend import mend_tool
-from toolfix.wire_json import fields
+from toolfix.core.wire_json import fields
+from toolfix.dialects.mending.mend_all import mend_tool
 
 
 def read_bytes(name: str) -> bytes:

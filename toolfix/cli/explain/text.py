@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 
-from toolfix.core.call import Call
 from toolfix.core.doubt import Doubt, DoubtKind
+from toolfix.core.message import Call
+from toolfix.core.printable import printable
 from toolfix.core.settings import RecoverMode, Settings
 from toolfix.core.tool import Tool, ToolChoice
-from toolfix.dialects.chat import CHAT
-from toolfix.dialects.draft import Draft
+from toolfix.dialects.chat.chat_api import CHAT
 from toolfix.dialects.neutral import Part, Record, Request
-from toolfix.dialects.plan import Plan
 from toolfix.exchange.attempt import Attempt
-from toolfix.printable import printable
 from toolfix.record.report import Report
+from toolfix.request.plan import Draft, Plan
 
 
 def explain_text(text: str, tools: list[Tool], reason: str | None, mode: RecoverMode) -> str:

@@ -11,8 +11,8 @@ from yarl import URL
 
 from toolfix.cli.errors import UserError
 from toolfix.cli.run.environment import DUMMY_KEY
-from toolfix.cli.run.models import Chosen
-from toolfix.wire_json import Json, load_object, readable
+from toolfix.cli.run.model_choice import Chosen
+from toolfix.core.wire_json import Json, load_object, readable
 
 CODEX_USUAL_CONTEXT = 128_000
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from yarl import URL
 
 from toolfix.cli.errors import UserError
-from toolfix.cli.run import models
+from toolfix.cli.run import model_choice
 from toolfix.cli.run.agents import AGENTS, Setup
 from toolfix.cli.run.child import find_program
 from toolfix.cli.run.environment import pointed_at
@@ -57,6 +57,8 @@ class Command:
         """Its words and its environment."""
         setup = Setup()
         if (agent := AGENTS.get(self.name)) and self.arguments not in _NEEDS_NO_MODEL:
-            model = await models.describe(proxy, self.model or await models.choose(proxy, self.name))
+            model = await model_choice.describe(
+                proxy, self.model or await model_choice.choose(proxy, self.name)
+            )
             setup = agent.set_up(proxy, model, scratch)
         return [self.program, *setup.arguments, *self.arguments], pointed_at(proxy, os.environ) | setup.env

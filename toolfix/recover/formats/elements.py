@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import regex
 
-from toolfix.recover.call import NotACall, Untyped
-from toolfix.recover.cursor import GAP, Match, Parse, any_of
+from toolfix.arguments.keys import loose_key
+from toolfix.core.wire_json import Json
 from toolfix.recover.formats import cdata
 from toolfix.recover.formats.format import Reading
-from toolfix.recover.keys import loose_key
-from toolfix.recover.literals import UNCLOSED, add_member
-from toolfix.wire_json import Json
+from toolfix.recover.syntax.cursor import GAP, Match, Parse, any_of
+from toolfix.recover.syntax.failures import NotACall, Untyped
+from toolfix.recover.syntax.literals import UNCLOSED, add_member
 
 _OWN_TAGS = "a value may hold the call's own tags"
 _OUTER_CLOSER = regex.compile(r"</[\w:｜| ]{0,32}calls?>")

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from toolfix.core.call import Call
-from toolfix.recover.call import NotACall
-from toolfix.recover.cursor import Cursor, Match, Parse, Pattern
-from toolfix.recover.literals import STRAY_KEY, JsonReader
-from toolfix.recover.tools import Toolset
-from toolfix.wire_json import Json
+from toolfix.arguments.toolset import Toolset
+from toolfix.core.message import Call
+from toolfix.core.wire_json import Json
+from toolfix.recover.syntax.cursor import Cursor, Match, Parse, Pattern
+from toolfix.recover.syntax.failures import NotACall
+from toolfix.recover.syntax.literals import STRAY_KEY, JsonReader
 
 
 @dataclass(slots=True)

@@ -5,11 +5,11 @@ from typing import Any
 
 import regex
 
-from toolfix.core.call import Call
-from toolfix.recover.call import NotACall
-from toolfix.recover.cursor import NAME, Parse
+from toolfix.core.message import Call
 from toolfix.recover.formats.format import Form, Format, Place, Reading
-from toolfix.recover.literals import JsonReader
+from toolfix.recover.syntax.cursor import NAME, Parse
+from toolfix.recover.syntax.failures import NotACall
+from toolfix.recover.syntax.literals import JsonReader
 
 _HEAD = regex.compile(rf"call:({NAME}) ?(?=\{{)")
 _DELIMITER = regex.compile(r'<\|"\|>|<escape>')

@@ -4,12 +4,12 @@ from contextlib import suppress
 
 import regex
 
-from toolfix.core.call import Call
-from toolfix.recover.call import NotACall, Untyped
-from toolfix.recover.cursor import GAP, NAME, Match, Parse
+from toolfix.core.message import Call
 from toolfix.recover.formats.elements import Elements
 from toolfix.recover.formats.format import Form, Format, Reading
-from toolfix.recover.literals import parse_text
+from toolfix.recover.syntax.cursor import GAP, NAME, Match, Parse
+from toolfix.recover.syntax.failures import NotACall, Untyped
+from toolfix.recover.syntax.literals import parse_text
 
 _NAMESPACE = r"(?:[a-z]{1,16}:)?"
 _CALLS = r"[a-z]{1,16}:(?:tool_call|function_calls)>"

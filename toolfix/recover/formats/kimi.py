@@ -2,11 +2,11 @@
 
 import regex
 
-from toolfix.core.call import Call
-from toolfix.recover.cursor import GAP, NAME, Parse
+from toolfix.core.message import Call
 from toolfix.recover.formats.elements import Elements
 from toolfix.recover.formats.format import Form, Format, Reading
 from toolfix.recover.formats.invoke_xml import typed_value
+from toolfix.recover.syntax.cursor import GAP, NAME, Parse
 
 
 def _open(element: str) -> str:

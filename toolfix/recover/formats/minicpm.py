@@ -2,10 +2,10 @@
 
 import regex
 
-from toolfix.core.call import Call
-from toolfix.recover.cursor import GAP, NAME, Parse
+from toolfix.core.message import Call
 from toolfix.recover.formats.elements import Elements
 from toolfix.recover.formats.format import Form, Format, Reading
+from toolfix.recover.syntax.cursor import GAP, NAME, Parse
 
 _HEAD = regex.compile(rf"""<function name=["']({NAME})["']>""")
 _PARAM = r"""<param name=["'](?P<key>[^<>"'\n]{1,128})["']>"""

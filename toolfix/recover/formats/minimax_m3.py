@@ -4,12 +4,12 @@ from typing import Any
 
 import regex
 
-from toolfix.core.call import Call
-from toolfix.recover.call import NotACall, Untyped
-from toolfix.recover.cursor import NAME, Parse
+from toolfix.core.message import Call
+from toolfix.core.wire_json import Json
 from toolfix.recover.formats.format import Form, Format, Reading
-from toolfix.recover.literals import MAX_DEPTH, add_member
-from toolfix.wire_json import Json
+from toolfix.recover.syntax.cursor import NAME, Parse
+from toolfix.recover.syntax.failures import NotACall, Untyped
+from toolfix.recover.syntax.literals import MAX_DEPTH, add_member
 
 _TOKEN = r"\]<\]minimax\[>\["
 _HEAD = regex.compile(rf'{_TOKEN}<invoke name="({NAME})">')

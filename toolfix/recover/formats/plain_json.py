@@ -5,14 +5,14 @@ from typing import Any
 
 import regex
 
+from toolfix.arguments.keys import ARGUMENT_KEYS, NAME_KEYS
 from toolfix.core import envelope
-from toolfix.core.call import Call
-from toolfix.recover.call import NotACall, Unusable
-from toolfix.recover.cursor import GAP, Parse
+from toolfix.core.message import Call
+from toolfix.core.wire_json import Json
 from toolfix.recover.formats.format import Form, Format, Place, Reading
-from toolfix.recover.keys import ARGUMENT_KEYS, NAME_KEYS
-from toolfix.recover.literals import JsonReader, parse_text
-from toolfix.wire_json import Json
+from toolfix.recover.syntax.cursor import GAP, Parse
+from toolfix.recover.syntax.failures import NotACall, Unusable
+from toolfix.recover.syntax.literals import JsonReader, parse_text
 
 _LABEL_KEYS = {"type", "id", "index", "tool_call_id", "call_id"}
 _WRAPPER_KEYS = {envelope.CALLS, "tool_call"}

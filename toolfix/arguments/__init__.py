@@ -1,0 +1,1 @@
+"""Whether a call fits its tool, and what mends it. It serves native and recovered calls alike."""

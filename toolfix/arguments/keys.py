@@ -1,0 +1,49 @@
+"""Mends the keys of a call's arguments, where only one key can have been meant."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+
+from toolfix.core.wire_json import Json
+
+# The words that models use for the parts of a call.
+NAME_KEYS = ("name", "tool", "tool_name", "function", "action")
+ARGUMENT_KEYS = ("arguments", "parameters", "params", "args", "input", "action_input")
+
+_SEPARATORS = re.compile(r"[-_. ]")
+
+
+def loose_key(key: str) -> str:
+    return _SEPARATORS.sub("", key).casefold()
+
+
+def _by_loose_key(keys: Iterable[str]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for key in keys:
+        found[loose_key(key)].append(key)
+    return found
+
+
+def renamed(members: Json, declared: Collection[str], is_right: Callable[[str], bool]) -> Json:
+    """Gives an undeclared key the name of the one missing key that differs only in case or separators."""
+    if not (strangers := _by_loose_key(key for key in members if key not in declared)):
+        return members
+    missing = _by_loose_key(key for key in declared if key not in members)
+    names = {
+        keys[0]: missing[loose][0]
+        for loose, keys in strangers.items()
+        if len(keys) == len(missing.get(loose, ())) == 1 and not is_right(keys[0])
+    }
+    return {names.get(key, key): value for key, value in members.items()} if names else members
+
+
+def wrapped_arguments(arguments: Json, tool_names: Collection[str], declared: Collection[str]) -> object:
+    """What `arguments` hold, if they are themselves a call to this tool or only its `arguments` key."""
+    rest = [
+        key
+        for key, value in arguments.items()
+        if not (key in NAME_KEYS and isinstance(value, str) and value in tool_names)
+    ]
+    if len(rest) != 1 or loose_key(rest[0]) in map(loose_key, declared):
+        return None
+    return arguments[rest[0]] if rest[0] in (*ARGUMENT_KEYS, *tool_names) else None

@@ -1,0 +1,87 @@
+"""Runs the proxy in this process, so that it cannot be left behind, and the command as its child."""
+
+import asyncio
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import aiohttp
+from mitmproxy import ctx
+from yarl import URL
+
+from toolfix.cli.addresses import connectable
+from toolfix.cli.errors import UserError
+from toolfix.cli.run.child import Child
+from toolfix.cli.run.command import Command
+from toolfix.cli.run.credentials import KeyGuard
+from toolfix.cli.run.output import Output
+from toolfix.cli.serve import serve
+from toolfix.cli.stats_command import summary
+from toolfix.proxy.addon import ADDON
+from toolfix.proxy.own_routes import HEALTH
+from toolfix.proxy.process import LOG_FAILURE
+
+_ANY_FREE_PORT = URL("http://127.0.0.1:0")
+
+
+class Runner:
+    """An addon that starts the command once the proxy runs, and stops the proxy when the command ends."""
+
+    def __init__(self, command: Command, output: Output) -> None:
+        self.task: asyncio.Task[int] | None = None
+        self._command = command
+        self._output = output
+
+    def load(self, loader: object) -> None:
+        ctx.master.addons.get("errorcheck").repeat_errors_on_stderr = True  # the log is out of sight
+
+    def running(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().remove_signal_handler(number)  # mitmproxy's
+        self.task = asyncio.create_task(self._run())
+        self.task.add_done_callback(lambda task: ctx.master.shutdown())
+
+    async def _run(self) -> int:
+        host, port, *_ = ctx.master.addons.get("proxyserver").listen_addrs()[0]
+        proxy, output = connectable(URL.build(scheme="http", host=host, port=port)), self._output
+        # mitmproxy may still give up over a bad option. Once it answers, it stays.
+        async with aiohttp.request("GET", proxy.with_path(HEALTH)):
+            pass
+        with TemporaryDirectory(prefix="toolfix-") as scratch:
+            words, env = await self._command.prepared(proxy, Path(scratch))
+            with output.errors_to_log():
+                return await asyncio.to_thread(Child(words, env, output.stdout, output.stderr).wait)
+
+
+def run(
+    command: Command,
+    upstream: URL,
+    *,
+    listen: URL | None,
+    settings: list[str],
+    key: str | None,
+    log: str | None,
+) -> int:
+    """Returns the command's exit code."""
+    if os.name != "posix":
+        raise UserError(
+            "`toolfix run` needs Linux, macOS or WSL. Start `toolfix` and point the client at it."
+        )
+    if not listen:
+        command.warn_of_saved_address()
+    output = Output(log)
+    LOG_FAILURE.is_told_at_once = False  # the terminal is the command's
+    runner = Runner(command, output)
+    serve(listen or _ANY_FREE_PORT, upstream, settings=settings, addons=[KeyGuard(key), runner])
+    if not runner.task or runner.task.cancelled():
+        raise KeyboardInterrupt  # a signal stopped the proxy while it started
+    code, rows = runner.task.result(), ADDON.stats.rows()
+    with suppress(OSError), output.stderr as terminal:  # it may have been closed
+        print(f"\n{summary(rows, terminal)}", file=terminal)
+        if LOG_FAILURE.message:
+            print(LOG_FAILURE.message, file=terminal)
+        elif any(row["failures"] for row in rows):
+            print(f"{log or 'With --log FILE, the log'} says more about the failures.", file=terminal)
+    return code

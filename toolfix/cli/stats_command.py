@@ -1,0 +1,46 @@
+"""`toolfix stats`: what a running proxy has done for each model."""
+
+import json
+import os
+from typing import TextIO
+
+import aiohttp
+from yarl import URL
+
+from toolfix.cli.errors import UserError
+from toolfix.core.wire_json import Json, load_object
+from toolfix.proxy.own_routes import STATS
+from toolfix.proxy.stats import LOG_WIDTH, table
+
+ANSWER_SECONDS = 10
+
+
+def summary(rows: list[Json], output: TextIO) -> str:
+    if not rows:
+        return "No chat request has come through toolfix."
+    columns = os.get_terminal_size(output.fileno()).columns if output.isatty() else 0
+    return table(rows, columns or LOG_WIDTH)
+
+
+async def _rows(proxy: URL) -> list[Json]:
+    timeout = aiohttp.ClientTimeout(ANSWER_SECONDS)
+    try:
+        async with aiohttp.request("GET", proxy.with_path(STATS), timeout=timeout) as reply:
+            status, body = reply.status, await reply.read()
+    except (aiohttp.ClientError, TimeoutError):
+        raise UserError(
+            f"no toolfix answers at {proxy}. Start it, or name its address with --listen."
+        ) from None
+    if status == 403:
+        raise UserError(f"{proxy} refuses this host name. Give --listen its IP address.")
+    try:
+        return list(load_object(body)["models"])
+    except (ValueError, KeyError, TypeError):
+        raise UserError(
+            f"what runs at {proxy} is not toolfix, or is an older one. Name toolfix's address with --listen."
+        ) from None
+
+
+async def print_stats(proxy: URL, output: TextIO, *, as_json: bool) -> None:
+    rows = await _rows(proxy)
+    print(json.dumps({"models": rows}, indent=2) if as_json else summary(rows, output), file=output)

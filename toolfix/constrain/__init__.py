@@ -1,1 +1,0 @@
-"""The steps that constrain a turn or correct the model, with their prompt, schema and rewritten history."""

@@ -1,1 +1,0 @@
-"""The step that makes a prompt fit the model's context, and what it learns from Ollama's answers."""

@@ -1,0 +1,1 @@
+"""The mends that several APIs share. Each API lists its own in its folder."""

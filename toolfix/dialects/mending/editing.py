@@ -1,0 +1,63 @@
+"""Changes a part of a request by copying only the way to it, and notes what was wrong."""
+
+from collections.abc import Callable
+from typing import Any
+
+from toolfix.core.wire_json import Json
+
+
+class Notes:
+    def __init__(self) -> None:
+        self.phrases: dict[str, None] = {}
+        self.any_lost = False
+
+    def mended[T](self, fault: str, replacement: T) -> T:
+        self.phrases[fault] = None
+        return replacement
+
+    def lost[T](self, fault: str, replacement: T) -> T:
+        self.any_lost = True
+        return self.mended(f"{fault} (could not be restored)", replacement)
+
+
+# Returns the very same value to leave it alone, and None to remove it.
+type Mender = Callable[[Any, Notes], Any]
+
+
+def edit(value: Any, place: str, mender: Mender, notes: Notes) -> Any:
+    """Mends what is at a place such as `messages.*.content`, where `*` is each item of a list.
+
+    As in Go, names match in any case, and a field that is null is absent.
+    """
+    if not place:
+        return mender(value, notes)
+    step, _, rest = place.partition(".")
+    if step == "*" and isinstance(value, list):
+        items = [edit(item, rest, mender, notes) for item in value]
+        if any(new is not old for new, old in zip(items, value, strict=True)):
+            return [item for item in items if item is not None]
+    elif step != "*" and isinstance(value, dict):
+        for name, old in value.items():
+            if (
+                name.lower() == step
+                and old is not None
+                and (new := edit(old, rest, mender, notes)) is not old
+            ):
+                value = with_field(value, name, new)
+    return value
+
+
+def field(owner: object, name: str) -> Any:
+    """None if it is absent, or if the owner is no object."""
+    found = None
+    if isinstance(owner, dict):
+        for key, value in owner.items():
+            if value is not None and key.lower() == name:
+                found = value
+    return found
+
+
+def with_field(owner: Json, name: str, value: object) -> Json:
+    """A copy in which the field has no other spelling. None removes it."""
+    kept = {key: old for key, old in owner.items() if key.lower() != name.lower()}
+    return kept if value is None else kept | {name: value}

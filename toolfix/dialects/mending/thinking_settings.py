@@ -1,0 +1,79 @@
+"""How much a model is asked to think."""
+
+from typing import Any
+
+from toolfix.core.wire_json import Json, fields
+from toolfix.dialects.mending.editing import Notes, edit, field, with_field
+from toolfix.dialects.mending.shapes import is_readable
+from toolfix.dialects.messages import messages_as_chat
+from toolfix.dialects.translation import THINK_LEVELS
+
+_FAULT = "a thinking setting that Ollama does not know"
+# Newer versions of Ollama take minimal, xhigh and ultra themselves, and give them these same levels.
+_THINK: dict[str, bool | str | None] = {
+    **{level: level for level in THINK_LEVELS},
+    **{"minimal": "low", "xhigh": "max", "ultra": "max"},
+    **dict.fromkeys(("true", "1", "on", "enabled"), True),
+    **dict.fromkeys(("false", "0", "off", "disabled", "none"), False),
+    **dict.fromkeys(("", "auto", "default", "adaptive"), None),
+}
+
+
+def think(value: object, notes: Notes) -> object:
+    """/api/chat's setting. A word that is unknown here may be known to a newer Ollama, so it stays."""
+    if isinstance(value, bool) or value in THINK_LEVELS or (word := _word(value)) not in _THINK:
+        return value
+    return notes.mended(_FAULT, _THINK[word])
+
+
+def effort(value: object, notes: Notes) -> object:
+    if value in ("", "none", *THINK_LEVELS) or (word := _word(value)) not in _THINK:
+        return value
+    meant = _THINK[word]
+    return notes.mended(_FAULT, "medium" if meant is True else "none" if meant is False else meant)
+
+
+def reasoning(value: object, notes: Notes) -> Any:
+    if isinstance(value, dict):
+        return edit(value, "effort", effort, notes)
+    return notes.mended(_FAULT, {"effort": effort(value, notes)}) if _word(value) in _THINK else value
+
+
+def reasoning_effort(body: Json, notes: Notes) -> Any:
+    """Beside `reasoning`, Ollama checks only that this field is a string."""
+    if field(body, "reasoning") is not None and isinstance(field(body, "reasoning_effort"), str):
+        return body
+    return edit(body, "reasoning_effort", effort, notes)
+
+
+def switch(value: object, notes: Notes) -> object:
+    """/v1/messages' setting."""
+    if (word := _word(value)) not in _THINK:
+        return value
+    meant = _THINK[word]
+    return notes.mended(_FAULT, None if meant is None else {"type": "enabled" if meant else "disabled"})
+
+
+def _word(value: object) -> str:
+    return str(value).strip().lower()
+
+
+def without_thinking(path: str, body: Json) -> Json:
+    """For a model that cannot think. It is the very same object if no thinking was asked for."""
+    if path == "/api/chat":
+        return with_field(body, "think", None) if field(body, "think") else body
+    if path == "/v1/messages":
+        asked = is_readable(messages_as_chat.think, request := fields(body)) and messages_as_chat.think(
+            request
+        )
+        return _without(body, "thinking", "output_config.effort") if asked else body
+    level = field(field(body, "reasoning"), "effort")
+    if path == "/v1/chat/completions" and field(body, "reasoning") is None:
+        level = field(body, "reasoning_effort")
+    return body if level in (None, "", "none") else _without(body, "reasoning", "reasoning_effort")
+
+
+def _without(body: Json, *places: str) -> Json:
+    for place in places:
+        body = edit(body, place, lambda value, notes: None, Notes())
+    return body

@@ -1,0 +1,36 @@
+"""Claude Code defers tools behind a search, whose result is blocks that Ollama would show as nothing."""
+
+from typing import Any
+
+from toolfix.core.wire_json import Json, fields, typed
+
+_REFERENCE = "tool_reference"
+
+
+def with_found_tools(body: Json) -> Json:
+    """Spells the search results out, and offers what they found. Without any, the body is the very same."""
+    found: list[str] = []
+    messages = [_spelled_out(message, found) for message in typed(body, "messages", list[object]())]
+    if not found:
+        return body
+    tools: list[object] = typed(body, "tools", [])
+    offered = {typed(fields(tool), "name", "") for tool in tools}
+    # A client should send a found tool's definition. Without one, any arguments are passed on to it.
+    missing = [
+        {"name": name, "input_schema": {"type": "object"}}
+        for name in dict.fromkeys(found)
+        if name not in offered
+    ]
+    return body | {"messages": messages, "tools": tools + missing}
+
+
+def _spelled_out(holder: Any, found: list[str], depth: int = 0) -> Any:
+    """`holder` is a message, one of its blocks, or a block within that."""
+    if not isinstance(holder, dict):
+        return holder
+    if holder.get("type") == _REFERENCE and isinstance(name := holder.get("tool_name"), str):
+        found.append(name)
+        return {"type": "text", "text": f"The tool {name} is now available.\n"}
+    if depth < 2 and isinstance(blocks := holder.get("content"), list):
+        return holder | {"content": [_spelled_out(block, found, depth + 1) for block in blocks]}
+    return holder

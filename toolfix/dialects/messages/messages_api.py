@@ -1,0 +1,99 @@
+"""Anthropic's API: /v1/messages. It takes no constraint, so constrained turns go through /api/chat."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from toolfix.core.message import Message
+from toolfix.core.wire_json import Json, fields, typed
+from toolfix.dialects import common, tool_fields
+from toolfix.dialects.dialect import Dialect, Writer
+from toolfix.dialects.messages import messages_reply
+from toolfix.dialects.messages.deferred_tools import with_found_tools
+from toolfix.dialects.messages.messages_as_chat import as_chat
+from toolfix.dialects.neutral import Ending, Part, Record, Request
+from toolfix.dialects.prompt_size import least_tokens
+
+
+def _attachments(blocks: tuple[Json, ...]) -> tuple[Json, ...]:
+    """Only another server's request still has documents here. For Ollama they have become text."""
+    return tuple(block for block in blocks if block.get("type") in ("image", "document", "search_result"))
+
+
+def _read_message(message: Json) -> Iterator[Message]:
+    text, blocks = common.split_content(message.get("content"))
+    for block in blocks:
+        if typed(block, "type", "").endswith("tool_result"):
+            result, others = common.split_content(block.get("content"), "\n")
+            found = [f"- {other.get('title')}: {other['url']}" for other in others if "url" in other]
+            result = ("Error: " if block.get("is_error") else "") + "\n".join([result, *found])
+            yield Message("tool", result, _attachments(others), call_ids=(typed(block, "tool_use_id", ""),))
+    uses = [block for block in blocks if block.get("type") in ("tool_use", "server_tool_use")]
+    calls = tuple(common.read_call(use.get("name"), use.get("input"), use) for use in uses)
+    thinking = "".join(typed(block, "thinking", "") for block in blocks)
+    if (images := _attachments(blocks)) or text or calls or thinking:
+        role = typed(message, "role", "").lower()
+        yield Message(role, text, images, thinking, calls, tuple(typed(use, "id", "") for use in uses))
+
+
+def _write_message(message: Message) -> Json:
+    thinking = [{"type": "thinking", "thinking": message.thinking}] if message.thinking else []
+    blocks = [*thinking, {"type": "text", "text": message.text}, *message.images]
+    return {"role": message.role, "content": blocks if len(blocks) > 1 else message.text}
+
+
+class Messages(Dialect):
+    path = "/v1/messages"
+    runs_search = True
+
+    def read_request(self, body: Json) -> Request:
+        has_format = "format" in fields(body.get("output_config")) or "output_format" in body
+        request = tool_fields.read_request(
+            self.with_plain_tools(body), has_format=has_format, has_stop=bool(body.get("stop_sequences"))
+        )
+        return replace(request, body=body)
+
+    def with_plain_tools(self, body: Json) -> Json:
+        return with_found_tools(body) if body.get("tools") else body
+
+    def read_history(self, body: Json) -> list[Message]:
+        system, _ = common.split_content(body.get("system"), "\n\n")
+        turns = map(fields, typed(body, "messages", []))
+        history = [message for turn in turns for message in _read_message(turn)]
+        return [Message("system", system), *history] if system else history
+
+    def with_history(self, body: Json, messages: list[Message]) -> Json:
+        body = common.without(body, "system", "messages")
+        if messages and messages[0].role == "system" and not messages[0].images:
+            body["system"], messages = messages[0].text, messages[1:]
+        return self.with_more_history(body, messages)
+
+    def with_more_history(self, body: Json, messages: list[Message]) -> Json:
+        return common.extended(body, "messages", map(_write_message, messages))
+
+    def as_chat(self, body: Json) -> Json:
+        return as_chat(body)
+
+    def format_fields(self, body: Json, schema: Json) -> Json:
+        return {}
+
+    def json_format(self, body: Json) -> Json:
+        return {}
+
+    def reader(self) -> Callable[[bytes, Json], Record]:
+        return messages_reply.EventReader()
+
+    def writer(self, request: Request) -> Writer:
+        return messages_reply.EventWriter(request, partial(least_tokens, self, request))
+
+    def read_whole(self, raw: bytes, data: Json) -> Record:
+        return messages_reply.read_whole(raw, data)
+
+    def write_whole(self, request: Request, part: Part, ending: Ending) -> Json:
+        return messages_reply.write_whole(request, part, ending)
+
+    def error_body(self, status: int, message: str) -> Json:
+        return messages_reply.error_body(status, message)
+
+
+MESSAGES = Messages()

@@ -1,0 +1,123 @@
+"""OpenAI's Responses API: /v1/responses."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain, groupby
+from operator import attrgetter
+
+from toolfix.core.message import Message
+from toolfix.core.wire_json import Json, fields, typed
+from toolfix.dialects import common, tool_fields
+from toolfix.dialects.dialect import Dialect, Writer
+from toolfix.dialects.neutral import Ending, Part, Record, Request
+from toolfix.dialects.responses import codex_tools, responses_reply, stored_history
+from toolfix.dialects.responses.responses_as_chat import as_chat
+from toolfix.dialects.responses.responses_reply import AS_SUMMARY
+
+
+def _items(body: Json) -> list[object]:
+    if isinstance(text := body.get("input"), str):
+        return [{"type": "message", "role": "user", "content": text}]
+    return typed(body, "input", [])
+
+
+def _read_item(item: Json) -> Message:
+    kind = typed(item, "type", "message").lower()
+    call_ids = (typed(item, "call_id", ""),)
+    if kind == "function_call":
+        name = ".".join(typed(item, key, "") for key in ("namespace", "name") if key in item)
+        return Message(
+            "assistant", calls=(common.read_call(name, item.get("arguments"), item),), call_ids=call_ids
+        )
+    if kind == "function_call_output":
+        return Message("tool", *common.split_content(item.get("output")), call_ids=call_ids)
+    if kind == "message":
+        role = typed(item, "role", "").lower()
+        return Message(role, *common.split_content(item.get("content")), source=item)
+    if kind == "reasoning":
+        return Message("assistant", thinking=typed(item, "encrypted_content", ""))
+    return Message(kind, source=item)
+
+
+def _write_items(message: Message) -> Iterator[Json]:
+    if message.thinking:
+        yield {"type": "reasoning", "summary": [], "encrypted_content": message.thinking}
+    kind = "output_text" if message.role == "assistant" else "input_text"
+    content = [{"type": kind, "text": message.text}, *message.images] if message.images else message.text
+    yield message.source or {"type": "message", "role": message.role, "content": content}
+
+
+class Responses(Dialect):
+    path = "/v1/responses"
+    runs_search = True
+    streams_overflow = True  # Codex takes a 400 for any other bad request
+    reasoning_form = AS_SUMMARY
+
+    def read_request(self, body: Json) -> Request:
+        kind = typed(fields(fields(body.get("text")).get("format")), "type", "text")
+        max_tokens = common.optional_count(body.get("max_output_tokens"))
+        plain = self.with_plain_tools(body)
+        request = tool_fields.read_request(plain, has_format=kind.lower() != "text", max_tokens=max_tokens)
+        # Codex compacts its history like this, and Ollama would refuse the calls that toolfix made for it.
+        withdraws_tools = body.get("tools") == [] and codex_tools.has_custom_call(body)
+        return replace(
+            request,
+            body=body,
+            withdraws_tools=withdraws_tools,
+            needs_mending=stored_history.has_spare_references(body),
+            stored_part=stored_history.stored_part(body),
+        )
+
+    def with_plain_tools(self, body: Json) -> Json:
+        return codex_tools.as_functions(body)
+
+    def read_history(self, body: Json) -> list[Message]:
+        instructions = typed(body, "instructions", "")
+        history = [Message("system", instructions)] if instructions else []
+        for role, items in groupby(map(_read_item, map(fields, _items(body))), key=attrgetter("role")):
+            # One turn of the assistant comes as several items: its reasoning, its text and each call.
+            messages = list(items)
+            history += [Message.joined(messages)] if role == "assistant" else messages
+        return history
+
+    def accepts_cut(self, body: Json) -> bool:
+        return str(body.get("truncation")).lower() == "auto"
+
+    def with_history(self, body: Json, messages: list[Message]) -> Json:
+        return self.with_more_history(common.without(body, "instructions", "input"), messages)
+
+    def with_more_history(self, body: Json, messages: list[Message]) -> Json:
+        return body | {"input": [*_items(body), *chain.from_iterable(map(_write_items, messages))]}
+
+    def as_chat(self, body: Json) -> Json:
+        return as_chat(body)
+
+    def format_fields(self, body: Json, schema: Json) -> Json:
+        text: Json = typed(body, "text", {})
+        return {"text": text | {"format": {"type": "json_schema", "name": "turn", "schema": schema}}}
+
+    def json_format(self, body: Json) -> Json:
+        return self.format_fields(body, {"type": "object"})  # Ollama ignores `json_object` on this route
+
+    def reader(self) -> Callable[[bytes, Json], Record]:
+        return responses_reply.read_event
+
+    def writer(self, request: Request) -> Writer:
+        return responses_reply.EventWriter(
+            request, self.reasoning_form, keeps_final_id=not self.server_is_ollama
+        )
+
+    def read_whole(self, raw: bytes, data: Json) -> Record:
+        return responses_reply.read_whole(raw, data)
+
+    def write_whole(self, request: Request, part: Part, ending: Ending) -> Json:
+        return responses_reply.write_whole(request, part, ending, self.reasoning_form)
+
+    def error_body(self, status: int, message: str) -> Json:
+        return common.openai_error(status, message)
+
+    def overflow_body(self, message: str) -> Json:
+        return common.openai_overflow(message, "input")
+
+
+RESPONSES = Responses()

@@ -1,0 +1,113 @@
+"""Input items on /v1/responses, where Ollama knows messages, function calls, their outputs and reasoning."""
+
+from typing import Any
+
+from toolfix.core.wire_json import Json, fields, readable
+from toolfix.dialects.mending import parts, past_calls, shapes
+from toolfix.dialects.mending.editing import Mender, Notes, edit, field
+from toolfix.dialects.responses import responses_as_chat
+from toolfix.dialects.responses.stored_history import is_stored, without_spare_references
+
+# Other calls that the client runs, with the field that holds their arguments.
+_CLIENT_CALLS = {
+    "local_shell_call": "action",
+    "shell_call": "action",
+    "computer_call": "action",
+    "apply_patch_call": "operation",
+    "tool_search_call": "arguments",
+}
+
+
+def items(given: object, notes: Notes) -> Any:
+    if isinstance(given, str):
+        return given
+    listed: Any = shapes.without_nulls(shapes.listed(given, notes), notes)
+    if (kept := without_spare_references(listed)) is not listed:
+        notes.lost("a reference to reasoning or to the text beside a call", None)
+    if any(map(_server_results, kept)):
+        kept = [each for item in kept for each in _as_round(item, notes)]
+    return edit(kept, "*", _item, notes)
+
+
+def _server_results(item: object) -> object:
+    """A call that a server ran is one item, which holds its results too."""
+    kind = _kind(item)
+    if not kind.endswith("_call") or kind in ("function_call", "custom_tool_call", *_CLIENT_CALLS):
+        return None
+    return next(filter(None, (field(item, name) for name in ("output", "outputs", "results", "error"))), None)
+
+
+def _as_round(item: object, notes: Notes) -> list[object]:
+    if not (results := _server_results(item)):
+        return [item]
+    given = {name: value for name in ("queries", "code", "action") if (value := field(item, name))}
+    call = {
+        "type": "function_call",
+        "call_id": field(item, "id"),
+        "name": field(item, "name") or _kind(item).removesuffix("_call"),
+        "arguments": field(item, "arguments") or readable(given),
+    }
+    output = {"type": "function_call_output", "call_id": field(item, "id"), "output": results}
+    return notes.mended("a call that a server ran", [call, output])
+
+
+def _item(item: Any, notes: Notes) -> Any:
+    if is_stored(item):
+        return item  # a server that cannot resolve it has to refuse, or earlier turns would vanish
+    if _kind(item) not in _FIELDS and (item := _known_item(item, notes)) is None:
+        return None
+    for name, mender in _FIELDS.get(_kind(item), {}).items():
+        item = edit(item, name, mender, notes)
+    return item
+
+
+def _kind(item: object) -> str:
+    return str(field(item, "type") or ("message" if field(item, "role") else ""))
+
+
+def _known_item(item: object, notes: Notes) -> Json | None:
+    kind, members = _kind(item), fields(item) if isinstance(item, dict) else {}
+    call = {name: members[name] for name in ("call_id", "name", "namespace") if name in members}
+    if kind == "custom_tool_call":
+        arguments = past_calls.free_form_arguments(members)
+        return notes.mended("a custom tool's call", call | {"type": "function_call", "arguments": arguments})
+    if kind in _CLIENT_CALLS:
+        function = {"name": kind.removesuffix("_call"), "arguments": members.get(_CLIENT_CALLS[kind])}
+        return notes.mended("a built-in tool's call", call | {"type": "function_call"} | function)
+    if kind.endswith("_output") or (not kind and "output" in members):
+        output = members.get("output", members.get("tools", ""))
+        call_id = members.get("call_id", members.get("id"))
+        result = {"type": "function_call_output", "call_id": call_id, "output": output}
+        return notes.mended("the output of a tool that is no function", result)
+    if "role" in members and "content" in members:
+        return notes.mended("a message of an unknown type", members | {"type": "message"})
+    if kind.lower() != "reasoning" and not parts.is_data(item):
+        return notes.mended("content outside a message", {"role": "user", "content": [item]})
+    return notes.lost("an item of an unknown type", None)  # such as a search that the server ran
+
+
+def _content(content: object, notes: Notes) -> Any:
+    return parts.mend_content(content, responses_as_chat.read_part, write_part, notes)
+
+
+def write_part(piece: parts.Piece) -> Json:
+    if piece.image:
+        return {"type": "input_image", "image_url": piece.image_url}
+    return {"type": "input_text", "text": piece.text}
+
+
+def _arguments(value: object, notes: Notes) -> object:
+    return value if value == "" else past_calls.arguments_as_text(value, notes)
+
+
+def _summary(value: object, notes: Notes) -> object:
+    """Ollama takes the thinking from `encrypted_content`, never from here."""
+    return value if shapes.is_list_of(value, dict) else notes.mended(shapes.UNREAD, None)
+
+
+_FIELDS: dict[str, dict[str, Mender]] = {
+    "message": {"content": _content},
+    "function_call": {"id": shapes.unread(str), "call_id": shapes.text, "arguments": _arguments},
+    "function_call_output": {"call_id": shapes.text, "output": _content},
+    "reasoning": {"id": shapes.unread(str), "summary": _summary, "encrypted_content": shapes.text},
+}

@@ -1,0 +1,1 @@
+"""Whether the model meant what reads as a call."""

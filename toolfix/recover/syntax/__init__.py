@@ -1,0 +1,1 @@
+"""How text reads as a call."""

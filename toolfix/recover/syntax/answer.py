@@ -1,0 +1,73 @@
+"""Unwraps `{"action": "answer", "text": "..."}` while it is being written."""
+
+import sys
+
+import regex
+
+from toolfix.core.envelope import ACTION, ANSWER, CALLS, TEXT
+from toolfix.recover.syntax.cursor import GAP, Cursor, Match, Parse
+from toolfix.recover.syntax.escapes import SIMPLE, utf16_escapes
+from toolfix.recover.syntax.failures import NotACall
+from toolfix.recover.syntax.literals import JsonReader
+from toolfix.recover.syntax.skipping import skip_data
+
+_ACTION = rf'"{ACTION}"{GAP}:{GAP}"{ANSWER}"'
+_NO_CALLS = rf'"{CALLS}"{GAP}:{GAP}(?:\[{GAP}\]|null)'
+OPENING = regex.compile(rf'\{{{GAP}{_ACTION}{GAP},{GAP}(?:{_NO_CALLS}{GAP},{GAP})?"{TEXT}"{GAP}:{GAP}"')
+TEXT_FIRST = regex.compile(rf'\{{{GAP}"{TEXT}"')
+_CLOSING = regex.compile(rf'"{GAP}(?:,{GAP}(?:{_NO_CALLS}{GAP})?)?\}}')
+_INNER_CLOSING = regex.compile(rf"{_CLOSING.pattern}[\s`]{{0,64}}[^\s`]")
+_SPECIAL = regex.compile(r'["\\]')
+_UTF16 = regex.compile(r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
+_ESCAPE = regex.compile(r"\\(?:u[0-9a-fA-F]{4}|[\"'\\/nrt]|[bf](?=[^a-zA-Z]))")  # \beta holds no backspace
+_LATEX_COMMAND = regex.compile(r"\\[rt][a-z]")
+_MORE_TEXT = regex.compile(rf"{GAP}[^\s`]")
+_TRAILING = regex.compile(r"\s|```")
+
+
+def unwrap(cursor: Cursor) -> Parse[None]:
+    opening = yield from cursor.sees(OPENING)
+    assert opening
+    cursor.substitute(len(opening[0]), "")
+    escapes_quotes = escapes_backslashes = True
+    while special := (yield from cursor.skip_to(_SPECIAL)):
+        if special[0] == '"':
+            # Once the model has left a quote unescaped, `"}` may close JSON within the answer.
+            is_inner = not escapes_quotes and (yield from cursor.sees(_INNER_CLOSING))
+            if not is_inner and (closing := (yield from cursor.sees(_CLOSING))):
+                cursor.substitute(len(closing[0]), "")
+                break
+            escapes_quotes = False
+        elif escape := (yield from _escape(cursor, escapes_backslashes=escapes_backslashes)):
+            code = escape[0][1]
+            cursor.substitute(len(escape[0]), utf16_escapes(escape[0]) if code == "u" else SIMPLE[code])
+            cursor.ran_out = False
+            continue
+        else:
+            escapes_backslashes = False
+        if cursor.ran_out:
+            cursor.substitute(sys.maxsize, "")  # cut inside an escape or the closing
+        else:
+            cursor.advance()  # a quote or backslash that the model did not escape
+    if not (yield from cursor.sees(_MORE_TEXT)):
+        while trailing := (yield from cursor.sees(_TRAILING)):
+            cursor.substitute(len(trailing[0]), "")
+
+
+def _escape(cursor: Cursor, *, escapes_backslashes: bool) -> Parse[Match | None]:
+    r"""After a bare `\alpha`, the `\times` that starts a word holds no tab."""
+    if not escapes_backslashes and cursor.behind(1) in " $" and (yield from cursor.sees(_LATEX_COMMAND)):
+        return None
+    return (yield from cursor.sees(_UTF16)) or (yield from cursor.sees(_ESCAPE))
+
+
+def read_text_first(cursor: Cursor) -> Parse[str | None]:
+    """With its keys the other way round, an object is known to be an answer only at its end."""
+    reader = JsonReader(cursor, set())
+    try:
+        members = yield from reader.object()
+    except NotACall:
+        yield from skip_data(cursor, reader.depth)
+        return None
+    text = members[TEXT]
+    return text if isinstance(text, str) and members == {TEXT: text, ACTION: ANSWER} else None

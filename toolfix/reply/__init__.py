@@ -1,0 +1,1 @@
+"""The stages that a reply passes on its way to the client."""

@@ -1,0 +1,1 @@
+"""The steps from the client's request to the server's."""

@@ -1,0 +1,63 @@
+"""A request with tools and a format of the client's own, whose grammar leaves no room for a call."""
+
+from toolfix.core.envelope import VALUE
+from toolfix.core.model import Model
+from toolfix.core.notice import Notice
+from toolfix.core.wire_json import Json
+from toolfix.dialects.common import without
+from toolfix.dialects.neutral import Request
+from toolfix.dialects.responses.responses_api import RESPONSES
+from toolfix.request.constrain.grammar import answer_schema
+from toolfix.request.plan import Draft
+
+NO_CALL_POSSIBLE = Notice(
+    "hint",
+    "a request has tools and its own format, which rules a call out; toolfix allows both only with "
+    "toolfix_calls_with_format, and without stop sequences, logprobs or a reply to continue",
+)
+_PLACE = "answer"
+
+
+def format_against_calls(draft: Draft, model: Model) -> Json | None:
+    """The client's schema, if the server would apply it before the model could call a tool."""
+    if model.ignores_format or (draft.dialect.path == RESPONSES.path and not draft.dialect.server_is_ollama):
+        return None  # llama-server ignores the field of that route
+    try:
+        asked = draft.dialect.as_chat(draft.body)  # Ollama ignores some of the /v1 spellings
+    except ValueError:
+        return None
+    # With a built-in parser, the grammar starts at the first text after the thinking, and a call is no text.
+    calls_first = model.has_parser and not model.lacks_thinking
+    if calls_first and asked.get("think") is not False:
+        return None
+    wanted = asked.get("format")
+    return {"type": "object"} if wanted == "json" else wanted if isinstance(wanted, dict) else None
+
+
+def may_be_wrapped(draft: Draft, request: Request) -> bool:
+    """Stop sequences, log probabilities and a reply to continue would all act on the envelope."""
+    continues = any(message.role == "assistant" for message in draft.history[-1:])
+    return not (
+        request.has_stop or continues or request.body.get("logprobs") or request.body.get("top_logprobs")
+    )
+
+
+def either(calls: Json, answer: Json) -> Json:
+    """The client's answer is wrapped too: a small model that need not decide first never calls."""
+    branches = [answer_schema(VALUE, {"$ref": f"#/$defs/{_PLACE}"}), without(calls, "$defs", "$comment")]
+    definitions = calls["$defs"] | {_PLACE: _moved(without(answer, "$schema", "$id"))}
+    return {"anyOf": branches, "$defs": definitions} | (
+        {"$comment": calls["$comment"]} if "$comment" in calls else {}
+    )
+
+
+def _moved(schema: object) -> object:
+    """The schema, with its references to itself pointing at its new place."""
+    if isinstance(schema, list):
+        return list(map(_moved, schema))
+    if not isinstance(schema, dict):
+        return schema
+    moved = {key: _moved(part) for key, part in schema.items()}
+    if isinstance(reference := schema.get("$ref"), str) and reference.startswith("#"):
+        moved["$ref"] = f"#/$defs/{_PLACE}{reference[1:]}"
+    return moved

@@ -1,0 +1,96 @@
+"""The step that decides whether the model's own calling is used, and rewrites the request if not."""
+
+from dataclasses import replace
+
+from toolfix.core.fault import Question
+from toolfix.core.wire_json import Json
+from toolfix.dialects.tool_fields import with_only, without_tools
+from toolfix.request.constrain import plain_history, prompt
+from toolfix.request.constrain.client_format import (
+    NO_CALL_POSSIBLE,
+    either,
+    format_against_calls,
+    may_be_wrapped,
+)
+from toolfix.request.constrain.constraint import envelope_schema, with_envelope, with_schema
+from toolfix.request.plan import Draft, Plan
+
+
+def constrain(draft: Draft, plan: Plan) -> Draft:
+    request = plan.request
+    if not request.tools:
+        return draft
+    if request.has_format and request.callable_tools and (answer := format_against_calls(draft, plan.model)):
+        if (
+            plan.settings.calls_with_format
+            and plan.settings.format != "off"
+            and may_be_wrapped(draft, request)
+        ):
+            return _call_or_answer(draft, plan, answer)
+        draft = draft.noted(NO_CALL_POSSIBLE)
+    if plan.settings.format != "off" and (_is_needed(plan) or _is_wanted(draft, plan)):
+        return _rewritten(draft, plan)
+    if _server_forces_call(plan):
+        return draft
+    if request.choice.mode == "none" or request.choice.names:
+        return draft.changed("tools narrowed to tool_choice", with_only(draft.body, request.choice))
+    wants_json = plan.settings.format == "json" and len(request.tools) > 1 and not request.has_format
+    asks_whether = plan.fault and plan.fault.question is Question.WHETHER  # which is never constrained
+    if wants_json and not asks_whether and (format_fields := draft.dialect.json_format(draft.body)):
+        return draft.changed("JSON format", draft.body | format_fields)
+    return draft
+
+
+def _is_needed(plan: Plan) -> bool:
+    return plan.model.lacks_tools or (
+        plan.request.choice.mode == "required" and not _server_forces_call(plan)
+    )
+
+
+def _server_forces_call(plan: Plan) -> bool:
+    """Ollama ignores `tool_choice`. Another server gets its chance, and a second try if it does too."""
+    return plan.request.choice.mode == "required" and not plan.dialect.server_is_ollama
+
+
+def _is_wanted(draft: Draft, plan: Plan) -> bool:
+    request = plan.request
+    is_asked_for = (
+        plan.settings.format == "always" and plan.model.obeys_format and len(request.callable_tools) > 1
+    )
+    # A constrained turn has no place for other tools, and a stop sequence would act on its envelope.
+    if not is_asked_for or request.has_format or request.other_tools or request.has_stop:
+        return False
+    messages = draft.dialect.read_history(draft.body)
+    # A request without messages only loads the model, and a last message by the assistant is to be continued.
+    return bool(messages) and messages[-1].role != "assistant"
+
+
+def _rewritten(draft: Draft, plan: Plan) -> Draft:
+    request, tools = plan.request, plan.request.callable_tools
+    wraps_answers = bool(tools) and not request.has_format
+    instructions = prompt.instructions(tools, request.choice, wraps_answers=wraps_answers) if tools else ""
+    if not (body := _with_instructions(draft, plan, instructions, wraps_answers=wraps_answers)):
+        return draft.changed("tools removed", without_tools(draft.body))
+    if not wraps_answers:
+        return draft.changed("prompt alone" if tools else "tools removed", body)
+    return with_envelope(draft.changed("constrained turn", body), tools, request.choice)
+
+
+def _call_or_answer(draft: Draft, plan: Plan, answer: Json) -> Draft:
+    tools, choice = plan.request.callable_tools, plan.request.choice
+    instructions = prompt.instructions(tools, choice, wraps_answers=False, schema=answer)
+    if not (body := _with_instructions(draft, plan, instructions, wraps_answers=False)):
+        return draft
+    calls = envelope_schema(tools, replace(choice, mode="required"))
+    schema = calls if choice.mode == "required" else either(calls, answer)
+    draft = with_schema(draft.changed("a call, or an answer in the client's format", body), schema)
+    return replace(draft, wraps_format=True)
+
+
+def _with_instructions(draft: Draft, plan: Plan, instructions: str, *, wraps_answers: bool) -> Json | None:
+    """The body with its tools moved into the prompt. None if it has no messages, and only loads the model."""
+    body = without_tools(draft.body)
+    if not (messages := draft.dialect.read_history(body)):
+        return None
+    messages = plain_history.rewrite(messages, instructions, plan.model, wraps_answers=wraps_answers)
+    return draft.dialect.with_history(body, messages)

@@ -1,0 +1,1 @@
+"""What follows an attempt: its delivery, a resend or a second try."""

@@ -1,0 +1,135 @@
+"""What a server refuses before it generates, and what toolfix does about it. A new case is a row."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from toolfix.core.context_facts import Fitting, Sizing
+from toolfix.core.notice import Notice
+from toolfix.dialects.mending.mend_all import mend
+from toolfix.request.context import learning
+from toolfix.request.context.limits import FREE_MEMORY, larger_size, own_size, why_no_larger
+from toolfix.request.context.overflow import Overflow, says_crashed, says_no_room, says_too_long
+from toolfix.request.context.scope import accepts_cut
+from toolfix.request.plan import Plan
+from toolfix.retry.result import Result
+
+# How vLLM, llama-server and LM Studio refuse tools, or this way of choosing one.
+_NO_TOOLS = re.compile(r"--tool-call-parser|requires --jinja|Invalid tool_choice")
+_BAD_REQUEST = (400, 422, 500)
+_CRASH_STATUSES = (None, 200, 500, 502)
+
+
+@dataclass(frozen=True, slots=True)
+class Resend:
+    """Nothing was generated, so this is no second try. Each row changes the plan so that it cannot recur."""
+
+    plan: Plan
+    warnings: tuple[Notice, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Refuse:
+    """The prompt cannot fit, and the client is told so in its own API's way."""
+
+    message: str
+    warning: Notice
+
+
+def _says(result: Result, ending: str) -> bool:
+    return result.status == 400 and (result.error or "").endswith(ending)
+
+
+def _other_server_refused(result: Result, plan: Plan) -> bool:
+    return result.status in _BAD_REQUEST and not plan.dialect.server_is_ollama
+
+
+def _no_tool_support(result: Result, plan: Plan) -> Resend | None:
+    is_refused = _says(result, "does not support tools") or (
+        _other_server_refused(result, plan) and _NO_TOOLS.search(result.error or "")
+    )
+    if is_refused and plan.settings.format != "off" and not plan.model.lacks_tools:
+        return Resend(replace(plan, model=replace(plan.model, lacks_tools=True)))
+    return None
+
+
+def _odd_shapes(result: Result, plan: Plan) -> Resend | None:
+    """Another server may take what Ollama refuses, so it gets a mended request only after its own refusal."""
+    if plan.was_refused or not _other_server_refused(result, plan):
+        return None
+    with suppress(ValueError):
+        body = plan.dialect.with_plain_tools(plan.request.body)
+        if mend(plan.dialect.path, body).body is not body:
+            return Resend(replace(plan, was_refused=True))
+    return None
+
+
+def _no_thinking(result: Result, plan: Plan) -> Resend | None:
+    if _says(result, "does not support thinking") and not plan.model.lacks_thinking:
+        return Resend(replace(plan, model=replace(plan.model, lacks_thinking=True)))
+    return None
+
+
+def _prompt_too_long(result: Result, plan: Plan) -> Resend | Refuse | None:
+    is_overflow = not result.has_begun and says_too_long(result.error or "")
+    if not (is_overflow and plan.settings.context) or plan.fitting.may_cut:
+        return None
+    if sizing := result.sizing:
+        plan = replace(plan, context=learning.after_overflow(plan.context, sizing))
+        if with_room := _with_more_room(sizing, plan):
+            return Resend(with_room)
+    if plan.fault:
+        return None  # only the second try is too long, so the first reply stands
+    overflow = Overflow.stated_in(f"{result.error} {result.error_body.decode(errors='replace')}")
+    if not overflow.size and sizing:
+        overflow = Overflow(sizing.raised_to or own_size(plan))
+    why = why_no_larger(overflow.size, plan)
+    too_long = f"the prompt does not fit the {overflow.context}"
+    if not accepts_cut(plan):
+        return Refuse(overflow.message(why), Notice("context", f"{too_long}, so it is refused: {why}", why))
+    if not (sizing and sizing.forbids_cut):
+        return None
+    # A size that neither has worked nor is known to be above Ollama's own might cut more than Ollama would.
+    needs = sizing.raised_to if own_size(plan) or plan.context.worked else None
+    warning = Notice("context", f"{too_long}, and Ollama will cut it: {why}", f"cut: {why}")
+    return Resend(replace(plan, fitting=Fitting(needs, may_cut=True)), (warning,))
+
+
+def _with_more_room(refused: Sizing, plan: Plan) -> Plan | None:
+    known, size = plan.context, refused.raised_to
+    if size and not (own_size(plan) or plan.fitting.needs or plan.fault):
+        # Without /api/ps a restart goes unseen, and Ollama's own size may be the larger one by now.
+        return replace(plan, context=learning.starting_over(known))
+    is_raised_already = (known.raised_to or 0) > (size or 0) and not plan.model.own_context
+    needs = known.raised_to if is_raised_already else larger_size(refused.estimate, size, plan)
+    return replace(plan, fitting=Fitting(needs)) if needs else None
+
+
+def _trial_is_over(result: Result, plan: Plan) -> Resend | None:
+    """Any other error than an overflow is for the client's own route to report."""
+    if result.sizing and result.sizing.is_trial and not says_too_long(result.error or ""):
+        return Resend(replace(plan, fitting=Fitting(passed_trial=result.sizing.estimate)))
+    return None
+
+
+def _context_too_large(result: Result, plan: Plan) -> Resend | None:
+    size, error = result.sizing and result.sizing.raised_to, result.error or ""
+    if not size or result.has_begun or result.status not in _CRASH_STATUSES:
+        return None
+    # At a size that has worked, a crash is more likely an accident.
+    if not (says_no_room(error) or (size > plan.context.worked and says_crashed(error))):
+        return None
+    detail = f"the model did not load with a context of {size} tokens: {FREE_MEMORY}"
+    context, fitting = learning.after_failed_load(plan.context, size), replace(plan.fitting, needs=None)
+    return Resend(replace(plan, context=context, fitting=fitting), (Notice("context", detail, FREE_MEMORY),))
+
+
+REFUSALS: tuple[Callable[[Result, Plan], Resend | Refuse | None], ...] = (
+    _no_tool_support,
+    _odd_shapes,
+    _no_thinking,
+    _trial_is_over,
+    _prompt_too_long,
+    _context_too_large,
+)
