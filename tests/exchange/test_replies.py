@@ -12,7 +12,7 @@ from tests.support.wire import CHAT, Reply
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.model import Model
 from toolfix.dialects import framing
-from toolfix.recover.syntax.cursor import Cursor
+from toolfix.literals.cursor import Cursor
 
 ALWAYS = {"model": Model(obeys_format=True), "format": "always"}
 

@@ -8,7 +8,7 @@ from toolfix import Call
 from toolfix.arguments import validation
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.tool import Tool
-from toolfix.recover.syntax.failures import Untyped
+from toolfix.literals.failures import Untyped
 
 TICK = 0.0001
 NODE = {"$ref": "#/$defs/node"}

@@ -8,7 +8,7 @@ from tests.support.wire import Reply
 from toolfix import Call
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.tool import Tool
-from toolfix.recover.syntax.failures import Untyped
+from toolfix.literals.failures import Untyped
 
 TEXT, COUNT = {"type": "string"}, {"type": "integer"}
 OLD, NEW = {"$ref": "#/definitions/text"}, {"$ref": "#/$defs/text"}

@@ -6,7 +6,7 @@ from tests.support.cases import TOOLS
 from toolfix import Call
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.tool import Tool, function_tools
-from toolfix.recover.syntax.failures import Untyped
+from toolfix.literals.failures import Untyped
 
 OTHERS = [
     Tool("twins", "", {"properties": {"max_len": {}, "maxLen": {}}}),

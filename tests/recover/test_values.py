@@ -5,7 +5,7 @@ import pytest
 from toolfix import Call
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.tool import Tool
-from toolfix.recover.syntax.failures import Untyped
+from toolfix.literals.failures import Untyped
 
 DEFINITIONS = {
     "count": {"type": "integer"},

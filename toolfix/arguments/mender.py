@@ -7,8 +7,8 @@ from toolfix.arguments import keys, values
 from toolfix.arguments.validation import Budget, CannotJudge, matching_parts, schema_error
 from toolfix.core.schemas import alternatives, constants
 from toolfix.core.wire_json import Json
-from toolfix.recover.syntax.failures import Fraction, Untyped
-from toolfix.recover.syntax.literals import MAX_DEPTH
+from toolfix.literals.failures import Fraction, Untyped
+from toolfix.literals.readers import MAX_DEPTH
 
 VALUE_TYPES = "value types"
 KEY_NAMES = "key names"

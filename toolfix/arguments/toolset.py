@@ -16,8 +16,8 @@ from toolfix.core.message import Call
 from toolfix.core.schemas import properties
 from toolfix.core.tool import Tool
 from toolfix.core.wire_json import Json
-from toolfix.recover.syntax.failures import NotACall, UnknownTool
-from toolfix.recover.syntax.literals import parse_text
+from toolfix.literals.failures import NotACall, UnknownTool
+from toolfix.literals.readers import parse_text
 
 _WORD = re.compile(r"[\w.-]+")
 _WRAPPED = "wrapped arguments"

@@ -6,8 +6,8 @@ from typing import Any
 
 from toolfix.core.schemas import constants, named_types, type_of, types
 from toolfix.core.wire_json import Json
-from toolfix.recover.syntax.failures import Fraction, NotACall, Untyped
-from toolfix.recover.syntax.literals import parse_text
+from toolfix.literals.failures import Fraction, NotACall, Untyped
+from toolfix.literals.readers import parse_text
 
 NULL_WORDS = ("null", "None")
 

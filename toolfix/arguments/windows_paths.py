@@ -3,7 +3,7 @@ r"""Gives a Windows path its backslashes back. `"C:\temp\new"` is valid JSON, wi
 import re
 from typing import Any
 
-from toolfix.recover.syntax.literals import MAX_DEPTH
+from toolfix.literals.readers import MAX_DEPTH
 
 REPAIR = "Windows path"
 

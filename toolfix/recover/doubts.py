@@ -9,12 +9,12 @@ from toolfix.arguments.toolset import Toolset
 from toolfix.core.doubt import Doubt, DoubtKind
 from toolfix.core.message import Call
 from toolfix.core.tool import Tool
+from toolfix.literals.failures import NotACall
+from toolfix.literals.readers import STRAY_KEY, TWO_READINGS
 from toolfix.recover.intent.standing import INDENTED, MEANT
 from toolfix.recover.replacement import Replacement, around
 from toolfix.recover.syntax import readings
 from toolfix.recover.syntax.blocks import Block
-from toolfix.recover.syntax.failures import NotACall
-from toolfix.recover.syntax.literals import STRAY_KEY, TWO_READINGS
 from toolfix.recover.syntax.readings import Reread
 
 OVERRUN = NotACall("a value seems to go on after its end")

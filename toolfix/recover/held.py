@@ -1,9 +1,9 @@
 """The held text, and the blocks found in it so far."""
 
+from toolfix.literals.cursor import Cursor
 from toolfix.recover.intent.standing import Intent
 from toolfix.recover.notes import Notes
 from toolfix.recover.syntax.blocks import Block
-from toolfix.recover.syntax.cursor import Cursor
 
 TEXT_FOLLOWS = "text follows it, and it has no call markup outside code"
 

@@ -8,6 +8,7 @@ from toolfix.arguments.toolset import Toolset
 from toolfix.core.doubt import Doubt, DoubtKind
 from toolfix.core.message import Call
 from toolfix.core.settings import RecoverMode
+from toolfix.literals.failures import NotACall, UnknownTool
 from toolfix.recover import doubts
 from toolfix.recover.formats import plain_json
 from toolfix.recover.held import TEXT_FOLLOWS
@@ -19,7 +20,6 @@ from toolfix.recover.replacement import Replacement, Stretch
 from toolfix.recover.syntax import extent
 from toolfix.recover.syntax.blocks import Block
 from toolfix.recover.syntax.extent import Span
-from toolfix.recover.syntax.failures import NotACall, UnknownTool
 from toolfix.recover.syntax.markers import REASONING, REASONING_END
 
 _ECHO = Standing(Intent.SHOWN, "it repeats a tool's result")

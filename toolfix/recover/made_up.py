@@ -2,9 +2,9 @@
 
 import regex
 
+from toolfix.literals.cursor import GAP, Cursor, Match, Parse, any_of
 from toolfix.recover.held import Held
 from toolfix.recover.syntax import skipping
-from toolfix.recover.syntax.cursor import GAP, Cursor, Match, Parse, any_of
 from toolfix.recover.syntax.markers import DRAFT_END, END_OF_PROSE, MADE_UP, MADE_UP_TAG, OPENER, REASONING
 
 END_OF_PROSE_AFTER_CALL = any_of([END_OF_PROSE.pattern, rf"\n {{0,3}}\K(?:{MADE_UP.pattern})"])

@@ -4,7 +4,7 @@ import regex
 
 from toolfix.arguments.keys import ARGUMENT_KEYS, NAME_KEYS
 from toolfix.arguments.toolset import Toolset
-from toolfix.recover.syntax.cursor import NAME, Cursor
+from toolfix.literals.cursor import NAME, Cursor
 from toolfix.recover.syntax.markers import OPENER
 
 MAX_NOTES = 20

@@ -8,7 +8,7 @@ import regex
 from toolfix.arguments.keys import NAME_KEYS
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.message import Call
-from toolfix.recover.syntax.cursor import NAME
+from toolfix.literals.cursor import NAME
 from toolfix.recover.syntax.extent import Span
 
 _MAX_COMPARED = 64

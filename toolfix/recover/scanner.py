@@ -12,14 +12,14 @@ from toolfix.core.doubt import Doubt
 from toolfix.core.message import Call
 from toolfix.core.settings import DEFAULTS, RecoverMode
 from toolfix.core.tool import function_tools
+from toolfix.literals.cursor import Cursor
+from toolfix.literals.failures import NotACall
 from toolfix.recover.intent.echoes import Echoes
 from toolfix.recover.intent.nesting import closes_unopened
 from toolfix.recover.judge import Judge, Policy
 from toolfix.recover.notes import CUT_OFF, Notes
 from toolfix.recover.replacement import Replacement
-from toolfix.recover.syntax.cursor import Cursor
 from toolfix.recover.syntax.extent import without
-from toolfix.recover.syntax.failures import NotACall
 from toolfix.recover.walk import State, Walk
 
 _MAX_SLICE = 4096

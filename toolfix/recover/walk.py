@@ -6,6 +6,8 @@ import regex
 
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.settings import RecoverMode
+from toolfix.literals.cursor import GAP, Cursor, Match, Parse, any_of
+from toolfix.literals.failures import UnknownTool
 from toolfix.recover import made_up
 from toolfix.recover.formats import improvised, plain_json
 from toolfix.recover.formats.format import Form
@@ -16,8 +18,6 @@ from toolfix.recover.intent.surroundings import Spot, Surroundings
 from toolfix.recover.notes import CUT_OFF, DRAFT, Notes
 from toolfix.recover.syntax import answer, skipping
 from toolfix.recover.syntax.blocks import Block, BlockReader
-from toolfix.recover.syntax.cursor import GAP, Cursor, Match, Parse, any_of
-from toolfix.recover.syntax.failures import UnknownTool
 from toolfix.recover.syntax.markers import (
     ENCLOSURES,
     END_OF_PROSE,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.message import Call
 from toolfix.dialects.neutral import Part, Request
-from toolfix.recover.syntax.failures import UnknownTool
+from toolfix.literals.failures import UnknownTool
 
 MAX_WAITING = 64
 

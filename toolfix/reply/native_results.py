@@ -6,7 +6,7 @@ from dataclasses import replace
 import regex
 
 from toolfix.dialects.neutral import Part
-from toolfix.recover.syntax.cursor import GAP
+from toolfix.literals.cursor import GAP
 from toolfix.recover.syntax.markers import DRAFT_END, MADE_UP, MADE_UP_TAG, REASONING
 
 _CODE = r"(?P<code>```|~~~)"

@@ -10,7 +10,7 @@ from toolfix.arguments.toolset import Toolset
 from toolfix.core import envelope
 from toolfix.core.doubt import DoubtKind
 from toolfix.core.fault import ANNOUNCED_CALL, MAX_QUOTED, Fault, Question
-from toolfix.recover.syntax.failures import UnknownTool
+from toolfix.literals.failures import UnknownTool
 from toolfix.request.plan import Plan
 from toolfix.retry.announcements import announces_call, answer_in
 from toolfix.retry.result import Result

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from toolfix.core.context_facts import Sizing
 from toolfix.core.doubt import Doubt
 from toolfix.core.message import Call
-from toolfix.recover.syntax.failures import NotACall
+from toolfix.literals.failures import NotACall
 
 
 @dataclass(frozen=True, slots=True)

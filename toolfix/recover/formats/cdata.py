@@ -2,8 +2,8 @@
 
 import regex
 
-from toolfix.recover.syntax.cursor import GAP, Cursor, Parse, Pattern
-from toolfix.recover.syntax.failures import NotACall
+from toolfix.literals.cursor import GAP, Cursor, Parse, Pattern
+from toolfix.literals.failures import NotACall
 
 START = regex.compile(GAP + r"<!\[CDATA\[")
 _MARK = regex.compile(r"<!\[CDATA\[|\]\]>")

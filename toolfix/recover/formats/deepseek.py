@@ -3,9 +3,9 @@
 import regex
 
 from toolfix.core.message import Call
+from toolfix.literals.cursor import GAP, NAME, Parse
 from toolfix.recover.formats.format import Form, Format, Reading
 from toolfix.recover.formats.invoke_xml import invoke_form, parameter_tags
-from toolfix.recover.syntax.cursor import GAP, NAME, Parse
 
 
 def _token(words: str) -> str:

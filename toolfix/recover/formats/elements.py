@@ -6,11 +6,11 @@ import regex
 
 from toolfix.arguments.keys import loose_key
 from toolfix.core.wire_json import Json
+from toolfix.literals.cursor import GAP, Match, Parse, any_of
+from toolfix.literals.failures import NotACall, Untyped
+from toolfix.literals.readers import UNCLOSED, add_member
 from toolfix.recover.formats import cdata
 from toolfix.recover.formats.format import Reading
-from toolfix.recover.syntax.cursor import GAP, Match, Parse, any_of
-from toolfix.recover.syntax.failures import NotACall, Untyped
-from toolfix.recover.syntax.literals import UNCLOSED, add_member
 
 _OWN_TAGS = "a value may hold the call's own tags"
 _OUTER_CLOSER = regex.compile(r"</[\w:｜| ]{0,32}calls?>")

@@ -7,9 +7,9 @@ from enum import Enum, auto
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.message import Call
 from toolfix.core.wire_json import Json
-from toolfix.recover.syntax.cursor import Cursor, Match, Parse, Pattern
-from toolfix.recover.syntax.failures import NotACall
-from toolfix.recover.syntax.literals import STRAY_KEY, JsonReader
+from toolfix.literals.cursor import Cursor, Match, Parse, Pattern
+from toolfix.literals.failures import NotACall
+from toolfix.literals.readers import STRAY_KEY, JsonReader
 
 
 @dataclass(slots=True)

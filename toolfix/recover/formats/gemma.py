@@ -6,10 +6,10 @@ from typing import Any
 import regex
 
 from toolfix.core.message import Call
+from toolfix.literals.cursor import NAME, Parse
+from toolfix.literals.failures import NotACall
+from toolfix.literals.readers import JsonReader
 from toolfix.recover.formats.format import Form, Format, Place, Reading
-from toolfix.recover.syntax.cursor import NAME, Parse
-from toolfix.recover.syntax.failures import NotACall
-from toolfix.recover.syntax.literals import JsonReader
 
 _HEAD = regex.compile(rf"call:({NAME}) ?(?=\{{)")
 _DELIMITER = regex.compile(r'<\|"\|>|<escape>')

@@ -4,10 +4,10 @@ import regex
 
 from toolfix.core import schemas
 from toolfix.core.message import Call
+from toolfix.literals.cursor import GAP, NAME, Parse
+from toolfix.literals.failures import Unusable
 from toolfix.recover.formats.elements import Elements
 from toolfix.recover.formats.format import Form, Format, Place, Reading
-from toolfix.recover.syntax.cursor import GAP, NAME, Parse
-from toolfix.recover.syntax.failures import Unusable
 
 _HEAD = regex.compile(rf"({NAME})(?={GAP}(?:<arg_key>|</tool_call>))")
 _ARGUMENTS = Elements(

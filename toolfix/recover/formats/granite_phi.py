@@ -1,7 +1,7 @@
 """Granite 3 and Phi-4: `<|tool_call|>` or `functools` before JSON. Granite 4 writes Hermes."""
 
+from toolfix.literals.cursor import GAP
 from toolfix.recover.formats.format import Format
-from toolfix.recover.syntax.cursor import GAP
 
 FORMAT = Format(
     "granite_phi",

@@ -3,8 +3,8 @@
 import regex
 
 from toolfix.core.message import Call
+from toolfix.literals.cursor import NAME, Parse
 from toolfix.recover.formats.format import Form, Format, Place, Reading
-from toolfix.recover.syntax.cursor import NAME, Parse
 
 _START = r"<\|start\|>assistant"
 _CHANNEL = r"<\|channel\|>[a-z]{1,16}"

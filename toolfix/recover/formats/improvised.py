@@ -13,12 +13,12 @@ from toolfix.arguments.toolset import Toolset
 from toolfix.core.message import Call
 from toolfix.core.tool import Tool
 from toolfix.core.wire_json import Json
+from toolfix.literals.cursor import GAP, Cursor, Parse
+from toolfix.literals.failures import NotACall, Unusable
+from toolfix.literals.readers import UNCLOSED, PythonReader, add_member
 from toolfix.recover.formats import pythonic
 from toolfix.recover.formats.elements import on_its_own_lines
 from toolfix.recover.formats.format import Form, Reading
-from toolfix.recover.syntax.cursor import GAP, Cursor, Parse
-from toolfix.recover.syntax.failures import NotACall, Unusable
-from toolfix.recover.syntax.literals import UNCLOSED, PythonReader, add_member
 
 LABEL = "improvised"
 _MAX_WORDS = 5  # on each side of the name

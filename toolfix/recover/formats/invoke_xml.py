@@ -5,11 +5,11 @@ from contextlib import suppress
 import regex
 
 from toolfix.core.message import Call
+from toolfix.literals.cursor import GAP, NAME, Match, Parse
+from toolfix.literals.failures import NotACall, Untyped
+from toolfix.literals.readers import parse_text
 from toolfix.recover.formats.elements import Elements
 from toolfix.recover.formats.format import Form, Format, Reading
-from toolfix.recover.syntax.cursor import GAP, NAME, Match, Parse
-from toolfix.recover.syntax.failures import NotACall, Untyped
-from toolfix.recover.syntax.literals import parse_text
 
 _NAMESPACE = r"(?:[a-z]{1,16}:)?"
 _CALLS = r"[a-z]{1,16}:(?:tool_call|function_calls)>"

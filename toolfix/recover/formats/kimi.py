@@ -3,10 +3,10 @@
 import regex
 
 from toolfix.core.message import Call
+from toolfix.literals.cursor import GAP, NAME, Parse
 from toolfix.recover.formats.elements import Elements
 from toolfix.recover.formats.format import Form, Format, Reading
 from toolfix.recover.formats.invoke_xml import typed_value
-from toolfix.recover.syntax.cursor import GAP, NAME, Parse
 
 
 def _open(element: str) -> str:

@@ -1,9 +1,9 @@
 """Llama 3 and 4: `<|python_tag|>` before JSON or Python, and `<function=NAME>{...}</function>`."""
 
 from toolfix.core.message import Call
+from toolfix.literals.cursor import GAP, Parse
 from toolfix.recover.formats.format import Form, Format, Reading
 from toolfix.recover.formats.qwen_xml import FUNCTION
-from toolfix.recover.syntax.cursor import GAP, Parse
 
 
 def read(reading: Reading) -> Parse[list[Call]]:

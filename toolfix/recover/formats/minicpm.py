@@ -3,9 +3,9 @@
 import regex
 
 from toolfix.core.message import Call
+from toolfix.literals.cursor import GAP, NAME, Parse
 from toolfix.recover.formats.elements import Elements
 from toolfix.recover.formats.format import Form, Format, Reading
-from toolfix.recover.syntax.cursor import GAP, NAME, Parse
 
 _HEAD = regex.compile(rf"""<function name=["']({NAME})["']>""")
 _PARAM = r"""<param name=["'](?P<key>[^<>"'\n]{1,128})["']>"""

@@ -6,10 +6,10 @@ import regex
 
 from toolfix.core.message import Call
 from toolfix.core.wire_json import Json
+from toolfix.literals.cursor import NAME, Parse
+from toolfix.literals.failures import NotACall, Untyped
+from toolfix.literals.readers import MAX_DEPTH, add_member
 from toolfix.recover.formats.format import Form, Format, Reading
-from toolfix.recover.syntax.cursor import NAME, Parse
-from toolfix.recover.syntax.failures import NotACall, Untyped
-from toolfix.recover.syntax.literals import MAX_DEPTH, add_member
 
 _TOKEN = r"\]<\]minimax\[>\["
 _HEAD = regex.compile(rf'{_TOKEN}<invoke name="({NAME})">')

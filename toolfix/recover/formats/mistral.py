@@ -3,8 +3,8 @@
 import regex
 
 from toolfix.core.message import Call
+from toolfix.literals.cursor import GAP, NAME, Parse
 from toolfix.recover.formats.format import Form, Format, Place, Reading
-from toolfix.recover.syntax.cursor import GAP, NAME, Parse
 
 _HEAD = regex.compile(rf"({NAME}){GAP}(?:\[CALL_ID\][\w-]{{0,64}}{GAP})?(?:\[ARGS\]|(?=\{{))")
 

@@ -9,10 +9,10 @@ from toolfix.arguments.keys import ARGUMENT_KEYS, NAME_KEYS
 from toolfix.core import envelope
 from toolfix.core.message import Call
 from toolfix.core.wire_json import Json
+from toolfix.literals.cursor import GAP, Parse
+from toolfix.literals.failures import NotACall, Unusable
+from toolfix.literals.readers import JsonReader, parse_text
 from toolfix.recover.formats.format import Form, Format, Place, Reading
-from toolfix.recover.syntax.cursor import GAP, Parse
-from toolfix.recover.syntax.failures import NotACall, Unusable
-from toolfix.recover.syntax.literals import JsonReader, parse_text
 
 _LABEL_KEYS = {"type", "id", "index", "tool_call_id", "call_id"}
 _WRAPPER_KEYS = {envelope.CALLS, "tool_call"}

@@ -4,10 +4,10 @@ import regex
 
 from toolfix.core.message import Call
 from toolfix.core.wire_json import Json
+from toolfix.literals.cursor import GAP, NAME, Parse
+from toolfix.literals.failures import NotACall
+from toolfix.literals.readers import UNCLOSED, PythonReader, add_member
 from toolfix.recover.formats.format import Form, Format, Place, Reading
-from toolfix.recover.syntax.cursor import GAP, NAME, Parse
-from toolfix.recover.syntax.failures import NotACall
-from toolfix.recover.syntax.literals import UNCLOSED, PythonReader, add_member
 
 _CALLEE = regex.compile(rf"({NAME})(?=\()")
 _KEYWORD = regex.compile(rf"([\w$.-]{{1,128}}){GAP}=")

@@ -3,9 +3,9 @@
 import regex
 
 from toolfix.core.message import Call
+from toolfix.literals.cursor import GAP, NAME, Parse
 from toolfix.recover.formats.elements import Elements, on_its_own_lines
 from toolfix.recover.formats.format import Form, Format, Reading
-from toolfix.recover.syntax.cursor import GAP, NAME, Parse
 
 FUNCTION = regex.compile(rf'<function="?({NAME})"?>')
 _ARGUMENTS = Elements(

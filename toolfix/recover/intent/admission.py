@@ -3,6 +3,7 @@
 from toolfix.arguments.toolset import Toolset
 from toolfix.core import envelope
 from toolfix.core.settings import RecoverMode
+from toolfix.literals.failures import Unusable
 from toolfix.recover.formats import plain_json
 from toolfix.recover.held import Held
 from toolfix.recover.intent import markup_lead_in
@@ -10,7 +11,6 @@ from toolfix.recover.intent.lead_in import AN_EXAMPLE
 from toolfix.recover.intent.standing import INDENTED, MEANT, Intent, Standing
 from toolfix.recover.intent.surroundings import Spot
 from toolfix.recover.syntax.blocks import Block
-from toolfix.recover.syntax.failures import Unusable
 
 _NOT_MARKED = Standing(Intent.SHOWN, "only the mode all takes an untagged call after prose")
 _IN_VALUE = "it is inside a value of another call"

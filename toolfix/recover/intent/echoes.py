@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from toolfix.recover.syntax.escapes import UTF16, utf16_escapes
+from toolfix.literals.escapes import UTF16, utf16_escapes
 
 # Each search reads all the results, so a reply with very many calls must not make one for each.
 MAX_SEARCHED = 1 << 28  # characters

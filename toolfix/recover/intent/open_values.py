@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import regex
 
 from toolfix.arguments.toolset import Toolset
-from toolfix.recover.syntax.cursor import LOOK_BEHIND, Cursor, Match, any_of
+from toolfix.literals.cursor import LOOK_BEHIND, Cursor, Match, any_of
 
 _REACH = LOOK_BEHIND // 2  # no mark looks further back or ahead
 _MARK = any_of(

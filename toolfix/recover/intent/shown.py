@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import regex
 
+from toolfix.literals.cursor import any_of
 from toolfix.recover.formats.improvised import RESULT_LABEL
 from toolfix.recover.intent import markup_lead_in
 from toolfix.recover.intent.lead_in import COLON
 from toolfix.recover.intent.standing import INDENTED, MEANT, Intent, Standing
 from toolfix.recover.syntax.blocks import Block
-from toolfix.recover.syntax.cursor import any_of
 from toolfix.recover.syntax.markers import OPENER, REASONING, RESULT, Enclosure
 
 # A backtick that its line leaves open. Any later one closes it.

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from toolfix.arguments.toolset import Toolset
+from toolfix.literals.cursor import LOOK_BEHIND, Cursor
 from toolfix.recover.intent import lead_in, shown
 from toolfix.recover.intent.open_values import OpenValues
 from toolfix.recover.intent.standing import Standing
 from toolfix.recover.syntax.blocks import Before
-from toolfix.recover.syntax.cursor import LOOK_BEHIND, Cursor
 from toolfix.recover.syntax.markers import Enclosure
 
 _FENCE_LINE = re.compile(r"(?:^|\n)[ \t]*(?:```|~~~)[`~]*[\w+#.-]*[ \t\r]*\n\s*\Z")

@@ -5,10 +5,10 @@ import sys
 import regex
 
 from toolfix.core.envelope import ACTION, ANSWER, CALLS, TEXT
-from toolfix.recover.syntax.cursor import GAP, Cursor, Match, Parse
-from toolfix.recover.syntax.escapes import SIMPLE, utf16_escapes
-from toolfix.recover.syntax.failures import NotACall
-from toolfix.recover.syntax.literals import JsonReader
+from toolfix.literals.cursor import GAP, Cursor, Match, Parse
+from toolfix.literals.escapes import SIMPLE, utf16_escapes
+from toolfix.literals.failures import NotACall
+from toolfix.literals.readers import JsonReader
 from toolfix.recover.syntax.skipping import skip_data
 
 _ACTION = rf'"{ACTION}"{GAP}:{GAP}"{ANSWER}"'

@@ -8,12 +8,12 @@ import regex
 from toolfix.arguments.toolset import Toolset
 from toolfix.core import envelope
 from toolfix.core.message import Call
+from toolfix.literals.cursor import GAP, NAME, Cursor, Parse
+from toolfix.literals.failures import NotACall, Unusable
+from toolfix.literals.readers import STRAY_KEY, TWO_READINGS, UNCLOSED
 from toolfix.recover.formats import improvised, plain_json
 from toolfix.recover.formats.format import Form, Place, Reading
 from toolfix.recover.intent.standing import MEANT, Intent, Standing
-from toolfix.recover.syntax.cursor import GAP, NAME, Cursor, Parse
-from toolfix.recover.syntax.failures import NotACall, Unusable
-from toolfix.recover.syntax.literals import STRAY_KEY, TWO_READINGS, UNCLOSED
 from toolfix.recover.syntax.markers import CALL_CLOSER, FORMS, SHARED_WRAPPER, TURN_END, WRAPPERS, Enclosure
 
 MAX_WRAPPERS = 3

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import regex
 
-from toolfix.recover.syntax.cursor import any_of
+from toolfix.literals.cursor import any_of
 from toolfix.recover.syntax.markers import CALL_CLOSER, OPENER, TURN_END
 
 type Span = tuple[int, int]

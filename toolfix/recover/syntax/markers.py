@@ -5,9 +5,9 @@ from enum import Enum, auto
 
 import regex
 
+from toolfix.literals.cursor import GAP, NAME, Choice, Pattern, any_of
 from toolfix.recover.formats import FORMATS, improvised
 from toolfix.recover.formats.format import Form, Place
-from toolfix.recover.syntax.cursor import GAP, NAME, Choice, Pattern, any_of
 
 
 class Landmark(Enum):

@@ -16,11 +16,11 @@ from toolfix.arguments.toolset import Toolset
 from toolfix.core.doubt import Readings
 from toolfix.core.message import Call
 from toolfix.core.wire_json import Json
+from toolfix.literals.cursor import Cursor, Parse, Pattern, any_of, parse_whole
+from toolfix.literals.failures import Unclear
 from toolfix.recover.formats import improvised
 from toolfix.recover.syntax.blocks import Block, BlockReader
-from toolfix.recover.syntax.cursor import Cursor, Parse, Pattern, any_of, parse_whole
 from toolfix.recover.syntax.extent import Span
-from toolfix.recover.syntax.failures import Unclear
 from toolfix.recover.syntax.markers import CALL_CLOSER, LEADING_LANDMARKS, OPENER, VALUE_TAGS
 
 MAX_READINGS = 4  # of one argument

@@ -5,7 +5,7 @@ import re
 import regex
 
 from toolfix.arguments.keys import ARGUMENT_KEYS
-from toolfix.recover.syntax.cursor import GAP, Cursor, Parse
+from toolfix.literals.cursor import GAP, Cursor, Parse
 
 RUN_OF = {"`": re.compile("`*"), "~": re.compile("~*")}
 LANGUAGE = re.compile(r"[\w+#.-]*")

@@ -5,7 +5,7 @@ import sys
 import unicodedata
 from contextlib import suppress
 
-from toolfix.recover.syntax.failures import Unclear
+from toolfix.literals.failures import Unclear
 
 SIMPLE = {'"': '"', "'": "'", "\\": "\\", "/": "/", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 

@@ -8,9 +8,9 @@ from typing import Any
 import regex
 
 from toolfix.core.wire_json import Json
-from toolfix.recover.syntax.cursor import Cursor, Parse, parse_whole
-from toolfix.recover.syntax.escapes import JSON, PYTHON, Escapes
-from toolfix.recover.syntax.failures import Fraction, NotACall, Unclear
+from toolfix.literals.cursor import Cursor, Parse, parse_whole
+from toolfix.literals.escapes import JSON, PYTHON, Escapes
+from toolfix.literals.failures import Fraction, NotACall, Unclear
 
 MAX_DEPTH = 64
 # The one repair that holds only if the model stopped by itself.
