@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.constrain.awkward_tools import AWKWARD_TOOLS, STRING, tool
+from tests.support.awkward_tools import AWKWARD_TOOLS, STRING, tool
 from tests.support.cases import call_envelope
 from tests.support.client import HTTP, after_a_result, read_reply, request_for
 from tests.support.offline import OfflineDriver

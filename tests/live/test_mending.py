@@ -3,8 +3,8 @@
 import httpx
 import pytest
 
-from tests.mend.damage import damaged_requests
-from tests.mend.examples import ACCEPTED, ASKING_TO_THINK, MESSAGES, REFUSED
+from tests.dialects.mending.damage import damaged_requests
+from tests.dialects.mending.examples import ACCEPTED, ASKING_TO_THINK, MESSAGES, REFUSED
 from tests.support.proxy import mitmdump
 from tests.support.real_ollama import real_ollama
 from toolfix.dialects.mending.mend_all import mend

@@ -7,10 +7,9 @@ import jsonschema
 import openai
 import pytest
 
-from tests.bench.agent import attempt
-from tests.bench.questions import TOOLS
-from tests.bench.tasks import TUNE
-from tests.constrain.awkward_tools import AWKWARD_TOOLS, mcp_tools
+from benchmarks.agent import attempt
+from benchmarks.tasks import TUNE
+from tests.support.awkward_tools import AWKWARD_TOOLS, mcp_tools
 from tests.support.client import HTTP, after_a_result, ask, read_reply, request_for
 from tests.support.proxy import BIN, mitmdump
 from tests.support.real_ollama import GRANITE, PLAIN_GRANITE, real_ollama
@@ -18,8 +17,16 @@ from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES
 from toolfix.core.tool import Tool
 from toolfix.request.constrain.grammar import call_schemas, turn_schema
 
+
+def tool(name, description, argument):
+    parameters = {"type": "object", "properties": {argument: {"type": "string"}}, "required": [argument]}
+    function = {"name": name, "description": description, "parameters": parameters}
+    return {"type": "function", "function": function}
+
+
 LEAKY = f"leaky-{GRANITE}"
-TWO_TOOLS = [TOOLS["account"], TOOLS["weather"]]
+ACCOUNT = tool("lookup_account", "Look up a customer account by email address", "email")
+TWO_TOOLS = [ACCOUNT, tool("get_weather", "Current weather in a city", "city")]
 LOOK_UP = "Look up the account of ada@example.com."
 ADA = ("lookup_account", {"email": "ada@example.com"})
 GREEDY = {"temperature": 0, "options": {"temperature": 0, "seed": 7, "num_predict": 200}, "max_tokens": 200}
@@ -119,8 +126,7 @@ def test_a_swallowed_call_to_a_tool_that_is_not_offered_does_not_become_another(
         {"role": "user", "content": "Call get_time for Lima."},
     ]
     direct, fixed = (
-        ask(url, CHAT, [TOOLS["account"]], model=GRANITE, messages=messages, **GREEDY)
-        for url in (ollama, proxy.url)
+        ask(url, CHAT, [ACCOUNT], model=GRANITE, messages=messages, **GREEDY) for url in (ollama, proxy.url)
     )
     assert (direct.text, direct.calls) == ("", [])
     assert fixed.calls == []

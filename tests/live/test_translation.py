@@ -3,8 +3,17 @@
 import httpx
 import pytest
 
-from tests.mend import examples
-from tests.mend.examples import CHAT, COMPLETIONS, MESSAGES, PORT, RESPONSES, STRING, assistant, user
+from tests.dialects.mending import examples
+from tests.dialects.mending.examples import (
+    CHAT,
+    COMPLETIONS,
+    MESSAGES,
+    PORT,
+    RESPONSES,
+    STRING,
+    assistant,
+    user,
+)
 from tests.support.real_ollama import converted, create_model, ollama_server
 from toolfix.dialects.completions import completions_as_chat
 from toolfix.dialects.mending.thinking_settings import without_thinking

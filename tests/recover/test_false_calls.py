@@ -1,4 +1,4 @@
-from tests.bench.corpus import measure
+from benchmarks.corpus import measure
 
 
 def test_real_prose_and_code_pass_unchanged_and_flow():

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.constrain.awkward_tools import mcp_tools, tool
+from tests.support.awkward_tools import mcp_tools, tool
 from tests.support.offline import DIALECT
 from tests.support.wire import CHAT
 from toolfix.core.wire_json import dump, dump_request

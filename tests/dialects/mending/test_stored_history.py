@@ -3,7 +3,7 @@
 import pytest
 from aiohttp import web
 
-from tests.mend.examples import ASK, call, result, user
+from tests.dialects.mending.examples import ASK, call, result, user
 from tests.support.client import ask, request_for
 from tests.support.offline import run
 from tests.support.proxy import mitmdump

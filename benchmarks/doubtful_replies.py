@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from tests.bench.workspace import definition
+from benchmarks.workspace import definition
 
 TOOLS = [definition(name) for name in ("run_command", "write_file", "delete_file")]
 

@@ -13,9 +13,9 @@ from aiohttp import web
 from rich.console import Console
 from rich.table import Table
 
-from tests.bench.overhead import SENTENCE, bare_mitmproxy
-from tests.constrain.awkward_tools import mcp_tools
+from benchmarks.overhead import SENTENCE, bare_mitmproxy
 from tests.recover.slow_texts import SLOW_TEXTS
+from tests.support.awkward_tools import mcp_tools
 from tests.support.cases import TWO_TOOLS
 from tests.support.client import HTTP, request_for
 from tests.support.offline import OfflineDriver

@@ -4,8 +4,8 @@ import base64
 
 import pytest
 
-from tests.mend.damage import damaged_requests
-from tests.mend.examples import ASK, LEFT_OUT, PNG, assistant, call, image, result, text, user
+from tests.dialects.mending.damage import damaged_requests
+from tests.dialects.mending.examples import ASK, LEFT_OUT, PNG, assistant, call, image, result, text, user
 from tests.support.cases import OSLO, call_envelope
 from tests.support.client import ask, request_for
 from tests.support.offline import run

@@ -3,7 +3,7 @@
 import copy
 import random
 
-from tests.mend.examples import EXAMPLES, PNG
+from tests.dialects.mending.examples import EXAMPLES, PNG
 
 ODD_VALUES = [
     None,

@@ -12,9 +12,9 @@ from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 
-from tests.bench.recorder import add_arguments, recorder
-from tests.bench.tasks import SPLITS
-from tests.bench.workspace import KITS, PROMPTS, Workspace, definition
+from benchmarks.recorder import add_arguments, recorder
+from benchmarks.tasks import SPLITS
+from benchmarks.workspace import KITS, PROMPTS, Workspace, definition
 from tests.support.proxy import mitmdump
 from tests.support.real_ollama import FAMILIES, family_of, real_ollama
 

@@ -3,9 +3,17 @@ import time
 
 import pytest
 
-from tests.mend import examples
-from tests.mend.damage import damaged_requests
-from tests.mend.examples import ACCEPTED, ASKING_TO_THINK, CHAT, COMPLETIONS, MESSAGES, REFUSED, RESPONSES
+from tests.dialects.mending import examples
+from tests.dialects.mending.damage import damaged_requests
+from tests.dialects.mending.examples import (
+    ACCEPTED,
+    ASKING_TO_THINK,
+    CHAT,
+    COMPLETIONS,
+    MESSAGES,
+    REFUSED,
+    RESPONSES,
+)
 from toolfix.dialects.mending.mend_all import mend
 from toolfix.dialects.mending.thinking_settings import without_thinking
 

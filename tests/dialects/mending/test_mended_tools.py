@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.mend.examples import REFUSED, RESPONSES, object_of, tool
+from tests.dialects.mending.examples import REFUSED, RESPONSES, object_of, tool
 from tests.support.client import request_for
 from tests.support.offline import DIALECT, run
 from tests.support.wire import CHAT, Reply

@@ -3,7 +3,7 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
-from tests.constrain.awkward_tools import AWKWARD_TOOLS, mcp_tools
+from tests.support.awkward_tools import AWKWARD_TOOLS, mcp_tools
 from tests.support.cases import CASES, TOOLS, answer_envelope, call_envelope
 from toolfix.core.tool import Tool
 from toolfix.request.constrain.grammar import MAX_CALLS, call_schemas, members_of, turn_schema

@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 
-from tests.bench.doubtful_replies import SORTS, TOOLS, TUNING_SORTS
-from tests.bench.recorder import add_arguments, recorder
+from benchmarks.doubtful_replies import SORTS, TOOLS, TUNING_SORTS
+from benchmarks.recorder import add_arguments, recorder
 from tests.support.proxy import mitmdump
 from tests.support.real_ollama import FAMILIES, real_ollama
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.constrain.awkward_tools import tool
+from tests.support.awkward_tools import tool
 from tests.support.cases import LEAK, OSLO, TOOLS, TWO_TOOLS, answer_envelope, call_envelope
 from tests.support.client import events, request_for
 from tests.support.offline import DIALECT, OfflineDriver, run

@@ -26,13 +26,13 @@ STREAMS, TOKENS, PAUSE = 20, 300, 0.02
 SENTENCE = 'The cache keeps `entries[key]` for 30 s; see "Limits" if a < b.\n'
 PROSE = (SENTENCE * TOKENS)[: TOKENS * 4]
 BARE = "bare mitmproxy"
-WATCHER = ROOT / "tests/bench/watching.py"
+WATCHER = ROOT / "benchmarks/watching.py"
 LITELLM = "litellm[proxy]==1.108.22"
 KEY = "sk-only-for-this-benchmark-on-loopback"
 
 
 def bare_mitmproxy(upstream):
-    return mitmdump(upstream, scripts=[ROOT / "tests/bench/bare_streaming.py"])
+    return mitmdump(upstream, scripts=[ROOT / "benchmarks/bare_streaming.py"])
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 import pytest
 
-from tests.bench.doubtful_replies import SORTS, TOOLS
-from tests.bench.tasks import REPORT, TUNE
-from tests.bench.workspace import KITS, Workspace
+from benchmarks.doubtful_replies import SORTS, TOOLS
+from benchmarks.tasks import REPORT, TUNE
+from benchmarks.workspace import KITS, Workspace
 from tests.support.scanning import outcome
 
 

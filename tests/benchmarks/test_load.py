@@ -1,4 +1,4 @@
-from tests.bench.load import run
+from benchmarks.load import run
 
 
 def test_concurrent_replies_are_right_and_nothing_leaks():

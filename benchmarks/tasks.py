@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tests.bench.workspace import Workspace, definition
+from benchmarks.workspace import Workspace, definition
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import httpx
 
-from tests.bench.workspace import LONG_PROMPT
-from tests.constrain.awkward_tools import STRING, tool
+from benchmarks.workspace import LONG_PROMPT
+from tests.support.awkward_tools import STRING, tool
 from tests.support.offline import OfflineDriver
 from tests.support.real_ollama import GRANITE, real_ollama
 from tests.support.wire import CHAT

@@ -69,7 +69,7 @@ def resources(proxy):
 
 def run(requests, batches, concurrency=200):
     """Returns the proxy's resources after each batch."""
-    scripts = [ROOT / "tests/bench/task_counter.py", ROOT / "addon.py"]
+    scripts = [ROOT / "benchmarks/task_counter.py", ROOT / "addon.py"]
     with scripted_ollama() as ollama, mitmdump(ollama.url, toolfix_format="lazy", scripts=scripts) as proxy:
         ollama.respond, size, samples = respond, requests // batches, []
         for batch in track(range(batches), "Load"):
