@@ -25,6 +25,7 @@ def mend(name, arguments):
     [
         ("web-fetch", {"URL": "u", "max-chars": "8"}, {"url": "u", "max_chars": 8}),
         ("web-fetch", {"url": "u", "maxChars": 8}, {"url": "u", "max_chars": 8}),
+        ("web-fetch", {"url": "u", r"max\_chars": 8}, {"url": "u", "max_chars": 8}),
         ("edit", {"path": "p", "edits": '[{"oldText": "a", "NewText": ""}]'}, {"path": "p", "edits": [OLD]}),
         ("edit", {"path": "p", "edits": [OLD | {"replace_all": None}]}, {"path": "p", "edits": [OLD]}),
         ("bash", {"arguments": {"command": "ls"}}, {"command": "ls"}),

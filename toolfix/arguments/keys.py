@@ -10,7 +10,7 @@ from toolfix.core.wire_json import Json
 NAME_KEYS = ("name", "tool", "tool_name", "function", "action")
 ARGUMENT_KEYS = ("arguments", "parameters", "params", "args", "input", "action_input")
 
-_SEPARATORS = re.compile(r"[-_. ]")
+_SEPARATORS = re.compile(r"[-_. ]|\\_")  # Markdown escapes an underscore
 
 
 def loose_key(key: str) -> str:

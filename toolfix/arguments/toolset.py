@@ -1,7 +1,5 @@
 """The tools on offer: which names they answer to, and whether a call fits them."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +8,7 @@ from functools import cached_property
 from toolfix.arguments import windows_paths
 from toolfix.arguments.keys import loose_key, wrapped_arguments
 from toolfix.arguments.mender import KEY_NAMES, Mender, Typer
+from toolfix.arguments.names import Names
 from toolfix.arguments.standard_form import standard_form
 from toolfix.arguments.validation import Budget, CannotJudge, schema_error
 from toolfix.core.message import Call
@@ -19,12 +18,7 @@ from toolfix.core.wire_json import Json
 from toolfix.literals.failures import NotACall, UnknownTool
 from toolfix.literals.readers import parse_text
 
-_WORD = re.compile(r"[\w.-]+")
 _WRAPPED = "wrapped arguments"
-
-
-def _loosely(name: str) -> str:
-    return name.casefold().replace("-", "_")
 
 
 class Toolset:
@@ -33,24 +27,13 @@ class Toolset:
     def __init__(self, tools: Iterable[Tool]) -> None:
         self.by_name = {tool.name: tool for tool in tools}
         self.names = tuple(self.by_name)
+        self._names = Names(self.by_name)
         self._budget = Budget()
         self._schemas: dict[str, Json] = {}
         self._parameters: dict[str, Json] = {}
 
-    @cached_property
-    def _by_loose_name(self) -> dict[str, list[Tool]]:
-        found = defaultdict(list)
-        for tool in self.by_name.values():
-            found[_loosely(tool.name)].append(tool)
-        return dict(found)
-
     def find(self, name: str) -> Tool | None:
-        names = (name, name[len("functions.") :]) if name.lower().startswith("functions.") else (name,)
-        for spelling in names:
-            if spelling in self.by_name:
-                return self.by_name[spelling]
-        similar = [tool for spelling in names for tool in self._by_loose_name.get(_loosely(spelling), ())]
-        return similar[0] if len(similar) == 1 else None
+        return self._names.find(name)
 
     def require(self, name: str) -> Tool:
         if tool := self.find(name):
@@ -103,7 +86,7 @@ class Toolset:
 
     def named_in(self, text: str) -> Tool | None:
         """The first tool whose name is a word of `text`."""
-        return next(filter(None, map(self.find, _WORD.findall(text))), None)
+        return self._names.first_in(text)
 
     def mend(self, call: Call) -> Call:
         """Mends the name and the arguments. If the schema still fails, the arguments stay as written."""

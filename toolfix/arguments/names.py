@@ -1,0 +1,50 @@
+"""Finds the offered tool that a name stands for. There is no edit distance and no suffix matching."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from toolfix.core.tool import Tool
+
+_WORD = re.compile(r"(?:[\w.-]|\\_)+")
+_NAMESPACE = re.compile(r"\A(?:functions|tools?|default_api)\.", re.IGNORECASE)
+# As in `<|channel|>`, `<｜tool▁sep｜>`, `<tool_call|>`, `</arg_key>` and `[ARGS]`.
+_SPECIAL_TOKEN = re.compile(r"<[|｜/]?[\w▁:\"]{1,40}[|｜]?>|\[/?[A-Z_]{4,40}\]")
+
+
+def _loosely(name: str) -> str:
+    return name.casefold().replace("-", "_")
+
+
+class Names:
+    def __init__(self, by_name: dict[str, Tool]) -> None:
+        self._by_name = by_name
+
+    def find(self, name: str) -> Tool | None:
+        if name in self._by_name:
+            return self._by_name[name]
+        if not (token := _SPECIAL_TOKEN.search(name)):
+            return self._spelled(name)
+        tool = self._spelled(name[: token.start()].rstrip())
+        # If another tool's name follows the token, the arguments could be meant for either.
+        following = map(self._spelled, _WORD.findall(_SPECIAL_TOKEN.sub(" ", name[token.end() :])))
+        return tool if all(other in (None, tool) for other in following) else None
+
+    def first_in(self, text: str) -> Tool | None:
+        return next(filter(None, map(self._spelled, _WORD.findall(text))), None)
+
+    def _spelled(self, name: str) -> Tool | None:
+        name = name.replace("\\_", "_")
+        spellings = dict.fromkeys((name, _NAMESPACE.sub("", name)))
+        for spelling in spellings:
+            if spelling in self._by_name:
+                return self._by_name[spelling]
+        similar = [tool for spelling in spellings for tool in self._by_loose_name.get(_loosely(spelling), ())]
+        return similar[0] if len(similar) == 1 else None
+
+    @cached_property
+    def _by_loose_name(self) -> dict[str, list[Tool]]:
+        found = defaultdict(list)
+        for tool in self._by_name.values():
+            found[_loosely(tool.name)].append(tool)
+        return dict(found)
