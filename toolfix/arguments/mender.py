@@ -5,7 +5,8 @@ from typing import Any
 
 from toolfix.arguments import keys, values
 from toolfix.arguments.validation import Budget, CannotJudge, matching_parts, schema_error
-from toolfix.core.schemas import alternatives, constants
+from toolfix.core.schemas import alternatives
+from toolfix.core.standard_form import constants
 from toolfix.core.wire_json import Json
 from toolfix.literals.failures import Fraction, Untyped
 from toolfix.literals.readers import MAX_DEPTH
@@ -125,8 +126,8 @@ class Mender(Typer):
 
 
 def _declared(option: Json) -> Json:
-    declared = option.get("properties")
-    return declared if isinstance(declared, dict) else {}
+    declared: Json = option.get("properties", {})
+    return declared
 
 
 def _item(option: Json, index: int) -> object:

@@ -9,7 +9,6 @@ from toolfix.arguments import windows_paths
 from toolfix.arguments.keys import loose_key, wrapped_arguments
 from toolfix.arguments.mender import KEY_NAMES, Mender, Typer
 from toolfix.arguments.names import Names
-from toolfix.arguments.standard_form import standard_form
 from toolfix.arguments.validation import Budget, CannotJudge, schema_error
 from toolfix.core.message import Call
 from toolfix.core.schemas import properties
@@ -29,8 +28,6 @@ class Toolset:
         self.names = tuple(self.by_name)
         self._names = Names(self.by_name)
         self._budget = Budget()
-        self._schemas: dict[str, Json] = {}
-        self._parameters: dict[str, Json] = {}
 
     def find(self, name: str) -> Tool | None:
         return self._names.find(name)
@@ -41,9 +38,7 @@ class Toolset:
         raise UnknownTool(name)
 
     def parameters(self, tool: Tool) -> Json:
-        if tool.name not in self._parameters:
-            self._parameters[tool.name] = tool.parameters
-        return self._parameters[tool.name]
+        return tool.parameters
 
     @cached_property
     def all_keys(self) -> set[str]:
@@ -91,10 +86,8 @@ class Toolset:
     def mend(self, call: Call) -> Call:
         """Mends the name and the arguments. If the schema still fails, the arguments stay as written."""
         tool = self.require(call.name)
-        if tool.name not in self._schemas:
-            self._schemas[tool.name] = standard_form(tool.schema)
         with self._budget.one_call():
-            mended = self._with_mended_arguments(call, tool, self._schemas[tool.name])
+            mended = self._with_mended_arguments(call, tool, tool.standard_schema)
             mended = self._with_windows_paths(mended, tool)
         if tool.name == call.name:
             return mended
@@ -126,7 +119,7 @@ class Toolset:
         restored = replace(
             call, arguments=arguments, repairs=(*call.repairs, windows_paths.REPAIR), error=None
         )
-        restored = self._with_mended_arguments(restored, tool, self._schemas[tool.name])
+        restored = self._with_mended_arguments(restored, tool, tool.standard_schema)
         return call if restored.error else restored
 
     def _unwrapped(self, call: Call, tool: Tool) -> Json | None:

@@ -4,7 +4,8 @@ from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from toolfix.core.schemas import constants, named_types, type_of, types
+from toolfix.core.schemas import named_types, type_of
+from toolfix.core.standard_form import constants, types
 from toolfix.core.wire_json import Json
 from toolfix.literals.failures import Fraction, NotACall, Untyped
 from toolfix.literals.readers import parse_text

@@ -1,15 +1,19 @@
-"""Reads the JSON Schemas of real tools, which nest, refer to themselves and are often a little wrong."""
+"""Reads one level of a JSON Schema as its author meant it. Real tools' schemas are often a little wrong."""
 
+import re
+from collections.abc import Container
 from typing import Any
 from urllib.parse import unquote
 
-from toolfix.core.wire_json import Json
+from toolfix.core.wire_json import Json, load_object
 
-TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
 MAX_STEPS = 256  # references and branches followed for one value
+YES = (True, "true")
 
 # Schemas that are generated from Python signatures often keep Python's names.
-_TYPE_NAMES = {name: name for name in TYPES} | {
+_TYPE_NAMES = {
+    name: name for name in ("string", "integer", "number", "boolean", "null", "array", "object")
+} | {
     "str": "string",
     "int": "integer",
     "float": "number",
@@ -19,6 +23,7 @@ _TYPE_NAMES = {name: name for name in TYPES} | {
     "tuple": "array",
     "dict": "object",
 }
+_ONLY_UNDER_TYPE = {"none", "tuple"}  # in place of a whole schema, they are taken for a description
 
 
 def type_of(value: object) -> str:
@@ -36,56 +41,106 @@ def type_of(value: object) -> str:
     return "null"
 
 
+def _object_in(value: object) -> Json | None:
+    try:
+        return load_object(value.encode(errors="replace")) if isinstance(value, str) else None
+    except ValueError:
+        return None
+
+
+def as_tool_schema(value: object) -> Json:
+    """A tool's whole schema, which may come in a string, or be only its properties."""
+    if isinstance(value, dict):
+        is_bare = isinstance(value.get("type"), dict) and all(isinstance(p, dict) for p in value.values())
+        return {"type": "object", "properties": value} if is_bare else value
+    if (held := _object_in(value)) is not None:
+        return as_tool_schema(held)
+    return {"type": "object", "properties": {} if value in (True, False, "", "object") else value}
+
+
+def as_schema(value: object) -> Json:
+    """A property's schema, which may come in a string, or be only a type's name or a description."""
+    if isinstance(value, dict):
+        return value
+    if value is True or value is None or value == []:
+        return {}
+    names = [str(name).lower() for name in (value if isinstance(value, list) else [value])]
+    if all(name in _TYPE_NAMES and name not in _ONLY_UNDER_TYPE for name in names):
+        kinds = [_TYPE_NAMES[name] for name in names]
+        return {"type": kinds if isinstance(value, list) else kinds[0]}
+    return {"description": value} if (held := _object_in(value)) is None else held
+
+
+def as_properties(value: object) -> Json | None:
+    """Properties by name. They may come in a string, or as a list. None if they cannot be read."""
+    if isinstance(value, dict) or not value:
+        return value if isinstance(value, dict) else {}  # PHP writes an empty object as `[]`
+    if not isinstance(value, list):
+        return _object_in(value)
+    named = {}
+    for entry in value:
+        members = entry if isinstance(entry, dict) else {"name": entry}
+        names = [name for key, name in members.items() if key.lower() == "name" and name is not None]
+        if not (names and isinstance(names[-1], str)):
+            return None
+        named[names[-1]] = {key: part for key, part in members.items() if key.lower() != "name"}
+    return named
+
+
+def as_names(required: object, declared: Container[str]) -> list[str]:
+    """What a `required` that is no list of strings may name."""
+    if isinstance(required, dict):  # a flag for each name, or a PHP list with gaps
+        required = [name if flag is True else flag for name, flag in required.items() if flag is not False]
+    if isinstance(required, list):
+        return list(map(str, required))
+    return [str(required)] if str(required) in declared else re.split(r"[,\s]+", str(required))
+
+
+def as_choices(keyword: str, value: object) -> list[Any] | None:
+    """An `enum` or `anyOf` as a list. None for a string that may list several values."""
+    if isinstance(value, list) or value in ("", {}):
+        return value if isinstance(value, list) else []
+    if isinstance(value, str) and re.search(r"[,|\s]", value):
+        return None
+    return [value] if isinstance(value, str | int | float if keyword == "enum" else dict) else None
+
+
+def is_misplaced_required(name: str, properties: Json) -> bool:
+    """Whether this property is really the list of required ones."""
+    part = properties[name]
+    return name == "required" and isinstance(part, list) and all(str(other) in properties for other in part)
+
+
 def properties(schema: Json) -> Json:
-    """Each property's schema. A bare type name stands for that type, and `true` for any value."""
-    found = schema.get("properties")
-    return {name: _spelled_out(part) for name, part in found.items()} if isinstance(found, dict) else {}
-
-
-def _spelled_out(part: object) -> object:
-    if isinstance(part, str | list):
-        return {"type": part}
-    return part if isinstance(part, dict) or part is False else {}
+    """Each property's schema, or False for one that is forbidden."""
+    given = as_properties(schema.get("properties")) or {}
+    return {
+        name: part if part is False else as_schema(part)
+        for name, part in given.items()
+        if not is_misplaced_required(name, given)
+    }
 
 
 def required(schema: Json) -> list[str]:
     """The names in `required`, and the properties that say `required: true` themselves."""
-    found = schema.get("required")
-    listed = [name for name in found if isinstance(name, str)] if isinstance(found, list) else []
-    marked = [
-        name
-        for name, part in properties(schema).items()
-        if isinstance(part, dict) and part.get("required") is True
-    ]
-    return list(dict.fromkeys(listed + marked))
-
-
-def constants(schema: Json) -> list[Any]:
-    found = [schema["const"]] if "const" in schema else schema.get("enum")
-    return found if isinstance(found, list) else []
-
-
-def is_nullable(schema: Json) -> bool:
-    return schema.get("nullable") is True or schema.get("x-nullable") is True
+    declared, given = properties(schema), as_properties(schema.get("properties")) or {}
+    if isinstance(found := schema.get("required", []), list):
+        names = [str(name) for name in found if isinstance(name, str) or str(name) in declared]
+    else:
+        names = [name for name in as_names(found, declared) if name in declared and found not in YES]
+    if "required" in given and "required" not in declared:
+        names += map(str, given["required"])
+    names += [name for name, part in declared.items() if part and part.get("required") in YES]
+    return list(dict.fromkeys(names))
 
 
 def named_types(schema: Json) -> list[str]:
-    """The types under `type`. None means any: a name such as "any" or "Path" rules nothing out."""
+    """The types under `type`. An empty list means any: a name such as "any" or "Path" rules nothing out."""
     named = schema.get("type")
     names = [str(name).lower() for name in (named if isinstance(named, list) else [named])]
     if not named or any(name not in _TYPE_NAMES for name in names):
         return []
-    nullable = ["null"] if is_nullable(schema) else []
-    return list(dict.fromkeys([*(_TYPE_NAMES[name] for name in names), *nullable]))
-
-
-def types(schema: Json) -> list[str]:
-    """The types that a plain schema names or implies. None means any."""
-    if isinstance(schema.get("type"), str | list):
-        return named_types(schema)
-    if values := constants(schema):
-        return list(dict.fromkeys(map(type_of, [*values, None] if is_nullable(schema) else values)))
-    return ["object"] if "properties" in schema else ["array"] if "items" in schema else []
+    return list(dict.fromkeys(_TYPE_NAMES[name] for name in names))
 
 
 def alternatives(schema: object, root: Json) -> list[Json]:

@@ -1,16 +1,18 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
-from toolfix.core.schemas import alternatives, properties
+from toolfix.core.schemas import alternatives, as_tool_schema, properties
+from toolfix.core.standard_form import standard_form
 from toolfix.core.wire_json import Json, fields, typed
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Tool:
     name: str
     description: str
-    schema: Json = field(hash=False)
+    schema: Json = field(hash=False)  # as the model is shown it
 
     @classmethod
     def from_definition(cls, definition: object) -> "Tool":
@@ -19,11 +21,17 @@ class Tool:
         inner = fields(outer["function"]) if "function" in outer else outer
         if not (name := typed(inner, "name", "")):
             raise ValueError("a tool has no name")
-        schema: Json = typed(inner, "parameters" if "parameters" in inner else "input_schema", {})
+        schema = as_tool_schema(inner.get("parameters", inner.get("input_schema", {})))
         return cls(name, typed(inner, "description", ""), schema)
 
-    @property
+    @cached_property
+    def standard_schema(self) -> Json:
+        """It is made on first use, since most tools of a request are never called."""
+        return standard_form(self.schema)
+
+    @cached_property
     def parameters(self) -> Json:
+        """The keys that the tool declares, with their schemas as the model is shown them."""
         options = alternatives(self.schema, self.schema)
         return {name: part for option in options for name, part in properties(option).items()}
 

@@ -1,31 +1,17 @@
 """Tool schemas. Ollama checks a few keywords, at any depth of `properties` and `anyOf`, and no others."""
 
-import re
 from typing import Any
 
-from toolfix.core.schemas import TYPES
+from toolfix.core import schemas
 from toolfix.core.wire_json import Json, readable
 from toolfix.dialects.mending.editing import Notes, edit, field, with_field
-from toolfix.dialects.mending.shapes import is_list_of, object_in, text
-
-_TYPE_OF_NAME = {name: name for name in TYPES} | {
-    "str": "string",
-    "int": "integer",
-    "float": "number",
-    "bool": "boolean",
-    "list": "array",
-    "dict": "object",
-}
-_YES = (True, "true")
+from toolfix.dialects.mending.shapes import is_list_of, text
 
 
 def parameters(schema: Any, notes: Notes) -> Json:
     """A tool's whole schema, in which Ollama checks only `type`, `properties` and `required`."""
     if not isinstance(schema, dict):
-        meant = object_in(schema)
-        if meant is None:
-            meant = {"type": "object", "properties": {} if schema in (True, False, "", "object") else schema}
-        schema = notes.mended("a tool's schema that is not an object", meant)
+        schema = notes.mended("a tool's schema that is not an object", schemas.as_tool_schema(schema))
     kind = field(schema, "type")
     if isinstance(kind, dict) and all(isinstance(part, dict) for part in schema.values()):
         schema = notes.mended("properties without a schema", {"type": "object", "properties": schema})
@@ -40,19 +26,18 @@ def _property(schema: Any, notes: Notes) -> Any:
     if schema is False:
         return notes.mended("a schema that is not an object", None)  # no value is allowed here
     if not isinstance(schema, dict):
-        schema = notes.mended("a schema that is not an object", _meant_by(schema))
+        schema = notes.mended("a schema that is not an object", schemas.as_schema(schema))
     schema = _with_type(schema, notes)
     schema = edit(schema, "description", description, notes)
-    for keyword, kind in (("enum", str | int | float), ("anyOf", dict)):
+    for keyword in ("enum", "anyOf"):
         if not isinstance(value := field(schema, keyword.lower()), list | None):
-            # One string may list several values, in a way that only the model can tell.
-            is_single = isinstance(value, kind) and not (
-                isinstance(value, str) and re.search(r"[,|\s]", value)
+            choices = schemas.as_choices(keyword, value)
+            meant = (
+                _in_words(schema, keyword)
+                if choices is None
+                else with_field(schema, keyword, choices or None)
             )
-            is_empty = value in ("", {})
-            meant = with_field(schema, keyword, None if is_empty else [value])
-            fault = f"a schema's {keyword} that is not a list"
-            schema = notes.mended(fault, meant if is_single or is_empty else _in_words(schema, keyword))
+            schema = notes.mended(f"a schema's {keyword} that is not a list", meant)
     return _with_members(edit(schema, "anyof.*", _property, notes), notes)
 
 
@@ -64,15 +49,6 @@ def _is_simple(schema: object) -> bool:
         and isinstance(schema.get("type", ""), str)
         and isinstance(schema.get("description", ""), str)
     )
-
-
-def _meant_by(value: object) -> Json:
-    if value is True or value == []:
-        return {}
-    names = [_TYPE_OF_NAME.get(str(name).lower()) for name in (value if isinstance(value, list) else [value])]
-    if all(names):
-        return {"type": names if isinstance(value, list) else names[0]}
-    return {"description": value} if (held := object_in(value)) is None else held
 
 
 def description(value: object, notes: Notes) -> str:
@@ -109,13 +85,13 @@ def _with_members(schema: Json, notes: Notes) -> Json:
     given = field(schema, "properties") or {}
     members, moved = {}, []
     for name, member in given.items():
-        if name == "required" and isinstance(member, list) and all(str(other) in given for other in member):
+        if schemas.is_misplaced_required(name, given):
             moved += notes.mended(
                 "a list of required properties among the properties", list(map(str, member))
             )
         elif (mended := _property(member, notes)) is not None or member is None:
             members[name] = mended
-            if mended is not member and field(member, "required") in _YES:
+            if mended is not member and field(member, "required") in schemas.YES:
                 moved.append(name)
     if len(members) != len(given) or any(members[name] is not given[name] for name in members):
         schema = with_field(schema, "properties", members)
@@ -131,25 +107,16 @@ def _named(properties: object, notes: Notes) -> Json:
     if isinstance(properties, dict):
         return properties
     fault = "properties that are not an object"
-    if not properties:
-        return notes.mended(fault, {})  # PHP writes an empty object as `[]`
-    if isinstance(properties, list):
-        entries = [{"name": entry} if isinstance(entry, str) else entry for entry in properties]
-        if all(isinstance(field(entry, "name"), str) for entry in entries):
-            named = {field(entry, "name"): with_field(entry, "name", None) for entry in entries}
-            return notes.mended(fault, named)
-    return notes.lost(fault, {}) if (held := object_in(properties)) is None else notes.mended(fault, held)
+    named = schemas.as_properties(properties)
+    return notes.lost(fault, {}) if named is None else notes.mended(fault, named)
 
 
 def _required(value: Any, members: Json, notes: Notes) -> object:
     if is_list_of(value, str):
         return value
     fault = "a schema's required that is not a list of names"
-    if value in (*_YES, False, "false", ""):
+    if value in (*schemas.YES, False, "false", ""):
         return notes.mended(fault, None)  # a yes has moved into the parent's list
-    if isinstance(value, dict):  # a flag for each name, or a PHP list with gaps
-        value = [name if flag is True else flag for name, flag in value.items() if flag is not False]
-    elif not isinstance(value, list):
-        value = [value] if str(value) in members else re.split(r"[,\s]+", str(value))
-    names = [str(name) for name in value if str(name) in members]
-    return notes.mended(fault, names) if len(names) == len(value) else notes.lost(fault, names)
+    given = schemas.as_names(value, members)
+    names = [name for name in given if name in members]
+    return notes.mended(fault, names) if names == given else notes.lost(fault, names)

@@ -12,6 +12,7 @@ from itertools import permutations
 from toolfix.core import schemas
 from toolfix.core.doubt import Readings
 from toolfix.core.envelope import ACTION, ANSWER, CALL, CALLS, TEXT
+from toolfix.core.standard_form import constants, types
 from toolfix.core.tool import Tool
 from toolfix.core.wire_json import Json, dump
 
@@ -82,8 +83,8 @@ class _Reducer:
 
     def _arguments(self, option: Json) -> Json:
         # No schema, or empty `properties`, is how a tool says that it takes no arguments.
-        lists_none = not option or option.get("properties") in ({}, [])
-        takes_none = lists_none and not (_is_open(option) or schemas.required(option))
+        lists_none = not option or option.get("properties") == {}
+        takes_none = lists_none and not (_is_open(option) or "required" in option)
         return _object({}, ()) if takes_none else self._object(option, 0)
 
     def reduce(self, schema: object, depth: int) -> Json:
@@ -94,10 +95,10 @@ class _Reducer:
         return _union([branch for option in options for branch in self._branches(option, depth)])
 
     def _branches(self, option: Json, depth: int) -> list[Json]:
-        values = schemas.constants(option)
+        values = constants(option)
         if 0 < len(values) <= MAX_ENUM and all(map(_is_safe, values)):
             return [{"enum": [*values, None] if option.get("nullable") is True else values}]
-        return [self._typed(kind, option, depth) for kind in schemas.types(option)] or [_ANY]
+        return [self._typed(kind, option, depth) for kind in types(option)] or [_ANY]
 
     def _typed(self, kind: str, option: Json, depth: int) -> Json:
         if kind == "object":
@@ -110,8 +111,8 @@ class _Reducer:
         return reduced
 
     def _object(self, option: Json, depth: int) -> Json:
-        required = schemas.required(option)
-        declared = schemas.properties(option)
+        required = option.get("required", ())
+        declared = option.get("properties", {})
         listed: Json = declared | {name: {} for name in required if name not in declared}
         if self._nodes + len(listed) > MAX_NODES or not all(map(_is_safe_key, listed)):
             return _ANY_OBJECT
@@ -143,7 +144,7 @@ def _union(branches: list[Json]) -> Json:
 
 def _grammar_size(schema: Json, path: int) -> int:
     """An upper estimate. Each rule is named after its path, and the name is written several times."""
-    size = 60 + 2 * path + 2 * len(dump(schemas.constants(schema)))
+    size = 60 + 2 * path + 2 * len(dump(constants(schema)))
     for name, member in members_of(schema).items():
         length = len(dump(name))
         size += 60 + length + 8 * (path + length) + _grammar_size(member, path + length)
@@ -169,7 +170,7 @@ def call_schemas(tools: list[Tool]) -> CallSchemas:
     definitions = {f"t{number}": _call(tool, _ANY_OBJECT) for number, tool in enumerate(tools)}
     size = 4096 + sum(_grammar_size(call, 6) for call in definitions.values())
     for key, tool in zip(definitions, tools, strict=True):
-        call = _call(tool, _Reducer(tool.schema).arguments())
+        call = _call(tool, _Reducer(tool.standard_schema).arguments())
         if (grown := size + _grammar_size(call, 6) - _grammar_size(definitions[key], 6)) < _GRAMMAR_CEILING:
             definitions[key], size = call, grown
     return CallSchemas(definitions, size)
@@ -183,11 +184,13 @@ def pinned_call(tool: Tool, readings: Readings) -> CallSchemas:
         key: {"const": values[0]} if len(values) == 1 else {"enum": list(values)}
         for key, values in readings.items()
     }
-    reducer = _Reducer(tool.schema)
-    others = {key: reducer.reduce(part, 1) for key, part in tool.parameters.items() if _is_safe_key(key)}
+    root = tool.standard_schema
+    reducer, options = _Reducer(root), schemas.alternatives(root, root)
+    declared = {key: part for option in options for key, part in option.get("properties", {}).items()}
+    others = {key: reducer.reduce(part, 1) for key, part in declared.items() if _is_safe_key(key)}
     # A value that could not be listed is left open, in the place that the tool gives it.
     members = others | pinned
-    call = _call(tool, _object(members, [*pinned, *schemas.required(tool.schema)]))
+    call = _call(tool, _object(members, [*pinned, *root.get("required", ())]))
     return CallSchemas({"t0": call}, 4096 + 2 * _grammar_size(call, 6))
 
 

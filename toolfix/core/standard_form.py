@@ -1,8 +1,12 @@
-"""Rewrites a tool's schema as the JSON Schema that its author meant, whichever draft that was."""
+"""The one form of a tool's schema that judging, mending and the grammar read.
+
+It is the JSON Schema that the author meant, whichever draft that was. At any depth, `type` is a list of
+JSON's own names, `properties` holds schemas, and `required`, `enum` and `anyOf` are lists.
+"""
 
 from typing import Any
 
-from toolfix.core.schemas import is_nullable, named_types, properties, required, resolve
+from toolfix.core import schemas
 from toolfix.core.wire_json import Json
 
 _MAX_DEPTH = 100
@@ -19,6 +23,10 @@ def standard_form(schema: Json) -> Json:
 def _standard(schema: Json, root: Json, depth: int) -> Json:
     if depth > _MAX_DEPTH:
         return {}
+    if isinstance(inner := schema.get("type"), dict):  # a schema in the place of its type's name
+        return _standard(
+            inner | {key: part for key, part in schema.items() if key != "type"}, root, depth + 1
+        )
     if _is_only_a_reference(schema, root):
         schema = {key: part for key, part in schema.items() if key in _COUNTS_BESIDE_REFERENCE}
     # `$schema`, or a reference to a metaschema, would switch to a stock validator, which has no time limit.
@@ -26,7 +34,12 @@ def _standard(schema: Json, root: Json, depth: int) -> Json:
     if "json-schema.org" in str(tidy.get("$ref")):
         del tidy["$ref"]
     if "properties" in tidy:
-        tidy["properties"] = properties(schema)
+        tidy["properties"] = schemas.properties(schema)
+    if isinstance(kinds := schema.get("type"), list) and any(isinstance(kind, dict) for kind in kinds):
+        tidy.setdefault("anyOf", kinds)  # draft 3 allowed schemas among the types
+    for keyword in ("enum", "anyOf"):
+        if keyword in tidy and (choices := schemas.as_choices(keyword, tidy.pop(keyword))):
+            tidy[keyword] = choices if keyword == "enum" else list(map(_as_branch, choices))
     if isinstance(tidy.get("items"), str):
         tidy["items"] = {"type": tidy["items"]}
     _respell(tidy)
@@ -35,8 +48,14 @@ def _standard(schema: Json, root: Json, depth: int) -> Json:
             tidy[key] = {name: _standard_part(inner, root, depth + 1) for name, inner in part.items()}
         elif key not in _HOLDS_DATA:
             tidy[key] = _standard_part(part, root, depth + 1)
-    stated = {"type": named_types(schema), "required": _required_in_a_call(schema)}
+    if (kinds := schemas.named_types(schema)) and tidy.get("nullable") is True and "null" not in kinds:
+        kinds.append("null")
+    stated = {"type": kinds, "required": _required_in_a_call(schema)}
     return {key: names for key, names in stated.items() if names} | tidy
+
+
+def _as_branch(value: object) -> object:
+    return value if value is False else schemas.as_schema(value)
 
 
 def _standard_part(part: Any, root: Json, depth: int) -> Any:
@@ -47,7 +66,7 @@ def _standard_part(part: Any, root: Json, depth: int) -> Any:
 
 def _is_only_a_reference(schema: Json, root: Json) -> bool:
     """Up to draft 7, and in OpenAPI 3.0, nothing beside `$ref` counts. Later drafts brought `$defs`."""
-    if not isinstance(reference := schema.get("$ref"), str) or resolve(reference, root) is None:
+    if not isinstance(reference := schema.get("$ref"), str) or schemas.resolve(reference, root) is None:
         return False
     return "draft-0" in str(root["$schema"]) if "$schema" in root else "$defs" not in reference
 
@@ -62,7 +81,7 @@ def _respell(schema: Json) -> None:
     if isinstance(bases := schema.get("extends"), dict | list):
         schema.setdefault("allOf", bases if isinstance(bases, list) else [bases])
         del schema["extends"]
-    if is_nullable(schema):
+    if schema.get("x-nullable") is True:
         schema["nullable"] = True
     if isinstance(name := schema.get("id"), str):
         if name.startswith("#"):
@@ -73,5 +92,22 @@ def _respell(schema: Json) -> None:
 
 def _required_in_a_call(schema: Json) -> list[str]:
     """OpenAPI requires a read-only property only in a response."""
-    read_only = {name for name, part in properties(schema).items() if part and part.get("readOnly") is True}
-    return [name for name in required(schema) if name not in read_only]
+    read_only = {
+        name for name, part in schemas.properties(schema).items() if part and part.get("readOnly") is True
+    }
+    return [name for name in schemas.required(schema) if name not in read_only]
+
+
+def constants(option: Json) -> list[Any]:
+    return [option["const"]] if "const" in option else list(option.get("enum", ()))
+
+
+def types(option: Json) -> list[str]:
+    """The types that a plain schema in standard form names or implies. An empty list means any."""
+    if isinstance(named := option.get("type"), list):
+        return named
+    if values := constants(option):
+        return list(
+            dict.fromkeys(map(schemas.type_of, [*values, None] if option.get("nullable") else values))
+        )
+    return ["object"] if "properties" in option else ["array"] if "items" in option else []
