@@ -17,7 +17,7 @@ from toolfix.recover.syntax import readings
 from toolfix.recover.syntax.blocks import Block
 from toolfix.recover.syntax.readings import Reread
 
-OVERRUN = NotACall("a value seems to go on after its end")
+ENDED_TOO_EARLY = NotACall("a value seems to go on after its end")
 
 _UNCLEAR_END = "its quoting does not settle where a value ends"
 _PROSE_FOLLOWS = "it is broken, and prose follows it"
@@ -28,12 +28,12 @@ _NAME_REACH = 100
 def about(
     block: Block, held: str, tools: Toolset, *, prose_follows: bool
 ) -> tuple[Doubt, Replacement] | None:
-    """Only a doubt about how a call reads knows by itself what a second try would replace."""
+    """The replacement is filled in for a doubt about how a call reads. For the others, the judge does it."""
     if not (tool := _tool(block, held, tools)):
         return None
     found = _reread(block, held, tools, prose_follows)
-    # Without a clean break before it, a call that seems to go on is itself the inside of a value.
-    if block.failure is OVERRUN and (found is None or not block.before.clean_break):
+    # In the middle of a sentence, a call that seems to go on is itself the inside of a value.
+    if block.failure is ENDED_TOO_EARLY and (found is None or not block.before.ends_sentence):
         return None
     if block.standing != MEANT:
         ends_reply = found is not None or (not prose_follows and _ENDS_LIKE_A_CALL.match(held))

@@ -55,7 +55,7 @@ class Judge:
 
     def verdict(self, blocks: list[Block], made_up: str = "") -> Verdict:
         """`made_up` follows the held text. It counts only where it shows that a call was quoted."""
-        blocks = self._up_to_overrun(blocks)
+        blocks = self._merged_if_value_goes_on(blocks)
         if blocks and blocks[-1].is_broken:
             self._find_end(blocks)
         shown.mark_by_what_follows(blocks, self._held + made_up)
@@ -72,13 +72,13 @@ class Judge:
                 self._notes.add(verdict.doubt.rule if verdict.doubt else self._why_not(block))
         return verdict
 
-    def _up_to_overrun(self, blocks: list[Block]) -> list[Block]:
+    def _merged_if_value_goes_on(self, blocks: list[Block]) -> list[Block]:
         """A value that ends after the calls shows that the first of them is broken, and holds the others."""
         ends = [*(block.start for block in blocks[1:]), len(self._held)]
         gaps = (self._held[b.end : end] for b, end in zip(blocks, ends, strict=False) if not b.is_broken)
-        if not any(map(nesting.closes_unopened, gaps)):
+        if not any(map(nesting.closes_unopened_value, gaps)):
             return blocks
-        return [replace(blocks[0], calls=[], names=blocks[0].names[:1], failure=doubts.OVERRUN)]
+        return [replace(blocks[0], calls=[], names=blocks[0].names[:1], failure=doubts.ENDED_TOO_EARLY)]
 
     def _mark_enclosed(self, blocks: list[Block]) -> None:
         """What is left of an improvised call shows that the blocks before it are in one of its values."""
@@ -86,7 +86,7 @@ class Judge:
         for block in reversed(blocks):
             after = self._held[block.start if block.is_broken else block.end : end]
             is_enclosed = is_enclosed or nesting.closes_element(after, self._tools)
-            if is_enclosed and block.failure is not doubts.OVERRUN:
+            if is_enclosed and block.failure is not doubts.ENDED_TOO_EARLY:
                 block.standing = _ENCLOSED
             end = block.start
 
@@ -99,7 +99,7 @@ class Judge:
             spans[-1] = (spans[-1][0], len(held))
         self._broken_spans = spans
         block.end = len(held) if self._is_cut(block) else spans[0][1]
-        block.gist = (block.gist[0], max(block.gist[1], block.end))
+        block.bare_span = (block.bare_span[0], max(block.bare_span[1], block.end))
         if not block.cut and self._prose_follows(block, spans):
             for untagged in filter(lambda other: other.must_end_reply, earlier):
                 untagged.standing = Standing(Intent.SHOWN, TEXT_FOLLOWS)
@@ -131,7 +131,7 @@ class Judge:
         return block.standing.intent is not Intent.SHOWN
 
     def _is_echo(self, block: Block) -> bool:
-        written = [self._held[slice(*block.gist)]]
+        written = [self._held[slice(*block.bare_span)]]
         if block.form is plain_json.FORM:  # one call of a list may be the repeated one
             written += [call.as_text() for call in block.calls]
         return any(map(self._policy.echoes.may_repeat, written))
@@ -167,7 +167,7 @@ class Judge:
             doubt = replace(doubt, is_markup=block.tagged, named=tuple(dict.fromkeys([doubt.tool, *names])))
             return Verdict(replacement=replacement, doubt=doubt)
         # The second try for a broken call is constrained, so it is only for one that was surely meant.
-        is_meant = block.tagged and block.standing == MEANT and block.failure is not doubts.OVERRUN
+        is_meant = block.tagged and block.standing == MEANT and block.failure is not doubts.ENDED_TOO_EARLY
         if doubt or prose_follows or not is_meant:
             return Verdict()
         return Verdict(replacement=replacement, broken=self._why_broken(block))

@@ -15,7 +15,7 @@ from toolfix.core.tool import function_tools
 from toolfix.literals.cursor import Cursor
 from toolfix.literals.failures import NotACall
 from toolfix.recover.intent.echoes import Echoes
-from toolfix.recover.intent.nesting import closes_unopened
+from toolfix.recover.intent.nesting import closes_unopened_value
 from toolfix.recover.judge import Judge, Policy
 from toolfix.recover.notes import CUT_OFF, Notes
 from toolfix.recover.replacement import Replacement
@@ -168,7 +168,7 @@ class ReplyScanner:
     def _split_at_result(self, held: str) -> tuple[str, str]:
         at = self._held.made_up_from
         # A value that ends after the marker shows that the marker is inside it.
-        return (held, "") if at is None or closes_unopened(held[at:]) else (held[:at], held[at:])
+        return (held, "") if at is None or closes_unopened_value(held[at:]) else (held[:at], held[at:])
 
 
 class Scanner(ReplyScanner):

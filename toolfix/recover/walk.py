@@ -8,10 +8,10 @@ from toolfix.arguments.toolset import Toolset
 from toolfix.core.settings import RecoverMode
 from toolfix.literals.cursor import GAP, Cursor, Match, Parse, any_of
 from toolfix.literals.failures import UnknownTool
-from toolfix.recover import made_up
 from toolfix.recover.formats import improvised, plain_json
 from toolfix.recover.formats.format import Form
 from toolfix.recover.held import Held
+from toolfix.recover.intent import made_up
 from toolfix.recover.intent.admission import Admission
 from toolfix.recover.intent.shown import OPEN_BACKTICK
 from toolfix.recover.intent.surroundings import Spot, Surroundings

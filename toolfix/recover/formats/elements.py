@@ -5,15 +5,18 @@ from collections.abc import Callable
 import regex
 
 from toolfix.arguments.keys import loose_key
+from toolfix.core.message import Call
 from toolfix.core.wire_json import Json
-from toolfix.literals.cursor import GAP, Match, Parse, any_of
+from toolfix.literals.cursor import GAP, Cursor, Match, Parse, Pattern, any_of
 from toolfix.literals.failures import NotACall, Untyped
 from toolfix.literals.readers import UNCLOSED, add_member
-from toolfix.recover.formats import cdata
-from toolfix.recover.formats.format import Reading
+from toolfix.recover.formats.format import Form, Reading
 
 _OWN_TAGS = "a value may hold the call's own tags"
 _OUTER_CLOSER = regex.compile(r"</[\w:｜| ]{0,32}calls?>")
+_CDATA = regex.compile(GAP + r"<!\[CDATA\[")
+_CDATA_MARK = regex.compile(r"<!\[CDATA\[|\]\]>")
+_ESCAPED_END = "]]]]><![CDATA[>"
 
 
 def on_its_own_lines(text: str) -> Untyped:
@@ -35,6 +38,7 @@ class Elements:
     ) -> None:
         """`call` and `end` enclose the arguments; `opener`, with a group `key`, and `closer` enclose one."""
         self.value_tags = (opener, closer)
+        self._call = regex.compile(call)
         self._opener = regex.compile(opener)
         self._end = regex.compile(end)
         self._decode = decode
@@ -43,6 +47,15 @@ class Elements:
         self._next_opener = regex.compile(GAP + opener)
         self._next_closer = regex.compile(GAP + closer)
         self._next_end = regex.compile(f"{GAP}(?:{end}|{_OUTER_CLOSER.pattern})")
+
+    def form(self, *, followed_by: str) -> Form:
+        """The form of a call whose opening tag has the tool's name as its first group."""
+
+        def read(reading: Reading) -> Parse[list[Call]]:
+            name = reading.name((yield from reading.expect(self._call))[1])
+            return [Call(name, (yield from self.read(reading, name)))]
+
+        return Form(f"{self._call.pattern}{GAP}(?:{followed_by})", read)
 
     def read(self, reading: Reading, name: str) -> Parse[Json]:
         cursor = reading.cursor
@@ -57,8 +70,8 @@ class Elements:
                 if may_go_on and loose_key(key) not in declared:
                     raise NotACall(_OWN_TAGS)
                 awaited.discard(loose_key(key))
-                if self._has_cdata and (yield from cursor.take(cdata.START)):
-                    text, may_go_on = (yield from cdata.read(cursor, self._next_closer)), False
+                if self._has_cdata and (yield from cursor.take(_CDATA)):
+                    text, may_go_on = (yield from _read_cdata(cursor, self._next_closer)), False
                 else:
                     text = yield from self._value(reading, awaited)
                     may_go_on = self._may_go_on(text)
@@ -107,3 +120,18 @@ class Elements:
                 quoted_values = max(quoted_values - 1, 0)
             pieces.append(tag[0])
         raise NotACall("a value is unfinished")
+
+
+def _read_cdata(cursor: Cursor, closer: Pattern) -> Parse[str]:
+    """Reads past `closer`. Tags in it are only text. Templates escape nothing, so sections may be nested."""
+    pieces: list[str] = []
+    depth = 1
+    while mark := (yield from cursor.skip_to(_CDATA_MARK, pieces)):
+        cursor.advance(len(mark[0]))
+        depth += -1 if mark[0] == "]]>" else 1
+        if depth <= 0 and (yield from cursor.take(closer)):
+            parts = "".join(pieces).split(_ESCAPED_END)
+            is_xml = not any("]]>" in part for part in parts)
+            return ("]]>" if is_xml else _ESCAPED_END).join(parts)
+        pieces.append(mark[0])
+    raise NotACall("a value is unfinished")

@@ -1,8 +1,10 @@
-"""What a model family's file declares."""
+"""What a model family declares."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
+
+import regex
 
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.message import Call
@@ -27,7 +29,7 @@ class Reading:
     repairs: set[str] = field(default_factory=set)
     json: JsonReader | None = None  # the reader of a JSON call, which knows how deep a failure left it
     reached_arguments: bool = False
-    exact: bool = False  # it was just `{name, arguments}`, which `strict` asks for
+    is_strict_json: bool = False  # it was just `{name, arguments}`, which `strict` asks for
     unsure: str | None = None  # why this form could as well be part of an answer
 
     def name(self, name: str) -> str:
@@ -72,6 +74,17 @@ class Form:
     read: Callable[[Reading], Parse[list[Call]]]
     place: Place = Place.ANYWHERE
     tagged: bool = True  # false for plain JSON and Python, which are calls only in the right spot
+
+
+def json_after(head: str, place: Place = Place.ANYWHERE, *, start: str | None = None) -> Form:
+    """The form of a head, whose first group is the tool's name, and then a JSON object of arguments."""
+    pattern = regex.compile(head)
+
+    def read(reading: Reading) -> Parse[list[Call]]:
+        name = reading.name((yield from reading.expect(pattern))[1])
+        return [Call(name, (yield from reading.json_arguments()))]
+
+    return Form(start or head, read, place)
 
 
 @dataclass(frozen=True, slots=True)

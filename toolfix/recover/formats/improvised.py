@@ -19,26 +19,11 @@ from toolfix.literals.readers import UNCLOSED, PythonReader, add_member
 from toolfix.recover.formats import pythonic
 from toolfix.recover.formats.elements import on_its_own_lines
 from toolfix.recover.formats.format import Form, Reading
+from toolfix.recover.intent import cues
 
 LABEL = "improvised"
 _MAX_WORDS = 5  # on each side of the name
 
-# A label must be a known word, or the first word of every line would be held.
-_LABELS = "Action|ACTION|Tool|TOOL|Function|FUNCTION|Call|CALL|Invok|Us(?:e|ing) tool|Running|Executing|Name"
-_TRANSLATED = (
-    "(?:Aktion|Werkzeug|Outil|Acción|Herramienta|Ação|Ferramenta|Azione|Strumento"
-    "|Действие|Инструмент|工具|行动|动作|操作|ツール|アクション|도구)"
-)
-RESULT_LABEL = (
-    r"(?:\*\*|\[)?(?i:observation|(?:tool|function)[ _](?:result|response|output))(?: \d\d?)?(?:\*\*)?[:：]"
-)
-_TOKENS = "action|tool|function|call|assistant|commentary|analysis|to="
-START = regex.compile(rf"[\[<]|(?:\*\*)?(?:{_LABELS}|{_TRANSLATED} ?[:：*])|{_TOKENS}")
-_LABEL_WORD = regex.compile(
-    r"(?i)(?:action|tool|function|call(?:ing|ed)?|invok(?:e|ing)|us(?:e|ing)|running|executing|request|name"
-    r"|assistant|commentary|analysis|to|json|code|input|arg(?:ument)?|param(?:eter)?|with|the|[s\d_.-])++"
-    f"|{_TRANSLATED}"
-)
 _TOKENS_BEFORE_NAME = ("functions.", "function", "tools.", "")
 _TOKEN_AFTER_NAME = regex.compile(r"(?:commentary|json)+$")
 _GAP = r"[\s*`\"'\[\]<>()/|:：=,]{0,24}?"
@@ -72,7 +57,7 @@ class _Head:
 def find(cursor: Cursor, tools: Toolset, *, may_be_bare: bool) -> Parse[Form | None]:
     """Looks ahead for the start of a call, and reads nothing."""
     is_bare = may_be_bare and (yield from cursor.sees_one_of(tools.names))
-    if not (is_bare or (yield from cursor.sees(START))):
+    if not (is_bare or (yield from cursor.sees(cues.LABEL_START))):
         return None
     if not (named := (yield from _up_to_name(cursor, tools))):
         return None
@@ -80,7 +65,7 @@ def find(cursor: Cursor, tools: Toolset, *, may_be_bare: bool) -> Parse[Form | N
         return None
     if not (head := (yield from _up_to_arguments(cursor, tools, named))):
         return None
-    return Form(START.pattern, partial(_read, head), tagged=False)
+    return Form(cues.LABEL_START.pattern, partial(_read, head), tagged=False)
 
 
 def _up_to_name(cursor: Cursor, tools: Toolset) -> Parse[_Head | None]:
@@ -98,7 +83,7 @@ def _up_to_name(cursor: Cursor, tools: Toolset) -> Parse[_Head | None]:
         for name in (word, *map(stem.removeprefix, _TOKENS_BEFORE_NAME)):
             if tools.find(name) and (label or name != word or word.startswith("functions.")):
                 return _Head(text, name, _ODD_LABEL if _SENTENCE.fullmatch(label) else unsure)
-        if not _LABEL_WORD.fullmatch(word):
+        if not cues.LABEL_WORD.fullmatch(word):
             if not text.startswith("[") or "]" in text:
                 break
             unsure = _ODD_LABEL  # brackets make a label in any language, but it may say "example"
@@ -123,7 +108,7 @@ def _up_to_arguments(cursor: Cursor, tools: Toolset, named: _Head) -> Parse[_Hea
             return _Head(text + match[0], named.name, unsure)
         if match["gap"].endswith("<") and loose_key(word) in keys:
             return _Head(text + match["gap"][:-1], named.name, unsure)
-        if not _LABEL_WORD.fullmatch(word):
+        if not cues.LABEL_WORD.fullmatch(word):
             in_second_label = match["gap"] == " " and "\n" in text[len(named.text) :]
             if not (in_second_label or "\n" in match["gap"]):
                 break
@@ -153,7 +138,7 @@ def _read(head: _Head, reading: Reading) -> Parse[list[Call]]:
     if head.text.count("`") % 2:
         yield from cursor.take(_TICKS["```" if "```" in head.text else "`"])
     while closing := (yield from cursor.sees(_CLOSING)):
-        if (tag := closing["tag"]) and not (tag in head.text or _LABEL_WORD.fullmatch(tag)):
+        if (tag := closing["tag"]) and not (tag in head.text or cues.LABEL_WORD.fullmatch(tag)):
             break
         cursor.advance(len(closing[0]))
     call = Call(head.name, arguments)

@@ -67,7 +67,7 @@ def read(reading: Reading) -> Parse[list[Call]]:
             raise Unusable(_OTHER_KEYS)
         [value] = value.values()
     else:
-        reading.exact = isinstance(value, dict) and value.keys() == {"name", "arguments"}
+        reading.is_strict_json = isinstance(value, dict) and value.keys() == {"name", "arguments"}
     if not (items := value if isinstance(value, list) else [value]):
         raise Unusable("its list of calls is empty")
     return [_call(item, reading, label) for item in items]

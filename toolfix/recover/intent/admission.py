@@ -92,5 +92,7 @@ class Admission:
             return False
         if block.form is plain_json.FORM and block.wrapper is None:
             is_envelope = block.calls[0].format == envelope.FORMAT if block.calls else block.tagged
-            return is_envelope or (block.exact and not (spot.after_markup or block.tagged or block.fenced))
+            return is_envelope or (
+                block.is_strict_json and not (spot.after_markup or block.tagged or block.fenced)
+            )
         return False

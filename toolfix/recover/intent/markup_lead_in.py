@@ -6,8 +6,8 @@ counts only where it is about the call.
 
 import re
 
-from toolfix.recover.intent import lead_in
-from toolfix.recover.intent.acting import LOOKING, folded, is_acting, is_presenting, words
+from toolfix.recover.intent import cues, lead_in
+from toolfix.recover.intent.lead_in import is_acting, is_presenting
 from toolfix.recover.intent.standing import MEANT, Intent, Standing
 
 _REFUSED = Standing(Intent.UNSURE, "the prose before it may refuse it")
@@ -18,36 +18,11 @@ _REACH = 3  # sentences
 
 _COLON = re.compile(r"[:：﹕][\s*_.]*\Z")
 _QUOTED_LINE = re.compile(r"^> .*", re.MULTILINE)
-_LET_ME = words(r"let(?: me|'s)(?! not| know| wait| say| imagine| suppose| assume| pretend)")
-_CLAUSE_START = re.compile(r"[,;—–]| - |\b(?:so|but)\b")
-_DETAIL = words("that|which|what|why|how|where|to|by|and")
-# These sound like objections, but only report, thank or guess.
-_HARMLESS = words(
-    r"(?:can't|cannot|don't|do not|unable to|not able to|(?:am|i'm) not) (?:\w+ly |yet |seem to )?"
-    r"(?:find|see|know|tell|locate|recall|remember|think|sure|certain|be sure|have(?! \w* ?permission))\w*",
-    r"thank\w* (?:you )?for [^,;]*|let me know if you (?:need|have)[^,;]*",
-    r"(?:might|could) be (?=\w)\w+|^it looks like (?!this\W*$|so\b)\w+",
-)
-_SPEAKER = re.compile(
-    r"(?:^\W*(?:please |but )?|\b(?:i|we|you)(?:'\w+)? (?:(?:am|are|will|would|must|\w+ly) )*)\Z"
-)
-_OF_THE_CALL = re.compile(r"(?: \w+){0,3} (?:run|call|execut)")
-_SELF_CONTAINED = re.compile(r"i'|refus|declin|not (?:allowed|permitted|authori|safe)")
-_AN_EXAMPLE = words(
-    r"(?:an|for|this|one) (?:\w+ )?example|examples? (?:\w+ )?calls?|^\W*examples?|for instance|e\.g",
-    r"hypothetical\w*|imagine|suppose|pretend|let's say|(?:here(?:'s| is)|this is) (?:how|what \w+ would)",
-    r"looks? (?:\w+ )?like (?:this|so|the following)|(?:i|you|one)(?: would|'d) (?:run|call|use|send|write)",
-    r"(?:for|an) (?:illustration|demonstration|reference)|would look",
-)
-_EXAMPLE_PROMISED = words(
-    r"example (?:\w+ )?call|(?:as an|for) example|an example(?=\W*$| of (?:an? |the )?(?:\w+ )?call)",
-    r"(?:me|let's|i'll|will) (?:illustrate|demonstrate)|would look",
-)
 
 
 def judge(prose: str) -> Standing:
     """Reads back from the call, as far as a sentence in which the model says that it is acting."""
-    prose = _QUOTED_LINE.sub("", folded(prose)).rstrip()
+    prose = _QUOTED_LINE.sub("", cues.folded(prose)).rstrip()
     endings = [*lead_in.SENTENCE_END.findall(prose), ""]
     sentences = lead_in.SENTENCE_END.split(prose)
     for written, ending in reversed(list(zip(sentences, endings, strict=True))[-_REACH:]):
@@ -62,51 +37,50 @@ def judge(prose: str) -> Standing:
 
 
 def says_it_is_acting(prose: str) -> bool:
-    return _acts(" ".join(lead_in.SENTENCE_END.split(folded(prose).rstrip())[-1].split()))
+    return _acts(" ".join(lead_in.SENTENCE_END.split(cues.folded(prose).rstrip())[-1].split()))
 
 
 def _acts(sentence: str) -> bool:
     """Before markup, "Let me" needs no known verb, as long as it presents nothing."""
     if is_acting(sentence):
         return True
-    *before, promised = _LET_ME.split(sentence)
+    *before, promised = cues.LET_ME.split(sentence)
     return bool(before) and not any(
-        is_presenting(_DETAIL.split(clause)[0]) for clause in _CLAUSE_START.split(promised)
+        is_presenting(cues.DETAIL.split(clause)[0]) for clause in cues.CLAUSE_START.split(promised)
     )
 
 
 def _objection(written: str) -> Standing | None:
-    sentence = _HARMLESS.sub("_", written)
-    if lead_in.QUESTION.search(sentence):
+    sentence = cues.HARMLESS.sub("_", written)
+    if cues.QUESTION.search(sentence):
         return _ASKED_ABOUT
-    if _hesitates(sentence) or lead_in.PERMISSION.search(sentence) or _refuses(sentence):
+    if _hesitates(sentence) or cues.PERMISSION.search(sentence) or _refuses(sentence):
         return _REFUSED
     return AN_EXAMPLE if _calls_it_an_example(sentence, acts=_acts(written)) else None
 
 
 def _hesitates(sentence: str) -> bool:
-    found = lead_in.HESITATION.search(sentence)
-    return found is not None and not _moves_on(sentence[found.end() :])
+    found = cues.HESITATION.search(sentence)
+    return found is not None and not _goes_on_to_act(sentence[found.end() :])
 
 
-def _moves_on(rest: str) -> bool:
-    return any(map(_acts, _CLAUSE_START.split(rest)[1:]))
+def _goes_on_to_act(rest: str) -> bool:
+    return any(map(_acts, cues.CLAUSE_START.split(rest)[1:]))
 
 
 def _refuses(sentence: str) -> bool:
     """Not where the model goes on to something else, or only says that the tests don't pass."""
-    main = lead_in.PURPOSE.sub("", LOOKING.split(sentence)[0])
-    for refusal in lead_in.REFUSAL.finditer(main):
+    main = cues.PURPOSE.sub("", cues.LOOKING.split(sentence)[0])
+    for refusal in cues.REFUSAL.finditer(main):
         before, after = main[: refusal.start()], main[refusal.end() :]
         is_about_call = (
-            _SPEAKER.search(before)
-            or _OF_THE_CALL.match(after)
-            or _SELF_CONTAINED.match(refusal[0])
-            or refusal[0].startswith(("not run", "not call", "not exec"))
+            cues.SPEAKER.search(before)
+            or cues.OF_THE_CALL.match(after)
+            or cues.SELF_CONTAINED_REFUSAL.match(refusal[0])
             or _COLON.search(after)
         )
-        moves_on = LOOKING.search(sentence) or _moves_on(after)
-        is_detail = _acts(before) and not _SPEAKER.search(before)  # "Let me fix it so it won't fail:"
+        moves_on = cues.LOOKING.search(sentence) or _goes_on_to_act(after)
+        is_detail = _acts(before) and not cues.SPEAKER.search(before)  # "Let me fix it so it won't fail:"
         if is_about_call and not (moves_on or is_detail):
             return True
     return False
@@ -114,12 +88,14 @@ def _refuses(sentence: str) -> bool:
 
 def _calls_it_an_example(sentence: str, *, acts: bool) -> bool:
     if acts:
-        return bool(_EXAMPLE_PROMISED.search(LOOKING.split(sentence)[0]) or _opens_as_example(sentence))
+        return bool(
+            cues.EXAMPLE_PROMISED.search(cues.LOOKING.split(sentence)[0]) or _opens_as_example(sentence)
+        )
     if _COLON.search(sentence):
-        return bool(lead_in.EXAMPLE.search(sentence) or lead_in.EXAMPLE_OR_TOPIC.search(sentence))
-    return bool(_AN_EXAMPLE.search(sentence))
+        return bool(cues.EXAMPLE.search(sentence) or cues.EXAMPLE_OR_TOPIC.search(sentence))
+    return bool(cues.EXAMPLE_OF_MARKUP.search(sentence))
 
 
 def _opens_as_example(sentence: str) -> bool:
-    first, *rest = _CLAUSE_START.split(sentence)
-    return bool(rest and _AN_EXAMPLE.search(first) and not _acts(first))
+    first, *rest = cues.CLAUSE_START.split(sentence)
+    return bool(rest and cues.EXAMPLE_OF_MARKUP.search(first) and not _acts(first))

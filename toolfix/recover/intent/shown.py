@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import regex
 
 from toolfix.literals.cursor import any_of
-from toolfix.recover.formats.improvised import RESULT_LABEL
 from toolfix.recover.intent import markup_lead_in
+from toolfix.recover.intent.cues import RESULT_LABEL
 from toolfix.recover.intent.lead_in import COLON
 from toolfix.recover.intent.standing import INDENTED, MEANT, Intent, Standing
 from toolfix.recover.syntax.blocks import Block

@@ -7,14 +7,14 @@ from functools import cached_property
 from toolfix.arguments.toolset import Toolset
 from toolfix.literals.cursor import LOOK_BEHIND, Cursor
 from toolfix.recover.intent import lead_in, shown
-from toolfix.recover.intent.open_values import OpenValues
+from toolfix.recover.intent.nesting import OpenValues
 from toolfix.recover.intent.standing import Standing
 from toolfix.recover.syntax.blocks import Before
 from toolfix.recover.syntax.markers import Enclosure
 
 _FENCE_LINE = re.compile(r"(?:^|\n)[ \t]*(?:```|~~~)[`~]*[\w+#.-]*[ \t\r]*\n\s*\Z")
 _INDENTED_CODE = re.compile(r"\S[ \t\r]*\n[ \t\r]*\n(?: {4}|\t)[ \t]*\Z")
-_CLEAN_BREAK = re.compile(r"(?:^|[.!:。！：])\s*\Z")
+_SENTENCE_BREAK = re.compile(r"(?:^|[.!:。！：])\s*\Z")
 _LEFTOVER = re.compile(r"""[\w|"]>|["']: ?\\?["']|\w=["']""")  # of the start of a call
 _OPEN_QUOTE = re.compile(r"""(?:^|[:=] ?)["'][^"']*\Z""")
 
@@ -52,7 +52,7 @@ class Spot:
         return Before(
             prose_on_line=bool(self.line.strip()),
             fence_line=bool(_FENCE_LINE.search(self.behind)),
-            clean_break=bool(_CLEAN_BREAK.search(self.behind)) and not _LEFTOVER.search(self.behind),
+            ends_sentence=bool(_SENTENCE_BREAK.search(self.behind)) and not _LEFTOVER.search(self.behind),
             prose=self.prose,
             enclosures=self.enclosures | shown.open_quotations(self.prose),
         )

@@ -37,7 +37,7 @@ class Before:
     prose: str = ""  # the last of it, without code and data
     prose_on_line: bool = False
     fence_line: bool = False
-    clean_break: bool = True  # nothing, or the end of a sentence
+    ends_sentence: bool = True  # nothing, or the end of a sentence
     enclosures: frozenset[Enclosure] = frozenset()  # those that may still be open
 
 
@@ -48,7 +48,7 @@ class Block:
     start: int  # with its fence, if it has one
     markup_start: int
     end: int = 0
-    gist: tuple[int, int] = (0, 0)  # the least of it that makes it a call
+    bare_span: tuple[int, int] = (0, 0)  # the call without the wrappers that it does not need
     wrapper: str | None = None  # the family whose wrapper is still open after it
     form: Form | None = None
     tagged: bool = False  # a model's own markup says that a call was meant
@@ -60,7 +60,7 @@ class Block:
     calls: list[Call] = field(default_factory=list)
     items: list[tuple[int, int]] = field(default_factory=list)  # where each call of a list is
     repairs: set[str] = field(default_factory=set)
-    exact: bool = False
+    is_strict_json: bool = False  # it is just `{name, arguments}`, in valid JSON
 
     failure: NotACall | None = None
     cut: bool = False  # the text ended before it did
@@ -116,7 +116,7 @@ class BlockReader:
             is_call = in_markup and (yield from self._was_meant_as_call(leading))
             block.tagged = block.left_arguments_open = is_call
             block.failure = NotACall("no call follows its opening tag")
-            block.gist = (block.start, cursor.offset)
+            block.bare_span = (block.start, cursor.offset)
         if block.failure and in_sentence and (block.form is None or block.form.place is not Place.ANYWHERE):
             block.tagged = block.left_arguments_open = False  # "wrap it in <tool_call> and </tool_call>"
         block.cut = cursor.ran_out and block.failure is not None and (block.is_broken or block.is_unclosed)
@@ -151,7 +151,7 @@ class BlockReader:
 
     def _read_form(self, block: Block, form: Form, reading: Reading, label: str) -> Parse[None]:
         # A name alone, or a Python call, is also ordinary text: only its wrapper makes it a call.
-        gist_start = block.start if form.place is Place.WRAPPED else self._cursor.offset
+        bare_start = block.start if form.place is Place.WRAPPED else self._cursor.offset
         block.names, block.items, block.repairs = reading.names, reading.items, reading.repairs
         try:
             calls = yield from self._read_calls(form, reading)
@@ -170,8 +170,8 @@ class BlockReader:
                 for call in calls
             ]
             block.tagged |= block.wrapper is not None
-            block.exact = reading.exact and not reading.repairs and not block.tagged
-        block.gist = (gist_start, self._cursor.offset)
+            block.is_strict_json = reading.is_strict_json and not reading.repairs and not block.tagged
+        block.bare_span = (bare_start, self._cursor.offset)
         if reading.unsure:
             block.standing = Standing(Intent.UNSURE, reading.unsure)
         if block.calls or (block.tagged and not block.is_broken):
@@ -217,4 +217,4 @@ class BlockReader:
 
 def _may_list_tools(calls: list[Call], reading: Reading, label: str) -> bool:
     """In a wrapper that also lists tools, a name alone or an improvised form proves no call."""
-    return label == improvised.LABEL or not (reading.exact or any(call.arguments for call in calls))
+    return label == improvised.LABEL or not (reading.is_strict_json or any(call.arguments for call in calls))

@@ -6,8 +6,9 @@ from enum import Enum, auto
 import regex
 
 from toolfix.literals.cursor import GAP, NAME, Choice, Pattern, any_of
-from toolfix.recover.formats import FORMATS, improvised
+from toolfix.recover.formats import FORMATS
 from toolfix.recover.formats.format import Form, Place
+from toolfix.recover.intent import cues
 
 
 class Landmark(Enum):
@@ -73,7 +74,7 @@ def _landmarks(*places: Place) -> Choice[Landmark]:
 LANDMARKS = _landmarks(Place.ANYWHERE)
 LEADING_LANDMARKS = _landmarks(Place.ANYWHERE, Place.LEADING)
 # With a lookbehind instead of \K, `regex` would try every character, at eight times the cost.
-END_OF_PROSE = any_of([LANDMARKS.pattern.pattern, rf"\n\K(?:{improvised.START.pattern})"])
+END_OF_PROSE = any_of([LANDMARKS.pattern.pattern, rf"\n\K(?:{cues.LABEL_START.pattern})"])
 WRAPPERS = Choice(_WRAPPERS)
 SHARED_WRAPPER = any_of(wrapper for f in FORMATS for wrapper in f.shared_wrappers)
 FORMS = Choice(_forms(*Place))
@@ -83,7 +84,6 @@ OPENER = any_of(
 )
 CALL_CLOSER = any_of(closer for f in FORMATS for closer in f.closers)
 TURN_END = any_of(end for f in FORMATS for end in f.turn_ends)
-CLOSER = any_of([CALL_CLOSER.pattern, TURN_END.pattern])
 REASONING: Choice[Pattern] = Choice(
     (opener, any_of([closer, *(f"(?={wrapper})" for wrapper in f.ends_reasoning)]))
     for f in FORMATS
@@ -95,9 +95,7 @@ ENCLOSURES = Choice(_ENCLOSURES)
 RESULT = any_of(opener for opener, _ in _RESULTS)
 # After a call, each of these starts a result that the model has made up.
 MADE_UP_TAG = any_of([RESULT.pattern, *(start for f in FORMATS for start in f.turn_starts)])
-MADE_UP = regex.compile(
-    f"(?:(?:{TURN_END.pattern}){GAP})?(?:{MADE_UP_TAG.pattern}|{improvised.RESULT_LABEL})"
-)
+MADE_UP = regex.compile(f"(?:(?:{TURN_END.pattern}){GAP})?(?:{MADE_UP_TAG.pattern}|{cues.RESULT_LABEL})")
 # A made-up turn ends like any other. In some families that token ends reasoning too, so it shows nothing.
 DRAFT_END = regex.compile(f"(?!{TURN_END.pattern})(?:{REASONING_END.pattern})")
 VALUE_OPENER = any_of(opener for opener, _ in VALUE_TAGS)

@@ -129,9 +129,13 @@ class _Search:
         self._try_values(quotings, start, self._text[:start], [])
         if not self._found:
             return None
-        self._found.sort(key=lambda found: (sum(map(_is_lopsided, found.marked)), -len(found.arguments)))
+        self._found.sort(key=lambda found: (sum(map(_is_unbalanced, found.marked)), -len(found.arguments)))
         likely = [found for found in self._found if not self._swallows_key(found.arguments, found.marked)]
-        if self._steps > 0 and likely and not any(_is_suspect(v, quotings[0]) for v in likely[0].marked):
+        if (
+            self._steps > 0
+            and likely
+            and not any(_has_another_slip(v, quotings[0]) for v in likely[0].marked)
+        ):
             readings = _by_argument([found.arguments for found in likely])
         else:
             # The true reading may be missing, so only the values before the first unclear one are certain.
@@ -234,11 +238,11 @@ def _joins_two_calls(value: str) -> bool:
     return lowest < 0 and depth > lowest
 
 
-def _is_lopsided(value: str) -> bool:
+def _is_unbalanced(value: str) -> bool:
     return bool(value.count('"') % 2) or value.count("{") != value.count("}")
 
 
-def _is_suspect(value: str, quoting: _Quoting) -> bool:
+def _has_another_slip(value: str, quoting: _Quoting) -> bool:
     """Whether some other slip explains the marks in it better."""
     if quoting in _QUOTES:
         return bool(value.count('"') % 2 or _CLOSING_QUOTE_FIRST.match(value))
