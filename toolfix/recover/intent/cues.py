@@ -19,7 +19,7 @@ def folded(text: str) -> str:
 _DETERMINER = r"(?:the|an?|this|that|these|those|your|its|their|my|some|every\w*|all|both|it|them)\b"
 _FORM = "(?:format|syntax|structure|shape|schema|template|form|pattern|convention)"
 
-# ---- These make toolfix step in. Each needs a case, a recorded turn or a public report. ----
+# ---- These make toolfix step in. Add one only for a reply that a model really wrote. ----
 
 # The model says that it is acting.
 LOOKING = _words(
@@ -30,24 +30,21 @@ LOOKING = _words(
 _ONLY_VERBS = (
     "add|apply|calculat|call|check|comput|confirm|count|creat|delet|download|examin|execut|explor|fetch|fix"
     "|gett?|grabb?|grep|inspect|install|investigat|invok|look|open|query|remov|retriev|retry|(?:re-?)?runn?"
-    "|scann?|search|updat|verify|clon|debugg?|deploy|extract|implement|navigat|refactor|upload|validat"
+    "|scann?|search|updat|verify|debugg?|implement"
 )
 # With -ing, these also name things: "Testing payload:", "Reading list:".
 _ALSO_NOUNS = (
-    "adjust|analy[sz]|append|ask|beginn?|book|brows|build|chang|clean|clear|commit|compil|continu|copy"
-    "|correct|determin|digg?|do|edit|figur|find|gather|go|handl|have a look|kill|know|launch|list|load"
-    "|locat|mak|modify|mov|patch|perform|ping|proceed|pull|push|(?:re-?)?read|rebuild|renam|replac|request"
-    "|restart|review|rewrit|sav|schedul|see|send|sett?|start|stopp?|submit|tak|test|track|try|turn|us|view"
-    "|work|writ"
+    "adjust|analy[sz]|append|ask|beginn?|book|build|chang|clean|commit|copy|do|edit|find|go|have a look"
+    "|kill|know|list|load|mak|modify|mov|proceed|pull|push|(?:re-?)?read|renam|replac|restart|review|sav"
+    "|schedul|see|send|sett?|start|stopp?|tak|test|try|turn|us|view|work|writ"
 )
 _ADVERB = r"(?:(?:now|first|next|then|just|also|\w+ly) |double-)*"
-_WILL = r"let me|let's|(?:i|we)(?:'ll| will| should| must|(?:'ll)? (?:need|have|want) to)|i'd like to"
+_WILL = r"let me|let's|(?:i|we)(?:'ll| will| should| must|(?:'ll)? need to)"
 _PARTICLE = r"(?:now|again|up|out|on|in|into|at|for|to|from|with|by|through|ahead|if|whether|code)\b"
 _OPENING = rf"^\W*(?:\w+(?: \w+)?, )?{_ADVERB}"
 PROMISE = _words(
-    rf"(?:{_WILL}|(?:i'm|i am) {_ADVERB}(?:going|about) to) {_ADVERB}(?:{_ONLY_VERBS}|{_ALSO_NOUNS})e?",
+    rf"(?:{_WILL}|(?:i'm|i am) {_ADVERB}going to) {_ADVERB}(?:{_ONLY_VERBS}|{_ALSO_NOUNS})e?",
     rf"(?:i'm|i am) {_ADVERB}(?:{_ONLY_VERBS}|{_ALSO_NOUNS})ing",
-    rf"(?:{_WILL}) (?:help|answer)[\w ]{{0,40}} by (?:{_ONLY_VERBS}|{_ALSO_NOUNS})ing",
 )
 UNDER_WAY = _words(
     rf"{_OPENING}(?:{_ONLY_VERBS})ing",
@@ -60,8 +57,7 @@ LET_ME = _words(r"let(?: me|'s)(?! not| know| wait| say| imagine| suppose| assum
 OPENS_WITH_LET_ME = re.compile(r"\W*(?:(?:now|first|next)\W+)?let(?: me|'s) ")
 FIRST_PERSON = _words(r"let me|let's|i(?:'ll| will| need to| have to| must|'m| am)")
 
-# An objection is about something other than the call.
-# "Let me check why it can't start:" refuses nothing.
+# An objection may be about something else. "Let me check why it can't start:" refuses nothing.
 PURPOSE = re.compile(
     r"\b(?:(?:check|see|find out) (?:why|if|whether)|to make sure|to ensure) (?!you\b)[^,;]*"
     r"|\bso (?:that )?i (?:don't|do not|won't) (?:break|miss|lose)[^,;]*"
@@ -78,8 +74,7 @@ SUBCLAUSE = _words("(?<!ing )that|what|which|who|if|whether|why|how|where|to|so|
 DETAIL = _words("that|which|what|why|how|where|to|by|and")
 CLAUSE_START = re.compile(r"[,;—–]| - |\b(?:so|but)\b")
 
-# The words around a tool's name in an improvised call.
-# A label must be a known word, or the first word of every line would be held.
+# The label of an improvised call. It must be a known word, or the first word of every line would be held.
 _LABELS = "Action|ACTION|Tool|TOOL|Function|FUNCTION|Call|CALL|Invok|Us(?:e|ing) tool|Running|Executing|Name"
 _TRANSLATED = (
     "(?:Aktion|Werkzeug|Outil|Acción|Herramienta|Ação|Ferramenta|Azione|Strumento"
