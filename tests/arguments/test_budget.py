@@ -79,3 +79,11 @@ def test_a_long_array_of_unique_items_ends():
 def test_the_replaced_keywords_still_judge(schema, good, bad):
     assert toolset(schema).mend(Call("f", {"x": good})).error is None
     assert toolset(schema).mend(Call("f", {"x": bad})).error
+
+
+def test_a_search_that_runs_out_of_time_leaves_the_call_its_error(clock):
+    written = {"x": [[1]] * 300}
+    call = toolset({"items": {"type": "integer"}}).mend(Call("f", written))
+    assert (call.arguments, call.repairs) == (written, ())
+    assert call.error.startswith("x.0: ")
+    assert clock() < validation.CALL_SECONDS * 1.3

@@ -66,7 +66,7 @@ def test_values_take_the_schemas_type(schema, written, meant):
         ({"type": "number"}, "0.12345678901234567890123"),
         ({"type": "number"}, "NaN"),
         ({"type": "boolean"}, "yes"),
-        ({"type": "array"}, "one"),
+        ({"type": "array"}, "one two"),
         ({"type": "array"}, '["unclosed"'),
         ({"type": "string", "pattern": r"^\p{Lu}"}, "lower"),
         ({"properties": {"a": {"type": "integer"}}, "required": ["b"]}, {"a": "1"}),

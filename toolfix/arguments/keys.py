@@ -1,4 +1,4 @@
-"""Mends the keys of a call's arguments, where only one key can have been meant."""
+"""What the keys of a call's arguments say, and which of them are the same key."""
 
 import re
 from collections import defaultdict
@@ -10,11 +10,38 @@ from toolfix.core.wire_json import Json
 NAME_KEYS = ("name", "tool", "tool_name", "function", "action")
 ARGUMENT_KEYS = ("arguments", "parameters", "params", "args", "input", "action_input")
 
+# Only true synonyms belong here, spelled as `loose_key` gives them.
+_SYNONYMS = {"cmd": "command", "msg": "message", "filepath": "path"}
+
+_WORD_BREAK = re.compile(r"[-_ ]+|(?<=[a-z])(?=[A-Z])")
+_PATH_KEY = re.compile(
+    r"(?:\w+ )*(?<!json )(?:(?:file|dir|folder|path) ?(?:name|path)|path|file|(?:work)?dir|folder|cwd"
+    r"|director(?:y|ie))s?"
+)
+_COMMAND_KEY = re.compile(r"(?:\w+ )*(?:command|cmd)(?: ?line|s)?|argv")
 _SEPARATORS = re.compile(r"[-_. ]|\\_")  # Markdown escapes an underscore
 
 
 def loose_key(key: str) -> str:
     return _SEPARATORS.sub("", key).casefold()
+
+
+def meaning(key: str) -> str:
+    """The same for all spellings of a key, and for its synonyms."""
+    loose = loose_key(key)
+    return _SYNONYMS.get(loose, loose)
+
+
+def words(key: str) -> str:
+    return _WORD_BREAK.sub(" ", key).strip().lower()
+
+
+def names_a_path(key: str) -> bool:
+    return bool(_PATH_KEY.fullmatch(words(key)))
+
+
+def names_a_command(key: str) -> bool:
+    return bool(_COMMAND_KEY.fullmatch(words(key)))
 
 
 def _by_loose_key(keys: Iterable[str]) -> dict[str, list[str]]:
@@ -24,7 +51,7 @@ def _by_loose_key(keys: Iterable[str]) -> dict[str, list[str]]:
     return found
 
 
-def renamed(members: Json, declared: Collection[str], is_right: Callable[[str], bool]) -> Json:
+def renamed(members: Json, declared: Collection[str], keeps_its_name: Callable[[str], bool]) -> Json:
     """Gives an undeclared key the name of the one missing key that differs only in case or separators."""
     if not (strangers := _by_loose_key(key for key in members if key not in declared)):
         return members
@@ -32,7 +59,7 @@ def renamed(members: Json, declared: Collection[str], is_right: Callable[[str], 
     names = {
         keys[0]: missing[loose][0]
         for loose, keys in strangers.items()
-        if len(keys) == len(missing.get(loose, ())) == 1 and not is_right(keys[0])
+        if len(keys) == len(missing.get(loose, ())) == 1 and not keeps_its_name(keys[0])
     }
     return {names.get(key, key): value for key, value in members.items()} if names else members
 

@@ -176,14 +176,16 @@ def matching_parts(patterns: object, key: str, budget: Budget) -> list[Any]:
         return [{}]
 
 
-def schema_error(value: object, schema: Json, budget: Budget, part: Any = None) -> str | None:
-    """Judges by `part` of the schema instead of all of it, if one is given."""
+def schema_error(value: object, schema: Json, budget: Budget, part: Any) -> str | None:
+    """Judges by `part`, whose references point into `schema`."""
     _budget.set(budget)
     _root.set(schema)
     try:
         # The empty registry fetches no remote `$ref`.
         validator = _Validator(schema, registry=Registry())
-        error = next((validator if part is None else validator.evolve(schema=part)).iter_errors(value), None)
+        error = next(
+            (validator if part is schema else validator.evolve(schema=part)).iter_errors(value), None
+        )
     except Exception as failure:  # jsonschema raises anything at all for a malformed schema
         raise CannotJudge from failure
     if error is None:

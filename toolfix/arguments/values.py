@@ -18,13 +18,16 @@ def allows(option: Json, kind: str) -> bool:
     return not allowed or kind in allowed or (kind == "integer" and "number" in allowed)
 
 
+def has_type(value: object, option: Json) -> bool:
+    return allows(option, type_of(value))
+
+
 def convert(value: Any, options: list[Json]) -> Any:
     """`value` itself, unless another form of it fits one of the plain schemas and it does not."""
 
     def wanted(candidate: object) -> bool:
-        kind = type_of(candidate)
         return any(
-            allows(option, kind)
+            has_type(candidate, option)
             and (len(options) == 1 or not constants(option) or candidate in constants(option))
             for option in options
         )

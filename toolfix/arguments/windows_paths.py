@@ -3,18 +3,13 @@ r"""Gives a Windows path its backslashes back. `"C:\temp\new"` is valid JSON, wi
 import re
 from typing import Any
 
+from toolfix.arguments import keys
 from toolfix.literals.readers import MAX_DEPTH
 
 REPAIR = "Windows path"
 
 _AS_WRITTEN = str.maketrans(dict(zip("\a\b\f\n\r\t\v", (f"\\{code}" for code in "abfnrtv"), strict=True)))
 _CONTROL = r"[\a\x08\f\n\r\t\v]"
-_WORD_BREAK = re.compile(r"[-_ ]+|(?<=[a-z])(?=[A-Z])")
-_PATH_KEY = re.compile(
-    r"(?:\w+ )*(?<!json )(?:(?:file|dir|folder|path) ?(?:name|path)|path|file|(?:work)?dir|folder|cwd"
-    r"|director(?:y|ie))(?P<plural>s)?"
-)
-_COMMAND_KEY = re.compile(r"(?:\w+ )*(?:command|cmd)(?: ?line|s)?|argv")
 
 _DRIVE = re.compile(r"[A-Za-z]:")
 # Indentation, a blank line, a last line end, or a character that no Windows path has.
@@ -42,11 +37,10 @@ def restored(value: Any, key: str = "", depth: int = 0, *, is_item: bool = False
         return [restored(item, key, depth + 1, is_item=True) for item in value]
     if not (isinstance(value, str) and re.search(_CONTROL, value)):
         return value
-    name = _WORD_BREAK.sub(" ", key).strip().lower()
-    if _COMMAND_KEY.fullmatch(name):
+    if keys.names_a_command(key):
         return _in_command(value)
-    named = _PATH_KEY.fullmatch(name)
-    if named and _is_one_path(value, may_be_several=bool(named["plural"]) and not is_item):
+    may_be_several = keys.words(key).endswith("s") and not is_item
+    if keys.names_a_path(key) and _is_one_path(value, may_be_several=may_be_several):
         return value.translate(_AS_WRITTEN)
     return value
 
