@@ -16,6 +16,7 @@ from toolfix.cli.explain.flows import print_flow, print_flows
 from toolfix.cli.explain.text import explain_text
 from toolfix.core.tool import function_tools
 from toolfix.record import stored
+from toolfix.request.intake import read_body
 
 
 @pytest.mark.parametrize(
@@ -75,7 +76,11 @@ def test_a_runaway_is_one_call_as_in_the_proxy():
 
 def record_of(reply):
     body = request_for(CHAT)
-    return stored.write(run(CHAT, body, reply).report, DIALECT[CHAT], DIALECT[CHAT].read_request(body))
+    return stored.write(
+        run(CHAT, body, reply).report,
+        DIALECT[CHAT],
+        read_body(DIALECT[CHAT], json.dumps(body).encode()).request,
+    )
 
 
 def save(path, records):

@@ -5,10 +5,9 @@ import pytest
 
 from tests.dialects.mending.damage import damaged_requests
 from tests.dialects.mending.examples import ACCEPTED, ASKING_TO_THINK, MESSAGES, REFUSED
+from tests.support.mending import mend, without_thinking
 from tests.support.proxy import mitmdump
 from tests.support.real_ollama import real_ollama
-from toolfix.dialects.mending.mend_all import mend
-from toolfix.dialects.mending.thinking_settings import without_thinking
 
 READ, REFUSAL = 404, 400
 ONE_TOKEN = {"max_tokens": 1, "max_output_tokens": 1, "options": {"num_predict": 1}}

@@ -14,9 +14,9 @@ from tests.dialects.mending.examples import (
     assistant,
     user,
 )
+from tests.support.mending import without_thinking
 from tests.support.real_ollama import converted, create_model, ollama_server
 from toolfix.dialects.completions import completions_as_chat
-from toolfix.dialects.mending.thinking_settings import without_thinking
 from toolfix.dialects.messages import messages_as_chat
 from toolfix.dialects.responses import responses_as_chat
 

@@ -15,7 +15,7 @@ from toolfix.record.render import WIDTH, render
 
 def record_of(body, *replies, **options):
     report = run(CHAT, body, *replies, **options).report
-    return stored.write(report, DIALECT[CHAT], DIALECT[CHAT].read_request(body))
+    return stored.write(report, DIALECT[CHAT], report.attempts[0].plan.request)
 
 
 def test_each_attempts_whole_request_is_kept_with_the_exact_correction():

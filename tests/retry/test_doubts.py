@@ -39,7 +39,7 @@ def test_every_case_holds_with_second_tries(route, case):
         driver = OfflineDriver(route, request_for(route, case["tools"], stream=stream, **history))
         while driver.exchange.phase is Phase.PREPARING:
             turn = driver.next_turn()
-            text = second_reply(case, turn.draft.asks_for_envelope) if driver.plan.fault else case["text"]
+            text = second_reply(case, turn.draft.is_constrained) if driver.plan.question else case["text"]
             records = render(
                 turn.draft.dialect.path,
                 Reply(text, reason=case["done_reason"], token_size=7),

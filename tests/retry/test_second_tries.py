@@ -11,7 +11,7 @@ from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES, Reply
 from toolfix.core.model import Model
 from toolfix.dialects.messages.messages_api import MESSAGES as MESSAGES_API
 from toolfix.exchange.memory import ModelMemory
-from toolfix.retry.faults import is_parser_error
+from toolfix.retry.result import is_parser_error
 
 
 @pytest.mark.parametrize("fault", FAULTS)

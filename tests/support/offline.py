@@ -8,7 +8,6 @@ from tests.support.wire import Reply, render
 from toolfix.core.model import Model
 from toolfix.core.settings import Settings
 from toolfix.dialects import DIALECTS
-from toolfix.dialects.other_servers import OTHER_SERVERS
 from toolfix.exchange.events import Ask, Asked, Data, End, Head, Phase, Send, SendHead, Start
 from toolfix.exchange.exchange import Exchange
 from toolfix.exchange.memory import ModelMemory
@@ -24,8 +23,8 @@ class OfflineDriver:
     def __init__(self, route, body, model=None, memory=None, llama_server=False, **settings):
         intake = read_body(DIALECT[route], json.dumps(body).encode())
         self.request, self.report, self.status, self.output = intake.request, Report(), None, []
-        dialect = (OTHER_SERVERS if llama_server else DIALECT)[route]
-        plan = Plan(dialect, intake.request, intake.body, Settings(**settings))
+        dialect = DIALECT[route].on_other_server if llama_server else DIALECT[route]
+        plan = Plan(dialect, intake.request, Settings(**settings))
         self.exchange = Exchange(plan, memory or ModelMemory(), self.report)
         self.tell(Start(model or Model()))
 

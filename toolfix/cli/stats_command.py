@@ -37,7 +37,7 @@ async def _rows(proxy: URL) -> list[Json]:
         return list(load_object(body)["models"])
     except (ValueError, KeyError, TypeError):
         raise UserError(
-            f"what runs at {proxy} is not toolfix, or is an older one. Name toolfix's address with --listen."
+            f"what runs at {proxy} is not toolfix. Name toolfix's address with --listen."
         ) from None
 
 

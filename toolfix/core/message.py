@@ -1,6 +1,5 @@
 """A call, and a message of the history, in no API's form."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -47,7 +46,3 @@ class Message:
             tuple(call for message in messages for call in message.calls),
             tuple(call_id for message in messages if message.calls for call_id in message.call_ids),
         )
-
-
-def tool_results(history: Sequence[Message]) -> list[str]:
-    return [message.text for message in history if message.role == "tool"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from toolfix.core.wire_json import Json
 
-_BUILT_IN_PARSER = re.compile(r"^(?:PARSER|RENDERER) \S", re.MULTILINE)
+_BUILT_IN_PARSER = re.compile(r"^(?:PARSER|RENDERER) (\S+)", re.MULTILINE)
 _OWN_CONTEXT = re.compile(r"^num_ctx\s+(\d+)", re.MULTILINE)
 _CONTEXT_KEY = re.compile(r"[^.]+\.context_length")
 
@@ -17,24 +17,23 @@ class Model:
     lacks_tools: bool = False
     lacks_thinking: bool = False
     obeys_format: bool = False
-    has_parser: bool = False  # one that is built into Ollama
+    parser: str = ""  # the name of the one that is built into Ollama, if any
     ignores_format: bool = False
     system: str = ""
     is_cloud: bool = False
     takes_context: bool = False  # whether Ollama heeds `num_ctx` and `truncate` for it
     own_context: int | None = None  # the size that its Modelfile sets
     largest_context: int | None = None
+    ollama_version: tuple[int, ...] = ()  # looked up only for a request that depends on it
 
     @classmethod
     def from_show(cls, name: str, shown: Json) -> "Model":
         capabilities = shown.get("capabilities") or []
         details = shown.get("details") or {}
         thinks = "thinking" in capabilities
-        has_parser = (
-            shown.get("parser")
-            or _BUILT_IN_PARSER.search(shown.get("modelfile") or "")
-            or details.get("family") in ("gptoss", "gpt-oss")
-        )
+        named = _BUILT_IN_PARSER.search(shown.get("modelfile") or "")
+        is_harmony = details.get("family") in ("gptoss", "gpt-oss")
+        parser = shown.get("parser") or (named[1] if named else "harmony" if is_harmony else "")
         is_cloud = (
             shown.get("remote_host")
             or shown.get("remote_model")
@@ -48,8 +47,8 @@ class Model:
         return cls(
             lacks_tools=lacks_tools(shown),
             lacks_thinking=bool(capabilities) and not thinks,
-            obeys_format=not (thinks or has_parser or is_cloud or is_mlx),
-            has_parser=bool(has_parser),
+            obeys_format=not (thinks or parser or is_cloud or is_mlx),
+            parser=str(parser),
             ignores_format=bool(is_cloud or is_mlx),
             system=shown.get("system") or "",
             is_cloud=bool(is_cloud),

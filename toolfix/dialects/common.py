@@ -5,7 +5,7 @@ import string
 from collections.abc import Iterable
 from dataclasses import replace
 
-from toolfix.core.message import Call
+from toolfix.core.message import Call, Message
 from toolfix.core.wire_json import Json, dump, fields, load_object, typed
 from toolfix.dialects.neutral import Usage
 
@@ -32,6 +32,23 @@ def read_call(name: object, arguments: object, source: Json) -> Call:
     except ValueError:
         return replace(call, error="the arguments are not a JSON object")
     return replace(call, arguments=arguments or {})
+
+
+def read_calls(message: Json) -> tuple[Call, ...]:
+    """A message's `tool_calls`, on /api/chat and /v1/chat/completions."""
+    calls = []
+    for source in message.get("tool_calls") or ():
+        function = fields(fields(source).get("function"))
+        calls.append(read_call(function.get("name"), function.get("arguments"), source))
+    return tuple(calls)
+
+
+def read_message(source: Json, text: str, images: tuple[object, ...], thinking: str) -> Message:
+    """A message of the history, on those two routes."""
+    calls = read_calls(source)
+    ids = [fields(call.source).get("id", "") for call in calls] or [source.get("tool_call_id", "")]
+    role = typed(source, "role", "").lower()
+    return Message(role, text, images, thinking, calls, tuple(map(str, ids)), source)
 
 
 def is_untouched(call: Call) -> bool:

@@ -1,4 +1,4 @@
-"""What each API's file provides."""
+"""What each API's folder provides."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from typing import ClassVar
 from toolfix.core.message import Message
 from toolfix.core.wire_json import Json, dump
 from toolfix.dialects.framing import EVENT, load_event
+from toolfix.dialects.mending.editing import Mends
 from toolfix.dialects.neutral import Ending, Part, Record, Request
 
 
@@ -42,23 +43,30 @@ class Dialect(ABC):
     path: ClassVar[str]
     stream_type: ClassVar[str] = "text/event-stream"
     terminator: ClassVar[bytes] = EVENT
-    # Whether a parser error shows only as a stream that closes early.
-    hides_errors: ClassVar[bool] = True
+    mends: ClassVar[Mends]  # for what Ollama would refuse
+    skipped_content: ClassVar[Mends] = []  # for what Ollama would accept, and keep from the model
+    hides_errors: ClassVar[bool] = True  # a parser's error shows only as a stream that closes early
+    forgives_thinking: ClassVar[bool] = False  # a model that cannot think may be asked to
     server_is_ollama: ClassVar[bool] = True  # else the server has none of Ollama's own routes
     applies_format: ClassVar[bool] = True  # whether `format_fields` can be relied on, with a fitting model
+    applies_clients_format: ClassVar[bool] = True  # the same for the field that a client uses
     runs_search: ClassVar[bool] = False  # whether Ollama has a built-in web search on this route
     streams_overflow: ClassVar[bool] = False  # whether clients know an overflow only inside a stream
 
+    def __init__(self, on_other_server: "Dialect | None" = None) -> None:
+        self.on_other_server = on_other_server  # this API as llama-server, LM Studio and vLLM speak it
+
     @abstractmethod
-    def read_request(self, body: Json) -> Request: ...
+    def read_request(self, body: Json, as_sent: Json) -> Request:
+        """Reads the tools and the settings of the mended `body`."""
 
     def with_plain_tools(self, body: Json) -> Json:
         """The body with this API's own kinds of tool as functions; the very same if it has none."""
         return body
 
-    def accepts_cut(self, body: Json) -> bool:
-        """Whether the client expects a prompt that is too long to be cut, and not refused."""
-        return False
+    @abstractmethod
+    def without_thinking(self, body: Json) -> Json:
+        """For a model that cannot think. It is the very same body if no thinking was asked for."""
 
     @abstractmethod
     def read_history(self, body: Json) -> list[Message]: ...
@@ -108,6 +116,13 @@ class Dialect(ABC):
 
     def overflow_body(self, message: str) -> Json:
         return self.error_body(400, message)
+
+
+class OtherServer(Dialect):
+    """What all servers but Ollama have in common."""
+
+    server_is_ollama = False
+    hides_errors = False
 
 
 class WholeWriter(Writer):

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from toolfix.core.message import Call
+from toolfix.core.message import Call, Message
 from toolfix.core.tool import Tool, ToolChoice
 from toolfix.core.wire_json import Json
+from toolfix.dialects.mending.editing import Notes
 
 
 class BadRequest(Exception):
@@ -13,28 +14,48 @@ class BadRequest(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    body: Json
-    model: str
-    stream: bool
-    tools: list[Tool]
-    other_tools: tuple[
-        str, ...
-    ]  # the names of those that toolfix does not handle: their native calls just pass
-    choice: ToolChoice
-    has_format: bool
+    """A client's request after intake. All fields but the first three describe its mended form."""
+
+    raw: bytes = b""  # forwarded if no step changes anything
+    as_sent: Json = field(default_factory=dict)  # for the fields that a reply echoes
+    plain: Json = field(default_factory=dict)  # not mended, but with every kind of tool as a function
+    body: Json = field(default_factory=dict)
+    mends: Notes = field(default_factory=Notes)
+    has_skipped_content: bool = False  # which Ollama would keep from the model
+    has_spare_references: bool = False  # to stored items that the model can do without
+
+    model: str = ""
+    stream: bool = False
+    messages: tuple[Message, ...] = ()  # none if they cannot be read
+    tools: list[Tool] = field(default_factory=list)
+    other_tools: tuple[str, ...] = ()  # toolfix does not handle these, so their native calls just pass
+    withdraws_tools: bool = False  # its list of tools is empty, but its history has calls to special ones
+    choice: ToolChoice = field(default_factory=ToolChoice)
+
+    has_format: bool = False
     has_stop: bool = False
-    max_tokens: int | None = None
+    max_tokens: int | None = None  # only where the reply does not say that it was cut
     context_length: int | None = None
     sets_context: bool = False  # it has its own `num_ctx` or `truncate`
-    withdraws_tools: bool = False  # its list of tools is empty, but its history has calls to special ones
-    needs_mending: bool = (
-        False  # it has content that Ollama cannot take as it is, whether or not it has tools
-    )
+    accepts_cut: bool = False  # the client expects a prompt that is too long to be cut, and not refused
     stored_part: str | None = None  # the field or item that stands for turns which the server should have
 
     @property
     def uses_tools(self) -> bool:
         return bool(self.tools) or self.withdraws_tools
+
+    @property
+    def is_to_be_mended(self) -> bool:
+        return self.uses_tools or self.has_skipped_content or self.has_spare_references
+
+    @property
+    def comes_from_agent(self) -> bool:
+        """An agent asks for a summary of its history without tools, but with its calls."""
+        return self.uses_tools or bool(self.other_tools) or any(message.calls for message in self.messages)
+
+    @property
+    def tool_results(self) -> list[str]:
+        return [message.text for message in self.messages if message.role == "tool"]
 
     @property
     def callable_tools(self) -> list[Tool]:

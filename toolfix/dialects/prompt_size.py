@@ -1,11 +1,11 @@
-"""Estimates a prompt's tokens without the model's tokenizer. An unreadable history raises ValueError."""
+"""Estimates a prompt's tokens without the model's tokenizer."""
 
 import string
+from collections.abc import Sequence
 
 from toolfix.core.message import Message
 from toolfix.core.schemas import properties
-from toolfix.core.wire_json import Json, readable
-from toolfix.dialects.dialect import Dialect
+from toolfix.core.wire_json import readable
 from toolfix.dialects.neutral import Request
 
 CHARACTERS_PER_TOKEN = 4
@@ -19,10 +19,9 @@ def _texts(message: Message) -> list[str]:
     return [message.text, *(call.as_text() for call in message.calls)]
 
 
-def likely_tokens(dialect: Dialect, body: Json) -> int:
-    history = dialect.read_history(body)
+def likely_tokens(history: Sequence[Message], tools: object) -> int:
     tokens = sum(_TOKENS_PER_MESSAGE + _TOKENS_PER_IMAGE * len(message.images) for message in history)
-    texts = [readable(body.get("tools", "")), *(text for message in history for text in _texts(message))]
+    texts = [readable(tools), *(text for message in history for text in _texts(message))]
     return tokens + round(sum(map(_text_tokens, texts)))
 
 
@@ -33,9 +32,9 @@ def _text_tokens(text: str) -> float:
     return len(data) / CHARACTERS_PER_TOKEN + extra
 
 
-def least_tokens(dialect: Dialect, request: Request) -> int:
+def least_tokens(request: Request) -> int:
     """Counts only what every template shows, so it errs low."""
-    characters = sum(len(text) for message in dialect.read_history(request.body) for text in _texts(message))
+    characters = sum(len(text) for message in request.messages for text in _texts(message))
     for tool in request.callable_tools:
         characters += len(tool.name) + len(tool.description) + 16 * len(properties(tool.schema))
     return characters // CHARACTERS_PER_TOKEN + 1

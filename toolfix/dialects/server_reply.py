@@ -1,4 +1,4 @@
-"""The bytes of one answer from Ollama, cut into records."""
+"""The bytes of one answer from the server, cut into records."""
 
 from contextlib import suppress
 
@@ -9,7 +9,7 @@ from toolfix.dialects.framing import Framer
 from toolfix.dialects.neutral import Record
 
 
-class OllamaReply:
+class ServerReply:
     def __init__(self, dialect: Dialect, status: int, *, stream: bool) -> None:
         self.status = status
         self.is_stream = stream and status == 200

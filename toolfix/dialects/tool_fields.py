@@ -26,7 +26,6 @@ def read_request(body: Json, *, stream: bool = False, **others: Any) -> Request:
     except ValueError as error:  # Ollama ignores the field, so no error of its own would follow
         raise BadRequest(f"tool_choice cannot be read: {error}") from None
     return Request(
-        body=body,
         model=typed(body, "model", ""),
         stream=typed(body, "stream", stream),
         tools=tools,

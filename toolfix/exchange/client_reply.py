@@ -7,8 +7,8 @@ from toolfix.core.wire_json import dump
 from toolfix.dialects.dialect import Dialect, WholeWriter
 from toolfix.dialects.neutral import Ending, Part, Record, Request
 from toolfix.exchange.events import Action, Head, Send, SendHead
-from toolfix.exchange.text_start import TextStart
 from toolfix.record.report import Report
+from toolfix.reply.stage import TextStart
 
 JSON_TYPE = "application/json; charset=utf-8"
 

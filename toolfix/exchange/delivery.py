@@ -2,66 +2,67 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
-from toolfix.core.fault import Fault
 from toolfix.core.notice import Notice
-from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import Ending, Part, Usage
 from toolfix.exchange.attempt import Attempt
 from toolfix.exchange.client_reply import ClientReply
 from toolfix.exchange.events import Action
 from toolfix.record.report import Report
-
-
-@dataclass(frozen=True, slots=True)
-class Finished:
-    attempt: Attempt
-    status: int | None  # None if Ollama never answered
-    error: str | None = None
-    error_body: bytes = b""
+from toolfix.reply.gate import within_choice
+from toolfix.request.plan import Plan
+from toolfix.retry.questions import Question
+from toolfix.retry.result import Result
 
 
 class Delivery:
-    def __init__(self, dialect: Dialect, client: ClientReply, report: Report) -> None:
-        self._earlier: list[Finished] = []  # the attempts that got a second try
-        self._dialect = dialect
+    def __init__(self, plan: Plan, client: ClientReply, report: Report) -> None:
+        self._earlier: list[tuple[Attempt, Result]] = []  # the attempts that got a second try
+        self._plan = plan
         self._client = client
         self._report = report
 
-    def set_aside(self, finished: Finished) -> Iterator[Action]:
+    def set_aside(self, attempt: Attempt, result: Result) -> Iterator[Action]:
         """Keeps an attempt while a second try is made."""
         if not self._earlier:
-            yield from self._client.write(finished.attempt.last_prose())
-        self._earlier.append(finished)
+            yield from self._client.write(attempt.unsent())
+        self._earlier.append((attempt, result))
 
-    def second_try(self, attempt: Attempt, fault: Fault) -> Iterator[Action]:
-        first, rest = self._earlier[0].attempt, attempt.rest()
-        yield from self._client.write(first.held_prose(rest.calls))
-        attempt.ending.usage = _usage([*(each.attempt for each in self._earlier), attempt])
-        self._report.tell(Notice("helped", "the second try helped"))
-        rest = first.in_its_list(self._client.unsent(rest))
-        if attempt.draft.streams_anyway:
-            attempt.ending.records = first.ending.records if self.is_own_form(first) else []
-        if fault.takes_only_calls:
-            rest = Part(thinking=rest.thinking, calls=rest.calls)
-        yield from self._close(attempt, rest)
-
-    def first_attempt(self, last: Finished) -> Iterator[Action]:
-        """Gives the client the first attempt as it was, whatever came after it."""
-        first = self._earlier[0] if self._earlier else last
-        if not first.error:
-            return self._close(first.attempt, first.attempt.rest())
-        self._report.client_got_error(first.error)
-        if first.status is None:
-            self._report.tell(Notice("failed", first.error))
-            return self._client.refuse(first.error, None)
+    def first_attempt(self, attempt: Attempt, result: Result) -> Iterator[Action]:
+        """Gives the client the first attempt as it was. The arguments are of the last one."""
+        first, result = self._earlier[0] if self._earlier else (attempt, result)
+        if not (failure := result.failure):
+            return self._close(first.rest(), self._ending_of(first), result)
+        self._report.client_got_error(failure.message)
+        if failure.status is None:
+            self._report.tell(Notice("failed", failure.message))
+            return self._client.refuse(failure.message, None)
         # Ollama's own words can quote the model, so they stay out of the log.
-        if first.status == 200:
+        if failure.status == 200:
             self._report.tell(Notice("failed", "the reply broke off"))
-            return self._client.fail(first.attempt.rest(), first.error)
-        self._report.tell(Notice("failed", f"Ollama answered {first.status}"))
-        return self._client.refuse(first.error, first.error_body if self.is_own_form(first.attempt) else None)
+            return self._client.fail(first.rest(), failure.message)
+        self._report.tell(Notice("failed", f"Ollama answered {failure.status}"))
+        return self._client.refuse(failure.message, failure.body if self.is_clients_api(first) else None)
+
+    def second_try(self, attempt: Attempt, result: Result, question: Question) -> Iterator[Action]:
+        """Gives the client what the first attempt held beside its failed calls, and then the second try."""
+        first, part = self._earlier[0][0], question.delivered(attempt.rest())
+        scanner = first.pipeline.findings.scanner
+        # In a reply that broke off, all held text may be the call.
+        if first.has_closing_reason or scanner.broken or scanner.doubt:
+            yield from self._client.write(Part(scanner.text_beside(part.calls)))
+        self._report.tell(Notice("helped", "the second try helped"))
+        part = self._client.unsent(part)
+        if scanner.replacement.earlier or scanner.replacement.later:
+            # The clear calls that shared a list with the unclear one.
+            calls = (*scanner.replacement.earlier, *part.calls, *scanner.replacement.later)
+            part = Part.joined([replace(part, calls=()), within_choice(calls, self._plan.request.choice)])
+        # A streamed second try of a whole reply has no record that the client could take.
+        is_alike = attempt.draft.is_streamed == self._plan.request.stream
+        records = self._ending_of(attempt if is_alike else first).records
+        usage = _usage([*(earlier for earlier, _ in self._earlier), attempt])
+        yield from self._close(part, Ending(attempt.ending.reason, usage, records), result)
 
     def overflow(self, message: str) -> Iterator[Action]:
         self._report.client_got_error(message)
@@ -70,18 +71,18 @@ class Delivery:
     def interrupt(self, message: str, being_read: Attempt | None) -> Iterator[Action]:
         """Releases what is held of the first attempt, and ends with an error."""
         self._report.client_got_error(message)
-        first = self._earlier[0].attempt if self._earlier else being_read
+        first = self._earlier[0][0] if self._earlier else being_read
         return self._client.fail(first.rest(), message) if first else self._client.refuse(message, None)
 
-    def is_own_form(self, attempt: Attempt) -> bool:
-        return attempt.draft.dialect is self._dialect
+    def is_clients_api(self, attempt: Attempt) -> bool:
+        return attempt.draft.dialect is self._plan.dialect
 
-    def _close(self, attempt: Attempt, part: Part) -> Iterator[Action]:
-        ending = attempt.ending
-        self._report.tell(*attempt.trimmed)
-        return self._client.close(
-            part, ending if self.is_own_form(attempt) else Ending(ending.reason, ending.usage)
-        )
+    def _ending_of(self, attempt: Attempt) -> Ending:
+        return attempt.ending if self.is_clients_api(attempt) else replace(attempt.ending, records=[])
+
+    def _close(self, part: Part, ending: Ending, result: Result) -> Iterator[Action]:
+        self._report.tell(*result.reply.trimmed)
+        return self._client.close(part, ending)
 
 
 def _usage(attempts: list[Attempt]) -> Usage:

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from toolfix.core.context_facts import Loaded
-from toolfix.core.fault import Fault, Question
 from toolfix.core.notice import Notice
 from toolfix.dialects.framing import RECORD_LIMIT
 from toolfix.dialects.neutral import Part, Record
-from toolfix.dialects.server_reply import OllamaReply
+from toolfix.dialects.server_reply import ServerReply
 from toolfix.exchange.attempt import Attempt
 from toolfix.exchange.client_reply import ClientReply
-from toolfix.exchange.delivery import Delivery, Finished
+from toolfix.exchange.delivery import Delivery
 from toolfix.exchange.events import (
     NEXT,
     Action,
@@ -32,11 +31,13 @@ from toolfix.exchange.memory import ModelMemory
 from toolfix.record.report import Report
 from toolfix.request.context.cut_prompts import cut_prompt_warning
 from toolfix.request.plan import Plan
-from toolfix.retry.faults import is_parser_error
+from toolfix.retry.questions import DID_NOT_HELP, Question
 from toolfix.retry.refusals import Refuse, Resend
-from toolfix.retry.verdict import Deliver, Fail, SecondTry, verdict
+from toolfix.retry.result import Failure, Result, is_parser_error
+from toolfix.retry.verdict import DeliverFirst, DeliverSecond, SecondTry, verdict
 
 STOPPING = "toolfix is stopping"
+UNFINISHED = "Ollama stopped before the end of its reply"
 UNREADABLE = "toolfix could not read Ollama's reply; its log says why"
 
 type Actions = Iterator[Action]
@@ -49,12 +50,12 @@ class Exchange:
         self._memory = memory
         self._report = report
         self._client = ClientReply(plan.dialect, plan.request, plan.settings.hold_limit, report)
-        self._delivery = Delivery(plan.dialect, self._client, report)
+        self._delivery = Delivery(plan, self._client, report)
+        self._asked: list[Question] = []  # one for each second try
         # These are replaced with every turn.
         self._attempt: Attempt
-        self._reply: OllamaReply
+        self._reply: ServerReply
         self._loaded: Loaded | None = None
-        self._has_begun = False
 
     @property
     def phase(self) -> Phase:
@@ -75,7 +76,7 @@ class Exchange:
             case Phase.WAITING, Head():
                 return self._on_head(event)
             case Phase.WAITING, End():
-                return self._conclude(event.broken, status=None)
+                return self._conclude(Failure(event.broken or UNFINISHED, status=None))
             case Phase.READING | Phase.REFUSED, End():
                 return self._read(deque(), event)
             case Phase.PASSING, Data():
@@ -108,23 +109,23 @@ class Exchange:
     def _on_asked(self, event: Asked) -> None:
         draft = event.turn.draft
         self._enter(Phase.WAITING)
-        self._attempt = Attempt(self._plan, draft, self._report)
-        self._has_begun = False
+        minds_loops = all(question.minds_loops for question in self._asked)
+        self._attempt = Attempt(self._plan, draft, self._report, minds_loops=minds_loops)
         self._report.asked(self._plan, draft, event.turn.body, self._memory.note_asked(draft))
 
     def _on_head(self, head: Head) -> Actions:
         draft = self._attempt.draft
         is_reply = not (draft.sizing and draft.sizing.is_trial)
         self._enter(Phase.READING if is_reply and head.status == 200 else Phase.REFUSED)
-        self._reply = OllamaReply(draft.dialect, head.status, stream=is_reply and self._attempt.is_streamed)
+        self._reply = ServerReply(draft.dialect, head.status, stream=is_reply and draft.is_streamed)
         self._loaded = head.loaded
         self._memory.note_head(draft, head.loaded)
-        if is_reply and not self._plan.fault:
+        if is_reply and not self._asked:
             yield from self._client.base_on(head)
 
     def _note_token(self) -> None:
-        if not self._has_begun:
-            self._has_begun = True
+        if not self._attempt.has_begun:
+            self._attempt.has_begun = True
             self._report.tell(*self._memory.note_first_token(self._attempt.draft, self._loaded))
 
     def _read(self, frames: deque[bytes], end: End | None = None) -> Actions:
@@ -155,7 +156,7 @@ class Exchange:
             if not record:
                 yield from self._on_unreadable(frames[0])
             elif record.error:
-                yield from self._conclude(record.error)
+                yield from self._conclude(Failure(record.error))
             elif record.closing:
                 self._attempt.read(record)
                 yield from self._conclude() if record.last else ()
@@ -170,8 +171,10 @@ class Exchange:
         reply, rest = self._reply, self._reply.framer.rest()
         if self._phase is Phase.REFUSED:
             frames.append(rest)
-            error = None if reply.status == 200 else reply.error_message(rest)
-            yield from self._conclude(error, status=reply.status, body=rest)
+            is_trial = reply.status == 200
+            yield from self._conclude(
+                None if is_trial else Failure(reply.error_message(rest), reply.status, rest)
+            )
             return
         if last := reply.last_frame(rest, broken=bool(broken)):
             frames.append(last)
@@ -183,14 +186,12 @@ class Exchange:
             return
         is_clean = reply.is_stream and not broken and bool(last or not rest.strip())
         closed_early = is_clean and self._attempt.draft.dialect.hides_errors
-        yield from self._conclude(
-            broken or "Ollama stopped before the end of its reply", closed_early=closed_early
-        )
+        yield from self._conclude(Failure(broken or UNFINISHED, closed_early=closed_early))
 
     @property
     def _is_relayed(self) -> bool:
         """Whether Ollama's bytes would make sense to the client as they are."""
-        return not self._plan.fault and self._delivery.is_own_form(self._attempt)
+        return not self._asked and self._delivery.is_clients_api(self._attempt)
 
     def _is_not_ours_to_judge(self, unfinished: Record) -> bool:
         """An unfinished whole reply passes if it has no tools, or only shows the rendered prompt."""
@@ -199,27 +200,28 @@ class Exchange:
         return not self._plan.request.tools or "_debug_info" in unfinished.data
 
     def _pass_on(self, part: Part, record: Record | None = None) -> Actions:
-        if not self._plan.fault:
+        if not self._asked:
             yield from self._client.write(part, record if self._is_relayed else None)
         elif self._attempt.hold_back(part) > self._plan.settings.hold_limit:
-            yield from self._conclude("the second try passed toolfix_hold_limit")
-        elif self._attempt.is_plainly_no_call:
+            yield from self._conclude(Failure("the second try passed toolfix_hold_limit"))
+        elif self._asked[-1].is_hopeless(self._attempt.pipeline.findings):
             yield from self._conclude()
 
     def _on_unreadable(self, frame: bytes) -> Actions:
         if self._reply.is_stream and self._is_relayed:
-            yield from self._client.write(self._attempt.give_up())
+            yield from self._client.write(self._attempt.pipeline.stop_scanning())
             yield from self._client.send(frame)
         else:
-            yield from self._conclude(
-                f"Ollama sent something that is not JSON: {frame[:200].decode(errors='replace')}"
-            )
+            start = frame[:200].decode(errors="replace")
+            yield from self._conclude(Failure(f"Ollama sent something that is not JSON: {start}"))
 
     def _fail_open(self, unread: bytes) -> Actions:
         if not self._is_relayed:
-            self._report.tell(*_first_stands(self._plan.fault, UNREADABLE))
-            yield from self._delivery.first_attempt(Finished(self._attempt, 200, UNREADABLE))
-            yield from self._finish()
+            attempt = self._attempt
+            result = Result(
+                attempt.draft, attempt.pipeline.findings, attempt.ending, Failure(UNREADABLE), True
+            )
+            yield from self._deliver_first(result)
             return
         self._enter(Phase.PASSING)
         closing = b"".join(record.raw for record in self._attempt.ending.records if record.raw not in unread)
@@ -234,59 +236,48 @@ class Exchange:
         yield from self._delivery.interrupt(STOPPING, self._attempt if self._phase is Phase.READING else None)
         yield from self._finish()
 
-    def _conclude(
-        self,
-        error: str | None = None,
-        *,
-        status: int | None = 200,
-        body: bytes = b"",
-        closed_early: bool = False,
-    ) -> Actions:
-        if error and is_parser_error(error):
+    def _conclude(self, failure: Failure | None = None) -> Actions:
+        """The attempt has ended, and its verdict decides what follows."""
+        if failure and is_parser_error(failure.message):
             self._note_token()
         attempt, plan = self._attempt, replace(self._plan, context=self._memory.context)
-        result = replace(attempt.finish(error), status=status, closed_early=closed_early)
-        result = replace(result, error_body=body, has_begun=self._has_begun)
-        finished, outcome = Finished(attempt, status, error, body), verdict(result, plan)
+        result = attempt.finish(failure)
+        outcome = verdict(result, plan, self._asked)
         if not isinstance(outcome, Resend | Refuse):
-            self._learn(finished, outcome.fault)
+            self._learn(result, outcome.question)
         match outcome:
             case Resend():
                 self._report.tell(*self._memory.note_resend(outcome))
-                if not plan.fault:
+                if not self._asked:
                     self._client.forget_head()
                 yield from self._ask(outcome.plan)
             case Refuse(message, warning):
                 self._report.tell(self._memory.once(warning))
                 yield from self._delivery.overflow(message)
                 yield from self._finish()
-            case SecondTry(fault):
-                yield from self._delivery.set_aside(finished)
-                self._report.tell(Notice("retried", f"second try after: {fault.kind}", fault.kind))
-                yield from self._ask(replace(plan, faults=(*plan.faults, fault)))
-            case Deliver() if plan.fault:
-                yield from self._delivery.second_try(attempt, plan.faults[0])
+            case SecondTry(question):
+                yield from self._delivery.set_aside(attempt, result)
+                self._asked.append(question)
+                self._report.tell(Notice("retried", f"second try after: {question.reason}", question.reason))
+                yield from self._ask(replace(plan, question=question))
+            case DeliverSecond():
+                yield from self._delivery.second_try(attempt, result, self._asked[0])
                 yield from self._finish()
-            case Deliver() | Fail():
-                self._report.tell(*_first_stands(plan.fault, error))
-                yield from self._delivery.first_attempt(finished)
-                yield from self._finish()
+            case DeliverFirst():
+                yield from self._deliver_first(result)
 
-    def _learn(self, finished: Finished, fault: Fault | None) -> None:
-        self._report.attempt_judged(fault)
-        plan, usage = self._plan, finished.attempt.ending.usage
-        if finished.status is None and not plan.fault:
+    def _deliver_first(self, last: Result) -> Actions:
+        if self._asked:
+            self._report.tell(DID_NOT_HELP if last.failure else self._asked[-1].if_declined)
+        yield from self._delivery.first_attempt(self._attempt, last)
+        yield from self._finish()
+
+    def _learn(self, result: Result, fault: Question | None) -> None:
+        self._report.attempt_judged(fault.complaint if fault else "")
+        if self._asked:
+            return  # a second try says nothing about the size of the conversation
+        if result.status is None:
             self._memory.note_unreachable()
-        if not plan.fault and (fault or not finished.error):
-            self._memory.note_first_attempt(finished.attempt.draft, usage)
-            self._report.tell(*cut_prompt_warning(plan, usage.get("input", 0)))
-
-
-def _first_stands(asked_about: Fault | None, error: str | None) -> list[Notice]:
-    if not asked_about:
-        return []
-    if asked_about.question is Question.WHETHER and not error:
-        return [Notice("declined", "asked again, the model made no such call, so the first reply stands")]
-    if asked_about.question is Question.INSTEAD and not error:
-        return [Notice("declined", "asked again, the model found nothing else to do, so its call stands")]
-    return [Notice("failed", "the second try did not help, so the first reply stands")]
+        if fault or not result.failure:
+            self._memory.note_first_attempt(result.draft, result.ending.usage)
+            self._report.tell(*cut_prompt_warning(self._plan, result.ending.usage.get("input", 0)))

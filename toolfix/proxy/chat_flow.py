@@ -14,7 +14,7 @@ from toolfix.core.wire_json import dump
 from toolfix.dialects import dialect_of
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import BadRequest, Request
-from toolfix.proxy import bodies, log, marks, missing_history
+from toolfix.proxy import bodies, log, marks
 from toolfix.proxy.bodies import Hook, chained, in_thread_if_large
 from toolfix.proxy.driver import RelayDriver
 from toolfix.proxy.kept_flows import flows_are_kept
@@ -29,12 +29,15 @@ from toolfix.record.excerpt import Excerpt
 from toolfix.record.report import Report
 from toolfix.record.tally import tally_of
 from toolfix.record.untouched import UntouchedReply
-from toolfix.request.context.scope import comes_from_agent
 from toolfix.request.intake import read_body
 from toolfix.request.plan import Plan
 
 MAX_KEPT_REPLY = 256 * 1024
 SHORT_REQUEST = 1024  # bytes that fit any context
+_NOT_STORED = (
+    "Ollama stores no responses, so the model would not see the turns that `{}` stands for. "
+    "Send the whole history in `input` instead; many clients do that with `store: false`."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,14 +101,14 @@ class ChatFlow:
         self._request = request
         services.metrics.count_request(dialect.path, request)
         upstream = Upstream.of(flow, dialect.path, services.relay.session)
-        if request and (cause := await missing_history.refusal(services.models, upstream, dialect, request)):
-            self._answer(400, cause)
+        if request and await self._lacks_history(upstream, request):
+            self._answer(400, _NOT_STORED.format(request.stored_part))
         elif (
             request
-            and await self._has_work(upstream, request, len(body))
+            and self._has_work(upstream, request)
             and (spoken := await services.models.dialect_for(upstream, dialect, request))
         ):
-            plan = Plan(spoken, request, intake.body, self._settings.for_model(request.model))
+            plan = Plan(spoken, request, self._settings.for_model(request.model))
             self._driver = RelayDriver(flow, plan, upstream, services.models, self._report)
             self.point_back = services.relay.divert(flow, self._driver.serve)
         elif message := await probe(flow):
@@ -113,14 +116,22 @@ class ChatFlow:
         elif intake.body is not body:
             flow.request.content = intake.body
 
-    async def _has_work(self, upstream: Upstream, request: Request, size: int) -> bool:
-        if request.uses_tools or request.needs_mending:
-            return True
-        if self._services.models.has_raised_context(upstream, request.model):
-            return True
-        may_overflow = self._settings.for_model(request.model).context and size > SHORT_REQUEST
-        is_agents = partial(comes_from_agent, self._dialect, request)
-        return bool(may_overflow) and await in_thread_if_large(size, is_agents)
+    def _has_work(self, upstream: Upstream, request: Request) -> bool:
+        """Any other request goes straight to the server."""
+        may_overflow = self._settings.for_model(request.model).context and len(request.raw) > SHORT_REQUEST
+        return (
+            request.is_to_be_mended
+            or bool(may_overflow and request.comes_from_agent)
+            or self._services.models.has_raised_context(upstream, request.model)
+        )
+
+    async def _lacks_history(self, upstream: Upstream, request: Request) -> bool:
+        """Another server, or that of a cloud model, may have stored the turns, and answers for itself."""
+        models = self._services.models
+        spoken = request.stored_part and await models.dialect_for(upstream, self._dialect, request)
+        if not (spoken and spoken.server_is_ollama):
+            return False
+        return not (await models.look_up(upstream, request.model)).is_cloud
 
     def responseheaders(self, response: http.Response) -> None:
         keep = flows_are_kept() and self._keep

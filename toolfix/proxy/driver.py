@@ -9,7 +9,6 @@ import aiohttp
 from aiohttp import web
 from mitmproxy import http
 
-from toolfix.core.model import Model
 from toolfix.core.notice import Notice
 from toolfix.exchange.events import (
     Ask,
@@ -85,9 +84,7 @@ class RelayDriver:
         self.way.close()
 
     async def _run(self) -> None:
-        model = Model(obeys_format=self._plan.dialect.applies_format)
-        if self._plan.dialect.server_is_ollama:
-            model = await self._models.look_up(self._upstream, self._plan.request.model)
+        model = await self._models.for_request(self._upstream, self._plan.dialect, self._plan.request)
         if self._memory.context.own.loaded.context:
             self._memory.note_running(await self._models.loaded(self._upstream, self._plan.request.model))
         await self._tell(Start(model))
@@ -95,7 +92,7 @@ class RelayDriver:
             plan, self._next = self._next.plan, None
             if plan.model != model:
                 self._models.forget()  # Ollama has refused something that the description allowed
-            turn = await in_thread_if_large(len(plan.raw), partial(prepare, plan))
+            turn = await in_thread_if_large(len(plan.request.raw), partial(prepare, plan))
             await self._tell(Asked(turn))
             await self._tell(End(await self._ask(turn, plan)))
 
@@ -104,7 +101,7 @@ class RelayDriver:
         upstream, self._received = self._upstream, 0
         try:
             async with (
-                asyncio.timeout(plan.settings.retry_timeout if plan.fault else None) as self._deadline,
+                asyncio.timeout(plan.settings.retry_timeout if plan.question else None) as self._deadline,
                 upstream.post(turn.draft.dialect.path, turn.body) as reply,
             ):
                 await self._relay(reply, turn, plan)
@@ -125,7 +122,9 @@ class RelayDriver:
         watches_load = turn.draft.sizing and turn.draft.sizing.watches_load
         loaded = await self._models.loaded(self._upstream, plan.request.model) if watches_load else None
         await self._tell(Head(reply.status, end_to_end(reply.headers.items()), loaded))
-        goes_through_hook = self._exchange.phase is Phase.READING and plan.request.stream and not plan.fault
+        goes_through_hook = (
+            self._exchange.phase is Phase.READING and plan.request.stream and not plan.question
+        )
         async for chunk in _chunks(reply):
             self._received += len(chunk)
             await (self.way.forward(chunk) if goes_through_hook else self._tell(Data(chunk)))

@@ -1,6 +1,8 @@
 """What toolfix knows about Ollama's models: what Ollama says of them, and what their exchanges have shown."""
 
 import asyncio
+import re
+from dataclasses import replace
 
 import aiohttp
 from cachetools import TTLCache
@@ -9,7 +11,6 @@ from toolfix.core.context_facts import Loaded
 from toolfix.core.model import Model, full_name
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import Request
-from toolfix.dialects.other_servers import OTHER_SERVERS, has_one_reply
 from toolfix.exchange.memory import ModelMemory
 from toolfix.proxy.running import find_loaded
 from toolfix.proxy.servers import Servers
@@ -50,14 +51,24 @@ class Models:
 
     async def dialect_for(self, upstream: Upstream, dialect: Dialect, request: Request) -> Dialect | None:
         """The client's API as this server speaks it. None if toolfix could not follow the reply."""
-        if dialect.path not in OTHER_SERVERS:
+        if not dialect.on_other_server:
             return dialect
-        if (is_ollama := await self._servers.is_ollama(upstream)) is None:
-            # A gateway may let only some of Ollama's routes through.
-            is_ollama = await self.look_up(upstream, request.model) != Model()
-        if is_ollama:
+        version = await self._servers.ollama_version(upstream)
+        # A gateway may let only some of Ollama's routes through.
+        if version or (version is None and await self.look_up(upstream, request.model) != Model()):
             return dialect
-        return OTHER_SERVERS[dialect.path] if has_one_reply(request) else None
+        # Ollama ignores these fields, for several choices and for a reply that is fetched later.
+        has_one_reply = request.body.get("n", 1) == 1 and not request.body.get("background")
+        return dialect.on_other_server if has_one_reply else None
+
+    async def for_request(self, upstream: Upstream, dialect: Dialect, request: Request) -> Model:
+        if not dialect.server_is_ollama:
+            return Model(obeys_format=dialect.applies_format)
+        model = await self.look_up(upstream, request.model)
+        if not (request.has_format and model.parser):
+            return model
+        version = await self._servers.ollama_version(upstream) or ""
+        return replace(model, ollama_version=tuple(map(int, re.findall(r"\d{1,9}", version)[:3])))
 
     async def look_up(self, upstream: Upstream, name: str) -> Model:
         key = (upstream.base, name)

@@ -17,11 +17,11 @@ _NO_SUCH_ROUTE = (404, 405, 501)
 
 class Servers:
     def __init__(self) -> None:
-        self._asked: TTLCache[str, asyncio.Task[bool | None]] = TTLCache(MAX_SERVERS, FRESH_SECONDS)
-        self._last_known: TTLCache[str, bool] = TTLCache(MAX_SERVERS, LAST_KNOWN_SECONDS)
+        self._asked: TTLCache[str, asyncio.Task[str | None]] = TTLCache(MAX_SERVERS, FRESH_SECONDS)
+        self._last_known: TTLCache[str, str] = TTLCache(MAX_SERVERS, LAST_KNOWN_SECONDS)
 
-    async def is_ollama(self, upstream: Upstream) -> bool | None:
-        """None if the server has not given a clear answer yet."""
+    async def ollama_version(self, upstream: Upstream) -> str | None:
+        """Empty for another server, and None if the server has not given a clear answer yet."""
         if not (task := self._asked.get(upstream.base)):
             task = self._asked[upstream.base] = asyncio.create_task(self._ask(upstream))
         # Shielded: other requests may be waiting for the same answer when this client leaves.
@@ -29,16 +29,16 @@ class Servers:
             self._last_known[upstream.base] = answer
         return self._last_known.get(upstream.base)
 
-    async def _ask(self, upstream: Upstream) -> bool | None:
+    async def _ask(self, upstream: Upstream) -> str | None:
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
                 # LM Studio answers a route that it lacks with 200 and an error.
-                return "version" in await upstream.ask("/api/version", None)
+                return str((await upstream.ask("/api/version", None)).get("version") or "")
         except TimeoutError:
             return None  # remembered, so that not every request waits
         except (aiohttp.ClientError, OSError, ValueError) as error:
             if isinstance(error, Refused) and error.status in _NO_SUCH_ROUTE:
-                return False
+                return ""
         # It is down or wants a login, so the next request asks again.
         self._asked.pop(upstream.base, None)
         return None

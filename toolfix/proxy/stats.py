@@ -56,7 +56,7 @@ def _name(row: Json) -> str:
 
 def _breakdowns(row: Json) -> Iterator[str]:
     for title, key in _BREAKDOWNS.items():
-        if counts := row.get(key):  # the proxy that answered may be an older one
+        if counts := row[key]:
             kinds = ", ".join(f"{count} {kind}" for kind, count in counts.items())
             yield printable(f"{title} for {_name(row)}: {kinds}")
 

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from toolfix.core import envelope
-from toolfix.core.fault import Fault
 from toolfix.core.message import NATIVE, Call
 from toolfix.core.notice import Notice, NoticeKind
 from toolfix.dialects.neutral import Part
@@ -58,10 +57,10 @@ class Report:
     def attempt_ended(self, reason: str | None, notes: list[str]) -> None:
         self.attempts[-1].reason, self.attempts[-1].notes = reason, notes
 
-    def attempt_judged(self, fault: Fault | None) -> None:
+    def attempt_judged(self, complaint: str) -> None:
         self.attempts[-1].was_judged = True
-        if fault and fault.complaint:
-            self.attempts[-1].notes.append(fault.complaint)
+        if complaint:
+            self.attempts[-1].notes.append(complaint)
 
     def client_got(self, part: Part) -> None:
         self.sent.add(part)

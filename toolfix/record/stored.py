@@ -21,12 +21,13 @@ _IMAGE = re.compile(rb"((?:iVBOR|/9j/|R0lGOD|UklGR)[A-Za-z0-9+/]{20})([A-Za-z0-9
 
 
 def write(report: Report, dialect: Dialect, request: Request | None) -> Json:
+    last = request.messages[-1] if request and request.messages else None
     return {
         "version": VERSION,
         "route": dialect.path,
         "model": shortened(request.model) if request else "",
         "tools": shortened(", ".join(tool.name for tool in request.tools)) if request else "",
-        "last_message": shortened(_last_message(dialect, request)) if request else "",
+        "last_message": shortened(f"{last.role}: {last.text}") if last else "",
         "attempts": list(map(_attempt, report.attempts[:MAX_ATTEMPTS])),
         "notes": list(map(shortened, _notes(report))),
         "sent": report.sent.stored(),
@@ -58,14 +59,6 @@ def _notes(report: Report) -> list[str]:
     if not judged:
         return []
     return judged[-1 if any(notice.kind == "helped" for notice in report.notices) else 0].notes
-
-
-def _last_message(dialect: Dialect, request: Request) -> str:
-    try:
-        last = dialect.read_history(request.body)[-1]
-    except (ValueError, IndexError):
-        return ""
-    return f"{last.role}: {last.text}"
 
 
 def migrated(record: Json) -> Json | None:

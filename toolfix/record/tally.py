@@ -74,14 +74,18 @@ def tally_of(report: Report, *, status: int | None, started_at: float, ended_at:
         failures=int(bool(has_failed)),
     )
     # All but the last of these were refused before anything was generated.
-    firsts = [attempt for attempt in report.attempts if not attempt.plan.fault]
+    firsts = [attempt for attempt in report.attempts if not attempt.plan.question]
     if not firsts:
         return tally
     first, later = firsts[-1], report.attempts[len(firsts) :]
     tally.seconds_added = first.asked_at - started_at + (ended_at - later[0].asked_at if later else 0)
     if told["raised"]:
         tally.context_raised_to = max(map(_raised_to, report.attempts))
-    fault = later[0].plan.faults[0].kind if told["helped"] else None
+    fault = (
+        next(notice.label for notice in report.notices if notice.kind == "retried")
+        if told["helped"]
+        else None
+    )
     for kind, count in report.valid_calls.items():
         _count(tally, _Origin(kind, first.plan.model.lacks_tools, not _steers(first.draft), fault), count)
     return tally

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from toolfix.core.notice import Notice
 from toolfix.dialects.dialect import Dialect
-from toolfix.dialects.server_reply import OllamaReply
+from toolfix.dialects.server_reply import ServerReply
 from toolfix.record.report import Report
 
 _UNKNOWN_SHAPE = (ValueError, TypeError, AttributeError, LookupError)
@@ -12,7 +12,7 @@ _UNKNOWN_SHAPE = (ValueError, TypeError, AttributeError, LookupError)
 
 class UntouchedReply:
     def __init__(self, dialect: Dialect, status: int, report: Report, *, stream: bool) -> None:
-        self._reply = OllamaReply(dialect, status, stream=stream)
+        self._reply = ServerReply(dialect, status, stream=stream)
         self._report = report
         self._error: str | None = "Ollama stopped before the end of its reply"
 

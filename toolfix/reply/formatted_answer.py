@@ -1,8 +1,12 @@
-"""Unwraps an answer in the client's own format while it is being written."""
+"""The stage that unwraps an answer in the client's own format while it is being written."""
+
+from dataclasses import replace
 
 import regex
 
 from toolfix.core.envelope import ACTION, ANSWER, VALUE
+from toolfix.dialects.neutral import Part
+from toolfix.reply.stage import Findings, HowItEnded, Stage
 
 _GAP = r"\s{0,64}"
 _OPENING = regex.compile(
@@ -11,26 +15,28 @@ _OPENING = regex.compile(
 _CLOSING = regex.compile(rf"(?r){_GAP}(?:\}}{_GAP})?\Z")
 
 
-class FormattedAnswer:
-    def __init__(self) -> None:
-        self.is_answer: bool | None = None  # None until the reply's opening has shown it
+class FormattedAnswer(Stage):
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self._is_decided = False  # until the reply's opening has shown whether it is an answer
         self._held = ""
 
-    def feed(self, text: str) -> str:
-        """Returns what can be passed on. Any other reply comes back as it was written."""
-        text, self._held = self._held + text, ""
-        if self.is_answer is None:
+    def feed(self, part: Part) -> Part:
+        """Any other reply passes as it was written."""
+        text, self._held = self._held + part.text, ""
+        if not self._is_decided:
             opening = _OPENING.match(text, partial=True)
-            if opening and opening.partial:
+            if opening and opening.partial and not part.calls:
                 self._held = text
-                return ""
-            self.is_answer = bool(opening)
-            text = text[opening.end() :] if opening else text
+                return replace(part, text="")
+            self._is_decided = True
+            if opening and not opening.partial:
+                text, self._findings.is_clients_data = text[opening.end() :], True
         # Until more follows, the last brace may be the envelope's.
-        if self.is_answer and (closing := _CLOSING.match(text)):
+        if self._findings.is_clients_data and (closing := _CLOSING.match(text)):
             text, self._held = text[: closing.start()], closing[0]
-        return text
+        return replace(part, text=text)
 
-    def finish(self, *, is_whole: bool) -> str:
-        held, self._held = self._held, ""
-        return "" if self.is_answer and is_whole else held
+    def finish(self, end: HowItEnded) -> Part:
+        is_whole = not end.broke_off and end.reason != "length"
+        return Part("" if self._findings.is_clients_data and is_whole else self._held)

@@ -1,60 +1,64 @@
-"""Decides which of a reply's calls reach the client, and when."""
+"""The last stage: it decides which of a reply's calls reach the client, and when."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from toolfix.arguments.toolset import Toolset
 from toolfix.core.message import Call
-from toolfix.dialects.neutral import Part, Request
-from toolfix.literals.failures import UnknownTool
+from toolfix.core.tool import ToolChoice
+from toolfix.dialects.neutral import Part
+from toolfix.reply.stage import Findings, HowItEnded, Stage
 
 MAX_WAITING = 64
 
 
-class CallGate:
-    def __init__(self, request: Request, tools: Toolset, looping: tuple[Call, ...]) -> None:
-        self._request = request
-        self._tools = tools
+class CallGate(Stage):
+    """Calls wait as long as a second try could replace them: while all are invalid, or all part of a loop."""
+
+    def __init__(self, findings: Findings, choice: ToolChoice, looping: Sequence[Call]) -> None:
+        self._findings = findings
+        self._choice = choice
         self._looping = looping
-        self.waiting: list[Call] = []  # all invalid, or all part of a loop: a second try may replace them
-        self.passed: list[Call] = []  # once there is one, there will be no second try
+        self._has_passed = False
         self._any_ruled_out = False
 
-    def check_native(self, call: Call) -> Call:
-        if call.error:
-            return call
-        try:
-            return self._tools.mend(call)
-        except UnknownTool as unknown:
-            is_other_tool = call.name in self._request.other_tools and self._request.choice.allows(call.name)
-            return call if is_other_tool else replace(call, error=str(unknown))
+    def feed(self, part: Part) -> Part:
+        if not part.calls:
+            return part
+        waiting = self._findings.waiting_calls
+        waiting += part.calls
+        is_loop = all(not call.error and call in self._looping for call in waiting)
+        if (
+            not self._has_passed
+            and len(waiting) <= MAX_WAITING
+            and (is_loop or all(call.error for call in waiting))
+        ):
+            return replace(part, calls=())
+        opened = self._opened()
+        waiting.clear()
+        self._findings.valid_calls += opened.calls
+        return replace(part, text=part.text + opened.text, calls=opened.calls)
 
-    def admit(self, calls: tuple[Call, ...]) -> Part:
-        self.waiting += calls
-        may_wait = not self.passed and len(self.waiting) <= MAX_WAITING
-        return (
-            Part()
-            if may_wait and (self.is_looping or all(call.error for call in self.waiting))
-            else self.open()
-        )
+    def finish(self, end: HowItEnded) -> Part:
+        """The calls that still wait go to the client only if this reply stands."""
+        if self._choice.mode == "none":
+            self._findings.notes.append("tool_choice is none, so no text becomes a call")
+        elif self._any_ruled_out:
+            self._findings.notes.append("tool_choice rules a call out, so it is shown as text")
+        return self._opened()
 
-    @property
-    def is_looping(self) -> bool:
-        return bool(self.waiting) and all(not call.error and call in self._looping for call in self.waiting)
+    def _opened(self) -> Part:
+        opened = within_choice(self._findings.waiting_calls, self._choice, after_a_call=self._has_passed)
+        self._has_passed |= bool(opened.calls)
+        self._any_ruled_out |= bool(opened.text)
+        return opened
 
-    def open(self) -> Part:
-        """Lets the waiting calls through. One that `tool_choice` rules out is shown as text, not lost."""
-        calls, self.waiting = self.waiting, []
-        allowed = [call for call in calls if self._request.choice.allows(call.name)]
-        if not self._request.choice.parallel:
-            allowed = [] if self.passed else sorted(allowed, key=lambda call: call.error is not None)[:1]
-        self.passed += allowed
-        self._any_ruled_out |= len(allowed) < len(calls)
-        passing = set(map(id, allowed))
-        return Part(
-            "".join(f"\n{call.as_text()}" for call in calls if id(call) not in passing), "", tuple(allowed)
-        )
 
-    def notes(self) -> list[str]:
-        if self._request.choice.mode == "none":
-            return ["tool_choice is none, so no text becomes a call"]
-        return ["tool_choice rules a call out, so it is shown as text"] if self._any_ruled_out else []
+def within_choice(calls: Sequence[Call], choice: ToolChoice, *, after_a_call: bool = False) -> Part:
+    """A call that `tool_choice` rules out is shown as text, so that it neither runs nor is lost."""
+    allowed = [call for call in calls if choice.allows(call.name)]
+    if not choice.parallel:
+        allowed = [] if after_a_call else sorted(allowed, key=lambda call: call.error is not None)[:1]
+    passing = set(map(id, allowed))
+    return Part(
+        "".join(f"\n{call.as_text()}" for call in calls if id(call) not in passing), "", tuple(allowed)
+    )

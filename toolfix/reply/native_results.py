@@ -1,4 +1,7 @@
-"""Holds a result that the model made up after native calls. After calls in text, the scanner does."""
+"""The stage that drops a result which the model made up after native calls.
+
+After calls in the text, the scanner does that.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +11,9 @@ import regex
 from toolfix.dialects.neutral import Part
 from toolfix.literals.cursor import GAP
 from toolfix.recover.syntax.markers import DRAFT_END, MADE_UP, MADE_UP_TAG, REASONING
+from toolfix.reply.stage import Findings, HowItEnded, Stage, trimmed
+
+MADE_UP_RESULT = trimmed("made-up result", "a result that the model wrote itself, and what followed it")
 
 _CODE = r"(?P<code>```|~~~)"
 _NEXT = regex.compile(rf"(?<=\n){GAP}(?:{MADE_UP.pattern}|{_CODE})")
@@ -15,8 +21,9 @@ _NEXT = regex.compile(rf"(?<=\n){GAP}(?:{MADE_UP.pattern}|{_CODE})")
 _BESIDE = regex.compile(rf"(?m)^[ \t]{{0,64}}(?!<[a-z]+>)(?:{MADE_UP_TAG.pattern}|{_CODE})")
 
 
-class MadeUpResult:
-    def __init__(self, real_results: Sequence[str], hold_limit: int) -> None:
+class MadeUpResult(Stage):
+    def __init__(self, findings: Findings, real_results: Sequence[str], hold_limit: int) -> None:
+        self._findings = findings
         self._real_results = real_results
         self._room = hold_limit
         self._is_watching = True
@@ -25,7 +32,6 @@ class MadeUpResult:
         self._held: list[Part] = []
 
     def feed(self, part: Part) -> Part:
-        """Returns what can be passed on now."""
         if self._held:
             return self._hold(part)
         if not self._is_watching or not (part.calls or self._before):
@@ -42,14 +48,16 @@ class MadeUpResult:
             self._undecided = text[start:]
         return replace(part, text=text[:start])
 
-    @property
-    def ends_reply(self) -> bool:
-        """False if a closing tag shows that the marker was part of reasoning."""
+    def finish(self, end: HowItEnded) -> Part:
         text = Part.joined(self._held).text
         closer = DRAFT_END.search(text)
-        return bool(text) and not (closer and not REASONING.pattern.search(text, 0, closer.start()))
+        was_reasoning = closer and not REASONING.pattern.search(text, 0, closer.start())
+        if end.broke_off or was_reasoning or not text:
+            return self._release()
+        self._findings.trimmed.append(MADE_UP_RESULT)
+        return Part()
 
-    def release(self) -> Part:
+    def _release(self) -> Part:
         held = Part.joined([Part(self._undecided), *self._held])
         self._undecided, self._held, self._is_watching = "", [], False
         return held
@@ -57,7 +65,7 @@ class MadeUpResult:
     def _hold(self, part: Part) -> Part:
         self._held.append(part)
         self._room -= len(part.text) + len(part.thinking) + sum(len(call.as_text()) for call in part.calls)
-        return self.release() if self._room < 0 else Part()
+        return self._release() if self._room < 0 else Part()
 
     def _after_calls(self, text: str) -> tuple[int, bool]:
         found = _NEXT.search(self._before + text, 1, partial=True)

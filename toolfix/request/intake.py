@@ -1,11 +1,12 @@
-"""Reads a chat request's body."""
+"""Reads and mends a chat request's body, once. Every later step takes the result."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from toolfix.core.message import Message
 from toolfix.core.wire_json import Json, dump, fields, load_object
 from toolfix.dialects.dialect import Dialect
-from toolfix.dialects.mending.mend_all import mend, mend_tool, spell_out
+from toolfix.dialects.mending.editing import Notes, mended
 from toolfix.dialects.neutral import Request
 
 # No field of any API, so Ollama should not see it.
@@ -15,7 +16,7 @@ _PRIVATE_FIELD = "__header_schema"
 @dataclass(frozen=True, slots=True)
 class Intake:
     body: bytes  # the very bytes that came, unless a field was stripped
-    request: Request | None = None  # None if it cannot be read, and Ollama's own error will say why
+    request: Request | None = None  # None if it cannot be read, and the server's own error will say why
 
 
 def read_body(dialect: Dialect, body: bytes) -> Intake:
@@ -24,26 +25,28 @@ def read_body(dialect: Dialect, body: bytes) -> Intake:
         kept = {name: value for name, value in data.items() if name.lower() != _PRIVATE_FIELD}
         if len(kept) < len(data):
             body = dump(kept)
-        return Intake(body, _read_request(dialect, fields(kept)))
+        return Intake(body, _read_request(dialect, fields(kept), body))
     except ValueError:
         return Intake(body)
 
 
-def _read_request(dialect: Dialect, data: Json) -> Request:
-    request = _read_fields(dialect, data)
+def _read_request(dialect: Dialect, as_sent: Json, raw: bytes) -> Request:
+    notes, plain = Notes(), as_sent
+    with suppress(ValueError):  # tools that cannot be read as they are may be among those that are mended
+        plain = dialect.with_plain_tools(as_sent)
+    accepted = mended(plain, dialect.mends, notes)
+    body = mended(accepted, dialect.skipped_content, notes)
+    request = dialect.read_request(body, as_sent)
+    messages: tuple[Message, ...] = ()
+    with suppress(ValueError):  # the server may still make sense of them
+        messages = tuple(dialect.read_history(body))
     return replace(
         request,
-        # Calls are judged, constrained and described by what the client meant, whatever the server gets.
-        tools=list(map(mend_tool, request.tools)),
-        needs_mending=request.needs_mending or spell_out(dialect.path, data).body is not data,
+        raw=raw,
+        as_sent=as_sent,
+        plain=plain,
+        body=body,
+        mends=notes,
+        has_skipped_content=body is not accepted,
+        messages=messages,
     )
-
-
-def _read_fields(dialect: Dialect, data: Json) -> Request:
-    with suppress(ValueError):
-        return dialect.read_request(data)
-    plain = data
-    with suppress(ValueError):
-        plain = dialect.with_plain_tools(data)
-    # Tools that toolfix cannot read as they are may be among those that it mends for Ollama.
-    return replace(dialect.read_request(mend(dialect.path, plain).body), body=data)

@@ -1,9 +1,10 @@
 """What the steps know about a request, and the draft that they make of it."""
 
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import ClassVar, Protocol
 
 from toolfix.core.context_facts import Fitting, KnownContext, Sizing
-from toolfix.core.fault import Fault
 from toolfix.core.message import Message
 from toolfix.core.model import Model
 from toolfix.core.notice import Notice
@@ -14,21 +15,35 @@ from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import Request
 
 
+class ReplyForm(Enum):
+    """What a request asks the model to write."""
+
+    OWN = auto()  # whatever it would write without toolfix
+    ENVELOPE = auto()  # toolfix's envelope, around calls or an answer
+    WRAPPED_FORMAT = auto()  # the same, with the answer in the client's format
+
+
 @dataclass(frozen=True, slots=True)
 class Draft:
-    """A request to Ollama, while the steps that prepare it work on it."""
+    """A request to the server, while the steps that prepare it work on it."""
 
     dialect: Dialect
     body: Json
-    changes: tuple[str, ...] = ()  # what the steps have done, in words for a person
-    is_constrained: bool = False  # by a schema of toolfix's
-    asks_for_envelope: bool = False  # for an answer too, which then has to be unwrapped
-    wraps_format: bool = False  # an answer comes in the client's format, inside an envelope
-    streams_anyway: bool = False  # although the client asked for a whole reply
-    correction: str = ""  # what a second try tells the model
-    history: tuple[Message, ...] = ()  # the client's, if it offers tools
+    messages: tuple[Message, ...] = ()  # as the body has them now
+    reply_form: ReplyForm = ReplyForm.OWN
     sizing: Sizing | None = None
+    # These three are for the record.
+    changes: tuple[str, ...] = ()
+    correction: str = ""
     notices: tuple[Notice, ...] = ()
+
+    @property
+    def is_constrained(self) -> bool:
+        return self.reply_form is not ReplyForm.OWN
+
+    @property
+    def is_streamed(self) -> bool:
+        return bool(self.body.get("stream", self.dialect is CHAT))
 
     def changed(self, change: str, body: Json) -> "Draft":
         return replace(self, body=body, changes=(*self.changes, change))
@@ -50,21 +65,27 @@ class Draft:
         return self.via_chat().with_format(schema)
 
 
+class Asking(Protocol):
+    """As much of a second try's question as the steps need. The questions are in retry/questions.py."""
+
+    must_be_free: ClassVar[bool]  # of any constraint
+
+    def put(self, draft: Draft, request: Request) -> Draft: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """All that the steps need to know to write the next request to Ollama."""
+    """All that the steps need to know to write the next request to the server."""
 
-    dialect: Dialect  # the client's, like the request and its bytes
+    dialect: Dialect  # the client's
     request: Request
-    raw: bytes
     settings: Settings
     model: Model = field(default_factory=Model)
     context: KnownContext = field(default_factory=KnownContext)
     fitting: Fitting = field(default_factory=Fitting)
     was_refused: bool = False  # by another server than Ollama, so mending can do no harm
-    faults: tuple[Fault, ...] = ()  # one for each attempt so far
+    question: Asking | None = None  # if this is a second try
 
     @property
-    def fault(self) -> Fault | None:
-        """What the next request is to put right, if it is a second try."""
-        return self.faults[-1] if self.faults else None
+    def accepts_cut(self) -> bool:
+        return self.dialect.server_is_ollama and self.request.accepts_cut

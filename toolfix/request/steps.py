@@ -1,42 +1,69 @@
-"""The steps that turn a client's request into one for Ollama."""
+"""The steps that turn a client's request into one for the server."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from toolfix.core.notice import Notice
 from toolfix.core.wire_json import dump_request
 from toolfix.request.constrain.first_attempt import constrain
-from toolfix.request.constrain.second_try import correct
 from toolfix.request.context.sizing import size_context
-from toolfix.request.mend_steps import drop_thinking, mend_shapes, show_every_tool, show_skipped_content
 from toolfix.request.plan import Draft, Plan
 
 
-def _note_history(draft: Draft, plan: Plan) -> Draft:
-    with suppress(ValueError):
-        return replace(
-            draft, history=tuple(draft.dialect.read_history(draft.body) if plan.request.tools else ())
-        )
-    return draft
+def _use_mended_body(draft: Draft, plan: Plan) -> Draft:
+    """Intake has mended the request. This step decides whether the server gets that form."""
+    request, mends = plan.request, plan.request.mends
+    if not request.is_to_be_mended:
+        return draft
+    if request.plain is not request.as_sent:
+        draft = draft.changed("tools shown as plain functions", request.plain)
+    # Another server, or that of a cloud model, may take what Ollama refuses.
+    is_untouched_cloud = plan.model.is_cloud and not (draft.changes or request.has_skipped_content)
+    has_own_rules = is_untouched_cloud or not (plan.dialect.server_is_ollama or plan.was_refused)
+    if has_own_rules or request.body is request.plain:
+        return draft
+    detail = f"mended the request: {'; '.join(mends.phrases)}"
+    return draft.changed("mended", request.body).noted(
+        Notice("warning" if mends.any_lost else "mended", detail)
+    )
+
+
+def _put_question(draft: Draft, plan: Plan) -> Draft:
+    return plan.question.put(draft, plan.request) if plan.question else draft
+
+
+def _drop_thinking(draft: Draft, plan: Plan) -> Draft:
+    """Ollama refuses to ask a model to think that cannot."""
+    was_forgiven = plan.dialect.forgives_thinking  # on the client's own route
+    if (
+        not plan.model.lacks_thinking
+        or draft.dialect.forgives_thinking
+        or not (plan.request.tools or was_forgiven)
+    ):
+        return draft
+    if (body := draft.dialect.without_thinking(draft.body)) is draft.body:
+        return draft
+    draft = draft.changed("thinking dropped", body)
+    return (
+        draft
+        if was_forgiven
+        else draft.noted(Notice("mended", "mended the request: this model cannot think"))
+    )
 
 
 # Each step returns the draft that it was given unless it has a reason to change it.
 STEPS: tuple[Callable[[Draft, Plan], Draft], ...] = (
-    show_every_tool,
-    mend_shapes,
-    show_skipped_content,
-    _note_history,
+    _use_mended_body,
     constrain,
-    correct,
+    _put_question,
     size_context,
-    drop_thinking,
+    _drop_thinking,
 )
 
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    """One request to Ollama, ready to be sent."""
+    """One request to the server, ready to be sent."""
 
     draft: Draft
     body: bytes
@@ -44,13 +71,14 @@ class Turn:
 
 def prepare(plan: Plan) -> Turn:
     """It is pure, so that a large request can be prepared in a thread."""
-    draft = as_it_came = Draft(plan.dialect, plan.request.body)
+    request = plan.request
+    draft = as_it_came = Draft(plan.dialect, request.as_sent, request.messages)
     try:
         for step in STEPS:
             draft = step(draft, plan)
-        return Turn(draft, plan.raw if draft.body is as_it_came.body else dump_request(draft.body))
+        return Turn(draft, request.raw if draft.body is request.as_sent else dump_request(draft.body))
     except ValueError:
-        return Turn(as_it_came, plan.raw)  # its history cannot be read, and Ollama's own error will say why
+        return Turn(as_it_came, request.raw)  # it cannot be read, and the server's own error will say why
     except Exception as bug:
         notice = Notice("bug", "the request could not be rewritten, so it is sent as it came", bug=bug)
-        return Turn(Draft(plan.dialect, plan.request.body, notices=(notice,)), plan.raw)
+        return Turn(as_it_came.noted(notice), request.raw)

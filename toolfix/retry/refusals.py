@@ -2,16 +2,13 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from toolfix.core.context_facts import Fitting, Sizing
 from toolfix.core.notice import Notice
-from toolfix.dialects.mending.mend_all import mend
 from toolfix.request.context import learning
 from toolfix.request.context.limits import FREE_MEMORY, larger_size, own_size, why_no_larger
 from toolfix.request.context.overflow import Overflow, says_crashed, says_no_room, says_too_long
-from toolfix.request.context.scope import accepts_cut
 from toolfix.request.plan import Plan
 from toolfix.retry.result import Result
 
@@ -38,7 +35,7 @@ class Refuse:
 
 
 def _says(result: Result, ending: str) -> bool:
-    return result.status == 400 and (result.error or "").endswith(ending)
+    return result.status == 400 and result.error.endswith(ending)
 
 
 def _other_server_refused(result: Result, plan: Plan) -> bool:
@@ -47,7 +44,7 @@ def _other_server_refused(result: Result, plan: Plan) -> bool:
 
 def _no_tool_support(result: Result, plan: Plan) -> Resend | None:
     is_refused = _says(result, "does not support tools") or (
-        _other_server_refused(result, plan) and _NO_TOOLS.search(result.error or "")
+        _other_server_refused(result, plan) and _NO_TOOLS.search(result.error)
     )
     if is_refused and plan.settings.format != "off" and not plan.model.lacks_tools:
         return Resend(replace(plan, model=replace(plan.model, lacks_tools=True)))
@@ -56,12 +53,9 @@ def _no_tool_support(result: Result, plan: Plan) -> Resend | None:
 
 def _odd_shapes(result: Result, plan: Plan) -> Resend | None:
     """Another server may take what Ollama refuses, so it gets a mended request only after its own refusal."""
-    if plan.was_refused or not _other_server_refused(result, plan):
-        return None
-    with suppress(ValueError):
-        body = plan.dialect.with_plain_tools(plan.request.body)
-        if mend(plan.dialect.path, body).body is not body:
-            return Resend(replace(plan, was_refused=True))
+    has_mends = plan.request.body is not plan.request.plain
+    if has_mends and not plan.was_refused and _other_server_refused(result, plan):
+        return Resend(replace(plan, was_refused=True))
     return None
 
 
@@ -72,21 +66,22 @@ def _no_thinking(result: Result, plan: Plan) -> Resend | None:
 
 
 def _prompt_too_long(result: Result, plan: Plan) -> Resend | Refuse | None:
-    is_overflow = not result.has_begun and says_too_long(result.error or "")
-    if not (is_overflow and plan.settings.context) or plan.fitting.may_cut:
+    if not (failure := result.failure) or result.has_begun or not says_too_long(failure.message):
         return None
-    if sizing := result.sizing:
+    if not plan.settings.context or plan.fitting.may_cut:
+        return None
+    if sizing := result.draft.sizing:
         plan = replace(plan, context=learning.after_overflow(plan.context, sizing))
         if with_room := _with_more_room(sizing, plan):
             return Resend(with_room)
-    if plan.fault:
+    if plan.question:
         return None  # only the second try is too long, so the first reply stands
-    overflow = Overflow.stated_in(f"{result.error} {result.error_body.decode(errors='replace')}")
+    overflow = Overflow.stated_in(f"{failure.message} {failure.body.decode(errors='replace')}")
     if not overflow.size and sizing:
         overflow = Overflow(sizing.raised_to or own_size(plan))
     why = why_no_larger(overflow.size, plan)
     too_long = f"the prompt does not fit the {overflow.context}"
-    if not accepts_cut(plan):
+    if not plan.accepts_cut:
         return Refuse(overflow.message(why), Notice("context", f"{too_long}, so it is refused: {why}", why))
     if not (sizing and sizing.forbids_cut):
         return None
@@ -98,7 +93,7 @@ def _prompt_too_long(result: Result, plan: Plan) -> Resend | Refuse | None:
 
 def _with_more_room(refused: Sizing, plan: Plan) -> Plan | None:
     known, size = plan.context, refused.raised_to
-    if size and not (own_size(plan) or plan.fitting.needs or plan.fault):
+    if size and not (own_size(plan) or plan.fitting.needs or plan.question):
         # Without /api/ps a restart goes unseen, and Ollama's own size may be the larger one by now.
         return replace(plan, context=learning.starting_over(known))
     is_raised_already = (known.raised_to or 0) > (size or 0) and not plan.model.own_context
@@ -108,13 +103,13 @@ def _with_more_room(refused: Sizing, plan: Plan) -> Plan | None:
 
 def _trial_is_over(result: Result, plan: Plan) -> Resend | None:
     """Any other error than an overflow is for the client's own route to report."""
-    if result.sizing and result.sizing.is_trial and not says_too_long(result.error or ""):
-        return Resend(replace(plan, fitting=Fitting(passed_trial=result.sizing.estimate)))
+    if result.draft.sizing and result.draft.sizing.is_trial and not says_too_long(result.error):
+        return Resend(replace(plan, fitting=Fitting(passed_trial=result.draft.sizing.estimate)))
     return None
 
 
 def _context_too_large(result: Result, plan: Plan) -> Resend | None:
-    size, error = result.sizing and result.sizing.raised_to, result.error or ""
+    size, error = result.draft.sizing and result.draft.sizing.raised_to, result.error
     if not size or result.has_begun or result.status not in _CRASH_STATUSES:
         return None
     # At a size that has worked, a crash is more likely an accident.

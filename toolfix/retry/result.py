@@ -1,37 +1,53 @@
+"""The facts about a finished attempt that its verdict rests on."""
+
+import re
 from dataclasses import dataclass
 
-from toolfix.core.context_facts import Sizing
-from toolfix.core.doubt import Doubt
-from toolfix.core.message import Call
-from toolfix.literals.failures import NotACall
+from toolfix.dialects.neutral import Ending
+from toolfix.reply.stage import Findings
+from toolfix.request.plan import Draft
+
+# What Ollama's built-in parsers say of a bad call. Some pass on Go's JSON or XML error as it is.
+_PARSER_ERRORS = re.compile(
+    r"error parsing tool call|tool call parsing failed|failed to parse (?:JSON|XML|\w+ JSON|tool call)"
+    r"|empty (?:\w+ )?(?:function|tool call) name|XML syntax error|mismatched arg_key"
+    r"|incomplete \w+ tool call|parse \w+ call to|undeclared \w+ function|Glimmer recipient"
+    r"|(?:missing|malformed|unterminated) ATEM|invalid tool call arguments for|expected peg-\w+ format"
+    r"|llama-server chat error: .{0,200}(?:pars|tool call)"
+    r"|^(?:invalid character |(?:unexpected )?EOF$|unexpected end of JSON input|expected element type <"
+    r"|json: cannot unmarshal|tool '.{0,200}' not found|Failed to parse input at pos)",
+    re.IGNORECASE,
+)
+
+
+def is_parser_error(message: str) -> bool:
+    return bool(_PARSER_ERRORS.search(message))
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    message: str
+    status: int | None = 200  # None if the server never answered
+    body: bytes = b""
+    closed_early: bool = False  # the stream ended cleanly but unfinished, on a route that hides errors
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """The facts about a finished attempt that its verdict rests on."""
+    draft: Draft
+    reply: Findings
+    ending: Ending
+    failure: Failure | None
+    has_begun: bool  # the model gave a token
 
-    status: int | None = 200  # None if Ollama never answered
-    error: str | None = None
-    error_body: bytes = b""
-    has_begun: bool = False  # the model gave a token
-    closed_early: bool = False  # the stream ended cleanly but unfinished, on a route that hides errors
-    reason: str | None = "stop"
-    output_tokens: int | None = None
-    sizing: Sizing | None = None
-    written: str = ""  # the start of the model's text
-    prose: str = ""  # the text that the client would get
-    prose_beside_doubt: str = ""
-    has_thinking: bool = False
-    resembles_call: bool = False  # some of the text did, and stayed text
-    held: str = ""  # the part of the model's text that looked like a call, and what follows it
-    valid_calls: tuple[Call, ...] = ()
-    invalid_calls: tuple[Call, ...] = ()
-    looping_calls: tuple[Call, ...] = ()  # valid, but they keep giving the same result
-    broken: NotACall | None = None
-    doubt: Doubt | None = None
-    was_constrained: bool = False
-    fully_scanned: bool = True
+    @property
+    def error(self) -> str:
+        return self.failure.message if self.failure else ""
+
+    @property
+    def status(self) -> int | None:
+        return self.failure.status if self.failure else 200
 
     @property
     def ended_by_itself(self) -> bool:
-        return not self.error and self.reason in ("stop", None)
+        return not self.failure and self.ending.reason in ("stop", None)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from toolfix.arguments.keys import loose_key
-from toolfix.core.fault import Fault
+from toolfix.core.doubt import Readings
 from toolfix.core.message import Call
 from toolfix.core.wire_json import readable
 
@@ -12,16 +12,16 @@ _ESCAPE = re.compile(r"\\.")
 _ESCAPE_OR_SPACE = re.compile(r"\\+[nrt]?|\s")
 
 
-def keeps_its_values(call: Call, fault: Fault) -> bool:
+def keeps_its_values(call: Call, pinned: Readings, first: str) -> bool:
     """Small models change a value when they write it again, and the constraint is not always applied."""
-    for key, readings in fault.readings.items():
+    for key, readings in pinned.items():
         if key not in call.arguments or not _is_among(call.arguments[key], readings):
             return False
-    written, keys = _unescaped(fault.written), loose_key(fault.written)
+    written, keys = _unescaped(first), loose_key(first)
     return all(
         _unescaped(value) in written if isinstance(value, str) else loose_key(key) in keys
         for key, value in call.arguments.items()
-        if key not in fault.readings
+        if key not in pinned
     )
 
 
@@ -37,21 +37,22 @@ def _is_among(value: object, readings: tuple[object, ...]) -> bool:
     )
 
 
-def shares_a_value(call: Call, fault: Fault) -> bool:
+def shares_a_value(call: Call, first: str, *, was_shown: bool) -> bool:
     """A small model may pick the same tool by chance, but not the same value too."""
-    values = [_bare(value) for value in call.arguments.values() if isinstance(value, str)]
-    written = _bare(fault.unshown or fault.written)
+    values, written = _texts(call), _bare(first)
     # A model that has not seen the text again must hit a whole value.
-    found = (
-        _stands_alone(value, written) if fault.unshown else value in written for value in values if value
-    )
+    found = (value in written if was_shown else _stands_alone(value, written) for value in values if value)
     return not values or any(found)
 
 
-def has_no_new_value(call: Call, fault: Fault) -> bool:
+def has_no_new_value(call: Call, first: str) -> bool:
     """Whether it is the first attempt's call under another name."""
-    values = [_bare(value) for value in call.arguments.values() if isinstance(value, str)]
-    return any(values) and all(_stands_alone(value, _bare(fault.unshown)) for value in values)
+    values, written = _texts(call), _bare(first)
+    return any(values) and all(_stands_alone(value, written) for value in values)
+
+
+def _texts(call: Call) -> list[str]:
+    return [_bare(value) for value in call.arguments.values() if isinstance(value, str)]
 
 
 def _bare(text: str) -> str:

@@ -14,8 +14,7 @@ from tests.dialects.mending.examples import (
     REFUSED,
     RESPONSES,
 )
-from toolfix.dialects.mending.mend_all import mend
-from toolfix.dialects.mending.thinking_settings import without_thinking
+from tests.support.mending import mend, without_thinking
 
 
 @pytest.mark.parametrize("example", REFUSED, ids=str)

@@ -8,10 +8,10 @@ from tests.dialects.mending.damage import damaged_requests
 from tests.dialects.mending.examples import ASK, LEFT_OUT, PNG, assistant, call, image, result, text, user
 from tests.support.cases import OSLO, call_envelope
 from tests.support.client import ask, request_for
+from tests.support.mending import spell_out
 from tests.support.offline import run
 from tests.support.wire import MESSAGES, RESPONSES
 from toolfix.core.model import Model
-from toolfix.dialects.mending.mend_all import spell_out
 from toolfix.dialects.messages.messages_as_chat import as_chat
 
 WORDS = "High at noon"

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 from toolfix.cli.check.probes import Probe, Turn
 from toolfix.core.wire_json import Json, readable
-from toolfix.dialects.chat.chat_api import read_calls
-from toolfix.dialects.common import error_text
+from toolfix.dialects.common import error_text, read_calls
 from toolfix.recover.scanner import recover_calls
 
 ERROR = "error"

@@ -7,7 +7,6 @@ from pathlib import Path
 from toolfix.cli.errors import UserError
 from toolfix.core.tool import Tool, function_tools
 from toolfix.core.wire_json import fields
-from toolfix.dialects.mending.mend_all import mend_tool
 
 
 def read_bytes(name: str) -> bytes:
@@ -33,7 +32,7 @@ def read_tools(name: str) -> list[Tool]:
             named = fields(listed)
             is_one = "function" in named or isinstance(named.get("name"), str)
             listed = named.get("tools") or ([listed] if is_one else listed.values())
-        tools = list(map(mend_tool, function_tools(listed)))
+        tools = function_tools(listed)
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise UserError(f"{name} is not a JSON list of tools: {error}") from None
     if not tools:

@@ -37,12 +37,10 @@ def dry_run(flow: http.HTTPFlow) -> Json | None:
     if not (intake.request and intake.request.tools):
         return None
     report = Report()
-    exchange = Exchange(
-        Plan(dialect, intake.request, intake.body, Settings(format="off")), ModelMemory(), report
-    )
+    exchange = Exchange(Plan(dialect, intake.request, Settings(format="off")), ModelMemory(), report)
     for event in (
         Start(Model()),
-        Asked(Turn(Draft(dialect, intake.request.body), intake.body)),
+        Asked(Turn(Draft(dialect, intake.request.as_sent), intake.body)),
         Head(flow.response.status_code),
         Data(flow.response.get_content(strict=False) or b""),
         End(),

@@ -6,7 +6,7 @@ from toolfix.core.doubt import Doubt, DoubtKind
 from toolfix.core.message import Call
 from toolfix.core.printable import printable
 from toolfix.core.settings import RecoverMode, Settings
-from toolfix.core.tool import Tool, ToolChoice
+from toolfix.core.tool import Tool
 from toolfix.dialects.chat.chat_api import CHAT
 from toolfix.dialects.neutral import Part, Record, Request
 from toolfix.exchange.attempt import Attempt
@@ -15,21 +15,19 @@ from toolfix.request.plan import Draft, Plan
 
 
 def explain_text(text: str, tools: list[Tool], reason: str | None, mode: RecoverMode) -> str:
-    request = Request(
-        {}, "", stream=False, tools=tools, other_tools=(), choice=ToolChoice(), has_format=False
-    )
-    plan, draft, report = Plan(CHAT, request, b"", Settings(recover=mode)), Draft(CHAT, {}), Report()
+    plan, draft, report = Plan(CHAT, Request(tools=tools), Settings(recover=mode)), Draft(CHAT, {}), Report()
     report.asked(plan, draft, b"", [])
     attempt = Attempt(plan, draft, report)
     attempt.read(Record(b"", {}, Part(text), closing=True, last=True, reason=reason))
-    doubt, sent, notes = attempt.finish(None).doubt, attempt.rest(), report.attempts[0].notes
+    reply = attempt.finish().reply
+    doubt, sent, notes = reply.scanner.doubt, attempt.rest(), reply.notes
     if bug := next((notice.bug for notice in report.notices if notice.bug), None):
         raise bug  # the proxy would fail open, but a bug report needs the traceback
 
     lines = [line for call in sent.calls for line in _about_call(call)]
     if not (lines or notes):
         lines.append("No call: nothing in the text looks like one.")
-    lines += [f"Trimmed, {notice.detail}." for notice in attempt.trimmed]
+    lines += [f"Trimmed, {notice.detail}." for notice in reply.trimmed]
     lines += [_about_doubt(doubt)] if doubt else []
     lines += [f"Stays text: {note}." for note in notes if not (doubt and note == doubt.rule)]
     if prose := sent.text.strip():

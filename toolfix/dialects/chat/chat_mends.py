@@ -1,9 +1,10 @@
-"""Content on /api/chat, which takes one string and a list of base64 images."""
+"""What is mended on /api/chat, whose content is one string and a list of base64 images."""
 
+from functools import partial
 from typing import Any
 
-from toolfix.dialects.mending import parts, shapes
-from toolfix.dialects.mending.editing import Notes, field, with_field
+from toolfix.dialects.mending import parts, past_calls, shapes, thinking_settings, tool_schemas
+from toolfix.dialects.mending.editing import Mends, Notes, field, with_field
 from toolfix.dialects.translation import checked_base64
 
 
@@ -35,3 +36,24 @@ def _are_images(images: object) -> bool:
         image is None or shapes.is_list_of(image, int) or shapes.is_readable(checked_base64, image)
         for image in images
     )
+
+
+# /v1/chat/completions spells these alike.
+TOOLS_AND_IDS: Mends = [
+    ("tools", shapes.listed),
+    ("tools.*.function.description", tool_schemas.description),
+    ("tools.*.function.parameters", tool_schemas.parameters),
+    ("messages.*.tool_call_id", shapes.text),
+    ("messages.*.tool_calls", shapes.listed),
+    ("messages.*.tool_calls.*.id", shapes.text),
+]
+
+MENDS: Mends = [
+    *TOOLS_AND_IDS,
+    ("messages.*", partial(parts.move_thinking, to="thinking")),
+    ("messages.*", message),
+    ("messages.*.thinking", shapes.text),
+    ("messages.*.tool_calls.*.function.index", shapes.unread(int)),
+    ("messages.*.tool_calls.*.function.arguments", past_calls.arguments_as_object),
+    ("think", thinking_settings.think),
+]

@@ -1,32 +1,15 @@
 """OpenAI's chat completions: /v1/chat/completions."""
 
-import time
 from collections.abc import Callable
 
-from toolfix.core.message import Call, Message
-from toolfix.core.wire_json import Json, dump, fields, load_object, readable, typed
+from toolfix.core.message import Message
+from toolfix.core.wire_json import Json, fields, typed
 from toolfix.dialects import common, tool_fields
-from toolfix.dialects.chat import chat_api
-from toolfix.dialects.completions.call_fragments import CallFragments
+from toolfix.dialects.completions import completions_mends, completions_reply
 from toolfix.dialects.completions.completions_as_chat import as_chat
-from toolfix.dialects.dialect import Dialect, Writer
-from toolfix.dialects.framing import event_data
-from toolfix.dialects.neutral import Ending, Part, Record, Request, Usage
-
-_USAGE = {"input": "prompt_tokens", "output": "completion_tokens"}
-_NO_USAGE = dict.fromkeys(_USAGE.values(), 0)
-_DONE: Json = {"object": "[DONE]"}
-_THINKING_KEYS = ("reasoning", "reasoning_content")  # a server may use either, or both
-
-
-def _head(request: Request, kind: str) -> Json:
-    return {
-        "id": common.new_id("chatcmpl-"),
-        "object": kind,
-        "created": int(time.time()),
-        "model": request.model,
-        "system_fingerprint": "fp_ollama",
-    }
+from toolfix.dialects.dialect import Dialect, OtherServer, Writer
+from toolfix.dialects.mending.editing import field
+from toolfix.dialects.neutral import Ending, Part, Record, Request
 
 
 def _write_message(message: Message) -> Json:
@@ -35,177 +18,24 @@ def _write_message(message: Message) -> Json:
     return message.source or (written | {"reasoning": message.thinking} if message.thinking else written)
 
 
-def _write_call(call: Call, index: int) -> Json:
-    written: Json = (call.source or {"id": common.new_id("call_")}) | {"index": index, "type": "function"}
-    # A call that came through /api/chat has its arguments as an object.
-    if common.is_untouched(call) and isinstance(written["function"].get("arguments"), str):
-        return written
-    return written | {"function": {"name": call.name, "arguments": readable(call.arguments)}}
-
-
-def _thinking_keys(message: Json) -> list[str]:
-    return [key for key in _THINKING_KEYS if message.get(key)]
-
-
-def _with_part(message: Json, part: Part, first_index: int, thinking_keys: list[str]) -> Json:
-    message = common.without(message, *_THINKING_KEYS, "tool_calls")
-    if part.text or "content" in message:
-        message["content"] = part.text
-    if part.thinking:
-        message |= dict.fromkeys(thinking_keys, part.thinking)
-    if part.calls:
-        message["tool_calls"] = [_write_call(call, i) for i, call in enumerate(part.calls, first_index)]
-    return message
-
-
-def _logprobs(part: Part) -> Json:
-    return {"logprobs": {"content": list(part.logprobs)}} if part.logprobs else {}
-
-
-def _with_usage(data: Json, usage: Usage) -> Json:
-    if not data.get("usage"):
-        return data
-    counts = common.write_usage(usage, _USAGE)
-    return data | {"usage": data["usage"] | counts | {"total_tokens": sum(counts.values())}}
-
-
-def _finish_reason(ending: Ending, has_calls: bool) -> str | None:
-    return "tool_calls" if has_calls and ending.reason != "length" else ending.reason
-
-
-def _read(raw: bytes, data: Json, key: str = "delta") -> Record:
-    if not (choices := data.get("choices")):
-        usage = common.read_usage(data.get("usage"), _USAGE)
-        last = data is _DONE
-        return Record(raw, data, Part(), last or bool(usage), last, None, usage, common.error_text(data))
-    message = choices[0].get(key) or {}
-    thinking = message.get("reasoning") or message.get("reasoning_content") or ""
-    record = Record(raw, data, Part(message.get("content") or "", thinking))
-    if "tool_calls" in message:
-        record.part.calls = chat_api.read_calls(message)
-    if reason := choices[0].get("finish_reason"):
-        record.closing, record.reason = True, "stop" if reason == "tool_calls" else reason
-        record.usage = common.read_usage(data.get("usage"), _USAGE)
-    return record
-
-
-def _finishes_with(record: Record, part: Part) -> bool:
-    """Calls that were joined from fragments did not come in the finish chunk, and do not go into it."""
-    came_in_it = not part.calls or "tool_calls" in _delta(record.data)
-    return bool(record.reason) and came_in_it and part == record.part
-
-
-def _delta(data: Json) -> Json:
-    choices = data.get("choices")
-    return (choices and choices[0].get("delta")) or {}
-
-
-class _ChunkReader:
-    """Takes the fragments of calls out of their chunks, and gives the whole calls with the ending."""
-
-    def __init__(self) -> None:
-        self._fragments = CallFragments()
-
-    def __call__(self, raw: bytes, data: Json) -> Record:
-        delta = _delta(data)
-        if (fragments := delta.get("tool_calls")) and self._fragments.take(fragments):
-            choice = data["choices"][0] | {"delta": common.without(delta, "tool_calls")}
-            data = data | {"choices": [choice]}
-            record = _read(b"data: %s\n\n" % dump(data), data)
-            if not (record.part or record.closing or choice.get("logprobs")):
-                return Record(b"", {})
-        else:
-            record = _read(raw, data)
-        if record.reason or record.last:
-            record.part.calls += self._fragments.finish()
-        return record
-
-
-class _CompletionWriter(Writer):
-    def __init__(self, request: Request, thinking_key: str) -> None:
-        super().__init__(request)
-        self._calls_sent = 0
-        # The first chunk sent: every later one carries its id, whichever attempt it came from.
-        self._first: Json | None = None
-        self._thinking_keys = [thinking_key]  # until the server shows its own
-
-    def write(self, part: Part, record: Record | None = None) -> bytes:
-        if record and record.part.thinking:
-            self._thinking_keys = _thinking_keys(_delta(record.data))
-        if record and not record.data.get("choices"):
-            return record.raw
-        if record and not record.data.get("model", True) and not part:
-            return b""  # what Ollama's translator leaves of an error
-        if record and not part.calls and part == record.part:
-            if self._first and self._first.get("id") == record.data.get("id"):
-                return record.raw
-        elif not (part or part.logprobs or (record and record.data["choices"][0].get("logprobs"))):
-            return b""
-        return self._chunk(record.data if record else self._blank(), part, record)
-
-    def close(self, part: Part, ending: Ending) -> bytes:
-        chunks, records = [], ending.records or self._made_ending(ending)
-        if part.logprobs or not any(_finishes_with(record, part) for record in records):
-            chunks.append(self.write(part))
-            part = Part()
-        for record in records:
-            data = _with_usage(record.data, ending.usage)
-            if record.reason:
-                reason = _finish_reason(ending, bool(self._calls_sent or part.calls))
-                data = data | {"choices": [data["choices"][0] | {"finish_reason": reason}]}
-            chunks.append(record.raw if record.last else self._chunk(data, part, record))
-        return b"".join(chunks)
-
-    def fail(self, message: str) -> bytes:
-        return b"data: %s\n\n" % dump(common.openai_error(500, message))
-
-    def overflow(self, message: str) -> bytes:
-        # In a stream, opencode finds the code only in a message that is itself an error as JSON.
-        wrapped = readable({"type": "error"} | common.openai_overflow(message, "messages"))
-        return b"data: %s\n\n" % dump(common.openai_overflow(wrapped, "messages"))
-
-    def keepalive(self) -> bytes:
-        return self._chunk(self._blank(), Part(), None)
-
-    def _blank(self) -> Json:
-        choice = {"index": 0, "delta": {"content": ""}, "finish_reason": None}
-        return _head(self.request, "chat.completion.chunk") | {"choices": [choice]}
-
-    def _made_ending(self, ending: Ending) -> list[Record]:
-        """The closing records for a reply that came in another API's form."""
-        records = [Record(b"", self._blank(), reason=ending.reason or "stop")]
-        if fields(self.request.body.get("stream_options")).get("include_usage"):
-            records.append(Record(b"", self._blank() | {"choices": [], "usage": _NO_USAGE}))
-        return [*records, Record(b"data: [DONE]\n\n", _DONE, last=True)]
-
-    def _chunk(self, data: Json, part: Part, record: Record | None) -> bytes:
-        data = data | {"id": (self._first or data).get("id")}
-        if data.get("choices"):
-            delta = _delta(data)
-            delta = _with_part(delta, part, self._calls_sent, _thinking_keys(delta) or self._thinking_keys)
-            if self._first is None:
-                delta = {"role": "assistant"} | delta
-            self._calls_sent += len(part.calls)
-            data["choices"] = [data["choices"][0] | {"delta": delta} | _logprobs(part)]
-        self._first = self._first or data
-        return record.raw if record and record.raw and data == record.data else b"data: %s\n\n" % dump(data)
-
-
 class Completions(Dialect):
     path = "/v1/chat/completions"
     thinking_key = "reasoning"
+    mends = completions_mends.MENDS
 
-    def read_request(self, body: Json) -> Request:
+    def read_request(self, body: Json, as_sent: Json) -> Request:
         kind = typed(fields(body.get("response_format")), "type", "text")
         return tool_fields.read_request(
             body, has_format=kind.lower() != "text", has_stop=bool(body.get("stop"))
         )
 
+    def without_thinking(self, body: Json) -> Json:
+        effort = field(body["reasoning"], "effort") if "reasoning" in body else body.get("reasoning_effort")
+        return body if effort in (None, "", "none") else common.without(body, "reasoning", "reasoning_effort")
+
     def read_history(self, body: Json) -> list[Message]:
         return [
-            chat_api.read_message(
-                m, *common.split_content(m.get("content"), "\n\n"), typed(m, "reasoning", "")
-            )
+            common.read_message(m, *common.split_content(m.get("content"), "\n\n"), typed(m, "reasoning", ""))
             for m in map(fields, typed(body, "messages", []))
         ]
 
@@ -225,34 +55,19 @@ class Completions(Dialect):
         return {"stream": True, "stream_options": {"include_usage": True}}
 
     def decode(self, frame: bytes) -> Json:
-        data = event_data(frame)
-        return _DONE if data == b"[DONE]" else load_object(data) if data else {}
+        return completions_reply.decode(frame)
 
     def reader(self) -> Callable[[bytes, Json], Record]:
-        return _ChunkReader()
+        return completions_reply.ChunkReader()
 
     def writer(self, request: Request) -> Writer:
-        return _CompletionWriter(request, self.thinking_key)
+        return completions_reply.ChunkWriter(request, self.thinking_key)
 
     def read_whole(self, raw: bytes, data: Json) -> Record:
-        record = _read(raw, data, "message")
-        record.last = record.closing
-        return record
+        return completions_reply.read_whole(raw, data)
 
     def write_whole(self, request: Request, part: Part, ending: Ending) -> Json:
-        blank: Json = {
-            "choices": [{"index": 0, "message": {"role": "assistant", "content": ""}}],
-            "usage": _NO_USAGE,
-        }
-        data = ending.records[0].data if ending.records else _head(request, "chat.completion") | blank
-        choice = data["choices"][0]
-        message = choice["message"]
-        if not (
-            ending.records and part == ending.records[0].part and all(map(common.is_untouched, part.calls))
-        ):
-            message = _with_part(message, part, 0, _thinking_keys(message) or [self.thinking_key])
-        changes = {"message": message, "finish_reason": _finish_reason(ending, bool(part.calls))}
-        return _with_usage(data, ending.usage) | {"choices": [choice | changes | _logprobs(part)]}
+        return completions_reply.write_whole(request, part, ending, self.thinking_key)
 
     def error_body(self, status: int, message: str) -> Json:
         return common.openai_error(status, message)
@@ -261,4 +76,8 @@ class Completions(Dialect):
         return common.openai_overflow(message, "messages")
 
 
-COMPLETIONS = Completions()
+class _OnOtherServer(OtherServer, Completions):
+    thinking_key = "reasoning_content"
+
+
+COMPLETIONS = Completions(_OnOtherServer())

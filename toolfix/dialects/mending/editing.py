@@ -8,7 +8,7 @@ from toolfix.core.wire_json import Json
 
 class Notes:
     def __init__(self) -> None:
-        self.phrases: dict[str, None] = {}
+        self.phrases: dict[str, None] = {}  # for the log, so they quote nothing from the request
         self.any_lost = False
 
     def mended[T](self, fault: str, replacement: T) -> T:
@@ -22,6 +22,19 @@ class Notes:
 
 # Returns the very same value to leave it alone, and None to remove it.
 type Mender = Callable[[Any, Notes], Any]
+# Each row is a place in a request and the function that mends it. The order counts.
+type Mends = list[tuple[str, Mender]]
+
+
+def mended(body: Json, mends: Mends, notes: Notes) -> Json:
+    """The very same object if nothing needed mending, or if it is nested too deeply to be walked."""
+    result = body
+    try:
+        for place, mender in mends:
+            result = edit(result, place, mender, notes)
+    except RecursionError:
+        return body
+    return result
 
 
 def edit(value: Any, place: str, mender: Mender, notes: Notes) -> Any:
@@ -61,3 +74,7 @@ def with_field(owner: Json, name: str, value: object) -> Json:
     """A copy in which the field has no other spelling. None removes it."""
     kept = {key: old for key, old in owner.items() if key.lower() != name.lower()}
     return kept if value is None else kept | {name: value}
+
+
+def without_places(body: Json, *places: str) -> Json:
+    return mended(body, [(place, lambda value, notes: None) for place in places], Notes())

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from toolfix.core.wire_json import Json, fields
-from toolfix.dialects.mending.editing import Notes, edit, field, with_field
-from toolfix.dialects.mending.shapes import is_readable
-from toolfix.dialects.messages import messages_as_chat
+from toolfix.core.wire_json import Json
+from toolfix.dialects.mending.editing import Notes, edit, field
 from toolfix.dialects.translation import THINK_LEVELS
 
 _FAULT = "a thinking setting that Ollama does not know"
@@ -56,24 +54,3 @@ def switch(value: object, notes: Notes) -> object:
 
 def _word(value: object) -> str:
     return str(value).strip().lower()
-
-
-def without_thinking(path: str, body: Json) -> Json:
-    """For a model that cannot think. It is the very same object if no thinking was asked for."""
-    if path == "/api/chat":
-        return with_field(body, "think", None) if field(body, "think") else body
-    if path == "/v1/messages":
-        asked = is_readable(messages_as_chat.think, request := fields(body)) and messages_as_chat.think(
-            request
-        )
-        return _without(body, "thinking", "output_config.effort") if asked else body
-    level = field(field(body, "reasoning"), "effort")
-    if path == "/v1/chat/completions" and field(body, "reasoning") is None:
-        level = field(body, "reasoning_effort")
-    return body if level in (None, "", "none") else _without(body, "reasoning", "reasoning_effort")
-
-
-def _without(body: Json, *places: str) -> Json:
-    for place in places:
-        body = edit(body, place, lambda value, notes: None, Notes())
-    return body

@@ -1,18 +1,17 @@
 """Anthropic's API: /v1/messages. It takes no constraint, so constrained turns go through /api/chat."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import partial
 
 from toolfix.core.message import Message
 from toolfix.core.wire_json import Json, fields, typed
 from toolfix.dialects import common, tool_fields
-from toolfix.dialects.dialect import Dialect, Writer
-from toolfix.dialects.messages import messages_reply
+from toolfix.dialects.dialect import Dialect, OtherServer, Writer
+from toolfix.dialects.mending.editing import without_places
+from toolfix.dialects.mending.shapes import is_readable
+from toolfix.dialects.messages import messages_mends, messages_reply, skipped_blocks
 from toolfix.dialects.messages.deferred_tools import with_found_tools
-from toolfix.dialects.messages.messages_as_chat import as_chat
+from toolfix.dialects.messages.messages_as_chat import as_chat, think
 from toolfix.dialects.neutral import Ending, Part, Record, Request
-from toolfix.dialects.prompt_size import least_tokens
 
 
 def _attachments(blocks: tuple[Json, ...]) -> tuple[Json, ...]:
@@ -44,17 +43,23 @@ def _write_message(message: Message) -> Json:
 
 class Messages(Dialect):
     path = "/v1/messages"
+    mends = messages_mends.MENDS
+    skipped_content = skipped_blocks.SKIPPED
     runs_search = True
+    forgives_thinking = True
 
-    def read_request(self, body: Json) -> Request:
+    def read_request(self, body: Json, as_sent: Json) -> Request:
         has_format = "format" in fields(body.get("output_config")) or "output_format" in body
-        request = tool_fields.read_request(
-            self.with_plain_tools(body), has_format=has_format, has_stop=bool(body.get("stop_sequences"))
+        return tool_fields.read_request(
+            body, has_format=has_format, has_stop=bool(body.get("stop_sequences"))
         )
-        return replace(request, body=body)
 
     def with_plain_tools(self, body: Json) -> Json:
         return with_found_tools(body) if body.get("tools") else body
+
+    def without_thinking(self, body: Json) -> Json:
+        is_asked = is_readable(think, body) and think(body)
+        return without_places(body, "thinking", "output_config.effort") if is_asked else body
 
     def read_history(self, body: Json) -> list[Message]:
         system, _ = common.split_content(body.get("system"), "\n\n")
@@ -84,7 +89,7 @@ class Messages(Dialect):
         return messages_reply.EventReader()
 
     def writer(self, request: Request) -> Writer:
-        return messages_reply.EventWriter(request, partial(least_tokens, self, request))
+        return messages_reply.EventWriter(request)
 
     def read_whole(self, raw: bytes, data: Json) -> Record:
         return messages_reply.read_whole(raw, data)
@@ -96,4 +101,12 @@ class Messages(Dialect):
         return messages_reply.error_body(status, message)
 
 
-MESSAGES = Messages()
+class _OnOtherServer(OtherServer, Messages):
+    applies_format = False  # llama-server ignores the field
+
+    def format_fields(self, body: Json, schema: Json) -> Json:
+        config: Json = typed(body, "output_config", {})
+        return {"output_config": config | {"format": {"type": "json_schema", "schema": schema}}}
+
+
+MESSAGES = Messages(_OnOtherServer())

@@ -1,10 +1,10 @@
-"""Content on /v1/messages. Ollama skips a block of an unknown type, but only if its fields fit."""
+"""What is mended on /v1/messages. Ollama skips a block of an unknown type, but only if its fields fit."""
 
 from typing import Any
 
 from toolfix.core.wire_json import Json, fields, typed
-from toolfix.dialects.mending import parts, past_calls, shapes
-from toolfix.dialects.mending.editing import Mender, Notes, edit, field, with_field
+from toolfix.dialects.mending import parts, past_calls, shapes, thinking_settings, tool_schemas
+from toolfix.dialects.mending.editing import Mender, Mends, Notes, edit, field, with_field
 from toolfix.dialects.messages.messages_as_chat import image_of_source
 
 # The blocks whose fields are mended in place. Any other block that does not fit is rewritten whole.
@@ -70,3 +70,44 @@ def write_block(piece: parts.Piece) -> Json:
     if piece.image:
         return {"type": "image", "source": {"type": "base64", "data": piece.image}}
     return {"type": "text", "text": piece.text}
+
+
+def _with_tool_use_ids(messages: Any, notes: Notes) -> Any:
+    """Gives each `tool_use` block without an id that of a result which no other call has claimed."""
+    if not isinstance(messages, list):
+        return messages
+    mended = messages
+    for position, message in enumerate(messages):
+        uses = _blocks(message, "tool_use")
+        if all(ids := [field(use, "id") for use in uses.values()]):
+            continue
+        claimed = set(map(str, ids))
+        results = _blocks(messages[position + 1], "tool_result") if position + 1 < len(messages) else {}
+        answered = (field(result, "tool_use_id") for result in results.values())
+        spare = (found for found in answered if found and str(found) not in claimed)
+        content = list(field(message, "content"))
+        for index, use in uses.items():
+            if not field(use, "id"):
+                # The id must be the same at every turn, or the prompt cache could miss.
+                content[index] = with_field(use, "id", next(spare, f"toolu_{position}_{index}"))
+        mended = list(messages) if mended is messages else mended
+        mended[position] = notes.mended("a call without an id", with_field(message, "content", content))
+    return mended
+
+
+def _blocks(message: object, kind: str) -> dict[int, Json]:
+    content = field(message, "content")
+    blocks = content if isinstance(content, list) else []
+    return {index: block for index, block in enumerate(blocks) if field(block, "type") == kind}
+
+
+MENDS: Mends = [
+    ("tools", shapes.listed),
+    ("tools.*.description", tool_schemas.description),
+    ("tools.*.input_schema", tool_schemas.parameters),
+    ("messages", shapes.without_nulls),
+    ("messages.*", message),
+    ("messages", _with_tool_use_ids),
+    ("thinking", thinking_settings.switch),
+    ("thinking.budget_tokens", shapes.unread(int)),
+]

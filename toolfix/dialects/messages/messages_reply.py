@@ -1,14 +1,12 @@
 """The replies of /v1/messages: content blocks, whole or as events."""
 
-from collections.abc import Callable
-from contextlib import suppress
-
 from toolfix.core.message import Call
 from toolfix.core.wire_json import Json, readable
 from toolfix.dialects import common
 from toolfix.dialects.dialect import Writer
 from toolfix.dialects.framing import named_event
 from toolfix.dialects.neutral import Ending, Part, Record, Request, Usage
+from toolfix.dialects.prompt_size import least_tokens
 
 _USAGE = {"input": "input_tokens", "output": "output_tokens"}
 _NO_USAGE = dict.fromkeys(_USAGE.values(), 0)
@@ -143,9 +141,8 @@ class EventReader:
 class EventWriter(Writer):
     """Opens a block only when it has something to put in it, and numbers the blocks anew."""
 
-    def __init__(self, request: Request, estimate_prompt: Callable[[], int]) -> None:
+    def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self._estimate_prompt = estimate_prompt
         self._started = False
         self._has_calls = False
         self._index = -1
@@ -231,8 +228,7 @@ class EventWriter(Writer):
         self._started = True
         message = _blank_message(self.request)
         # Like Ollama's own, this is an estimate: the true count comes at the end of the reply.
-        with suppress(ValueError):
-            message["usage"]["input_tokens"] = self._estimate_prompt()
+        message["usage"]["input_tokens"] = least_tokens(self.request)
         return named_event({"type": "message_start", "message": message})
 
     def _start_block(self, block: Json) -> bytes:

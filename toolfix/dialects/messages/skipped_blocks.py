@@ -3,9 +3,8 @@
 from typing import Any
 
 from toolfix.dialects.mending import parts
-from toolfix.dialects.mending.editing import Notes, edit, field, with_field
+from toolfix.dialects.mending.editing import Mends, Notes, edit, field, with_field
 from toolfix.dialects.messages.messages_mends import write_block
-from toolfix.dialects.responses.responses_mends import write_part
 
 _FAULT = "content that Ollama would skip"
 _READ = ("text", "image", "thinking", "tool_use", "server_tool_use", "web_search_tool_result")
@@ -54,12 +53,11 @@ def _inner_block(block: object, notes: Notes) -> object:
     return notes.mended(_FAULT, write_block(parts.Piece(f"{piece.text}\n") if is_row else piece))
 
 
-def stored_image(part: object, notes: Notes) -> object:
-    """On /v1/responses, an image may have only the id of a file."""
-    if field(part, "type") != "input_image" or field(part, "image_url"):
-        return part
-    return write_part(parts.read_attachment(part, notes))
-
-
 def _without_image(block: object, notes: Notes) -> object:
     return write_block(parts.left_out(notes)) if field(block, "type") == "image" else block
+
+
+SKIPPED: Mends = [
+    ("system", system),
+    ("messages.*.content.*", message_block),
+]

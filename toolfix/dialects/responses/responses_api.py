@@ -1,18 +1,19 @@
 """OpenAI's Responses API: /v1/responses."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import chain, groupby
 from operator import attrgetter
 
 from toolfix.core.message import Message
 from toolfix.core.wire_json import Json, fields, typed
 from toolfix.dialects import common, tool_fields
-from toolfix.dialects.dialect import Dialect, Writer
+from toolfix.dialects.completions.completions_api import COMPLETIONS
+from toolfix.dialects.dialect import Dialect, OtherServer, Writer
+from toolfix.dialects.mending.editing import field
 from toolfix.dialects.neutral import Ending, Part, Record, Request
-from toolfix.dialects.responses import codex_tools, responses_reply, stored_history
+from toolfix.dialects.responses import codex_tools, responses_mends, responses_reply, stored_history
 from toolfix.dialects.responses.responses_as_chat import as_chat
-from toolfix.dialects.responses.responses_reply import AS_SUMMARY
+from toolfix.dialects.responses.responses_reply import AS_CONTENT, AS_SUMMARY
 
 
 def _items(body: Json) -> list[object]:
@@ -49,23 +50,23 @@ def _write_items(message: Message) -> Iterator[Json]:
 
 class Responses(Dialect):
     path = "/v1/responses"
+    mends = responses_mends.MENDS
+    skipped_content = responses_mends.SKIPPED
     runs_search = True
     streams_overflow = True  # Codex takes a 400 for any other bad request
     reasoning_form = AS_SUMMARY
 
-    def read_request(self, body: Json) -> Request:
+    def read_request(self, body: Json, as_sent: Json) -> Request:
         kind = typed(fields(fields(body.get("text")).get("format")), "type", "text")
-        max_tokens = common.optional_count(body.get("max_output_tokens"))
-        plain = self.with_plain_tools(body)
-        request = tool_fields.read_request(plain, has_format=kind.lower() != "text", max_tokens=max_tokens)
-        # Codex compacts its history like this, and Ollama would refuse the calls that toolfix made for it.
-        withdraws_tools = body.get("tools") == [] and codex_tools.has_custom_call(body)
-        return replace(
-            request,
-            body=body,
-            withdraws_tools=withdraws_tools,
-            needs_mending=stored_history.has_spare_references(body),
-            stored_part=stored_history.stored_part(body),
+        return tool_fields.read_request(
+            body,
+            has_format=kind.lower() != "text",
+            max_tokens=common.optional_count(body.get("max_output_tokens")),
+            accepts_cut=str(body.get("truncation")).lower() == "auto",
+            # Codex compacts like this, and Ollama would refuse the calls that toolfix made for it.
+            withdraws_tools=as_sent.get("tools") == [] and codex_tools.has_custom_call(as_sent),
+            has_spare_references=stored_history.has_spare_references(as_sent),
+            stored_part=stored_history.stored_part(as_sent),
         )
 
     def with_plain_tools(self, body: Json) -> Json:
@@ -80,8 +81,9 @@ class Responses(Dialect):
             history += [Message.joined(messages)] if role == "assistant" else messages
         return history
 
-    def accepts_cut(self, body: Json) -> bool:
-        return str(body.get("truncation")).lower() == "auto"
+    def without_thinking(self, body: Json) -> Json:
+        is_asked = field(body.get("reasoning"), "effort") not in (None, "", "none")
+        return common.without(body, "reasoning", "reasoning_effort") if is_asked else body
 
     def with_history(self, body: Json, messages: list[Message]) -> Json:
         return self.with_more_history(common.without(body, "instructions", "input"), messages)
@@ -120,4 +122,13 @@ class Responses(Dialect):
         return common.openai_overflow(message, "input")
 
 
-RESPONSES = Responses()
+class _OnOtherServer(OtherServer, Responses):
+    reasoning_form = AS_CONTENT
+    applies_clients_format = False
+
+    def format_fields(self, body: Json, schema: Json) -> Json:
+        # llama-server ignores `text.format`, and takes the field of chat completions instead.
+        return super().format_fields(body, schema) | COMPLETIONS.format_fields(body, schema)
+
+
+RESPONSES = Responses(_OnOtherServer())

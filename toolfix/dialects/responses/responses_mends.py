@@ -3,8 +3,8 @@
 from typing import Any
 
 from toolfix.core.wire_json import Json, fields, readable
-from toolfix.dialects.mending import parts, past_calls, shapes
-from toolfix.dialects.mending.editing import Mender, Notes, edit, field
+from toolfix.dialects.mending import parts, past_calls, shapes, thinking_settings, tool_schemas
+from toolfix.dialects.mending.editing import Mender, Mends, Notes, edit, field
 from toolfix.dialects.responses import responses_as_chat
 from toolfix.dialects.responses.stored_history import is_stored, without_spare_references
 
@@ -111,3 +111,26 @@ _FIELDS: dict[str, dict[str, Mender]] = {
     "function_call_output": {"call_id": shapes.text, "output": _content},
     "reasoning": {"id": shapes.unread(str), "summary": _summary, "encrypted_content": shapes.text},
 }
+
+
+MENDS: Mends = [
+    ("tools", shapes.listed),
+    ("tools.*.description", tool_schemas.description),
+    ("tools.*.strict", shapes.unread(bool)),
+    ("tools.*.parameters", tool_schemas.parameters),
+    ("input", items),
+    ("reasoning", thinking_settings.reasoning),
+]
+
+
+def stored_image(part: object, notes: Notes) -> object:
+    """Ollama skips an image that has only the id of a file."""
+    if field(part, "type") != "input_image" or field(part, "image_url"):
+        return part
+    return write_part(parts.read_attachment(part, notes))
+
+
+SKIPPED: Mends = [
+    ("input.*.content.*", stored_image),
+    ("input.*.output.*", stored_image),
+]

@@ -61,7 +61,7 @@ def _call_item(call: Call, request: Request) -> Json:
     item = source if "call_id" in source else ids | {"type": "function_call", "status": "completed"}
     if not (item is source and common.is_untouched(call)):
         item = item | {"name": call.name, "arguments": readable(call.arguments)}
-    origin = codex_tools.origins(request.body).get(call.name)
+    origin = codex_tools.origins(request.as_sent).get(call.name)
     return codex_tools.as_called(item, call.arguments, origin) if origin else item
 
 
@@ -76,7 +76,7 @@ def _text(item: Json) -> str:
 
 def _as_asked(response: Json, request: Request) -> Json:
     """A response echoes its request, which must be the client's and not a constrained turn's."""
-    body = request.body
+    body = request.as_sent
     response = response | {
         name: body[name] for name in ("tool_choice", "parallel_tool_calls") if name in body
     }
@@ -90,7 +90,7 @@ def _as_asked(response: Json, request: Request) -> Json:
 
 def _blank_response(request: Request) -> Json:
     """What Ollama's own translator starts a response with."""
-    echoed = {name: request.body.get(name) for name in ("instructions", "max_output_tokens", "reasoning")}
+    echoed = {name: request.as_sent.get(name) for name in ("instructions", "max_output_tokens", "reasoning")}
     blank = {
         "id": common.new_id("resp_"),
         "object": "response",
@@ -103,9 +103,9 @@ def _blank_response(request: Request) -> Json:
         "tools": [],
         "tool_choice": "auto",
         "parallel_tool_calls": True,
-        "text": request.body.get("text"),
-        "temperature": request.body.get("temperature", 1),
-        "top_p": request.body.get("top_p", 1),
+        "text": request.as_sent.get("text"),
+        "temperature": request.as_sent.get("temperature", 1),
+        "top_p": request.as_sent.get("top_p", 1),
     }
     return _as_asked(blank | echoed, request)
 
@@ -150,7 +150,7 @@ def read_whole(raw: bytes, data: Json) -> Record:
 def write_whole(request: Request, part: Part, ending: Ending, reasoning: ReasoningForm) -> Json:
     [record] = ending.records or [Record(b"", _made_ending(request).data["response"])]
     output = record.data.get("output") or []
-    if part != record.part or (part.calls and codex_tools.origins(request.body)):
+    if part != record.part or (part.calls and codex_tools.origins(request.as_sent)):
         ids = {item["type"]: item.get("id") for item in output}
         output = [item for item in output if item["type"] not in _OUR_ITEMS]
         if part.thinking:

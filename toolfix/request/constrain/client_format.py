@@ -6,7 +6,6 @@ from toolfix.core.notice import Notice
 from toolfix.core.wire_json import Json
 from toolfix.dialects.common import without
 from toolfix.dialects.neutral import Request
-from toolfix.dialects.responses.responses_api import RESPONSES
 from toolfix.request.constrain.grammar import answer_schema
 from toolfix.request.plan import Draft
 
@@ -16,27 +15,29 @@ NO_CALL_POSSIBLE = Notice(
     "toolfix_calls_with_format, and without stop sequences, logprobs or a reply to continue",
 )
 _PLACE = "answer"
+_BINDS_WITHOUT_THINKING = (0, 31, 2)  # from this version on, for every built-in parser
 
 
 def format_against_calls(draft: Draft, model: Model) -> Json | None:
     """The client's schema, if the server would apply it before the model could call a tool."""
-    if model.ignores_format or (draft.dialect.path == RESPONSES.path and not draft.dialect.server_is_ollama):
-        return None  # llama-server ignores the field of that route
+    if model.ignores_format or not draft.dialect.applies_clients_format:
+        return None
     try:
         asked = draft.dialect.as_chat(draft.body)  # Ollama ignores some of the /v1 spellings
     except ValueError:
         return None
     # With a built-in parser, the grammar starts at the first text after the thinking, and a call is no text.
-    calls_first = model.has_parser and not model.lacks_thinking
-    if calls_first and asked.get("think") is not False:
+    calls_first = model.parser and not model.lacks_thinking
+    binds_at_once = model.parser == "gemma4" or model.ollama_version >= _BINDS_WITHOUT_THINKING
+    if calls_first and not (asked.get("think") is False and binds_at_once):
         return None
     wanted = asked.get("format")
     return {"type": "object"} if wanted == "json" else wanted if isinstance(wanted, dict) else None
 
 
-def may_be_wrapped(draft: Draft, request: Request) -> bool:
+def may_be_wrapped(request: Request) -> bool:
     """Stop sequences, log probabilities and a reply to continue would all act on the envelope."""
-    continues = any(message.role == "assistant" for message in draft.history[-1:])
+    continues = any(message.role == "assistant" for message in request.messages[-1:])
     return not (
         request.has_stop or continues or request.body.get("logprobs") or request.body.get("top_logprobs")
     )

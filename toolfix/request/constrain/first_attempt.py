@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from toolfix.core.fault import Question
 from toolfix.core.wire_json import Json
 from toolfix.dialects.tool_fields import with_only, without_tools
 from toolfix.request.constrain import plain_history, prompt
@@ -13,7 +12,7 @@ from toolfix.request.constrain.client_format import (
     may_be_wrapped,
 )
 from toolfix.request.constrain.constraint import envelope_schema, with_envelope, with_schema
-from toolfix.request.plan import Draft, Plan
+from toolfix.request.plan import Draft, Plan, ReplyForm
 
 
 def constrain(draft: Draft, plan: Plan) -> Draft:
@@ -21,22 +20,18 @@ def constrain(draft: Draft, plan: Plan) -> Draft:
     if not request.tools:
         return draft
     if request.has_format and request.callable_tools and (answer := format_against_calls(draft, plan.model)):
-        if (
-            plan.settings.calls_with_format
-            and plan.settings.format != "off"
-            and may_be_wrapped(draft, request)
-        ):
+        if plan.settings.calls_with_format and plan.settings.format != "off" and may_be_wrapped(request):
             return _call_or_answer(draft, plan, answer)
         draft = draft.noted(NO_CALL_POSSIBLE)
-    if plan.settings.format != "off" and (_is_needed(plan) or _is_wanted(draft, plan)):
+    if plan.settings.format != "off" and (_is_needed(plan) or _is_wanted(plan)):
         return _rewritten(draft, plan)
     if _server_forces_call(plan):
         return draft
     if request.choice.mode == "none" or request.choice.names:
         return draft.changed("tools narrowed to tool_choice", with_only(draft.body, request.choice))
     wants_json = plan.settings.format == "json" and len(request.tools) > 1 and not request.has_format
-    asks_whether = plan.fault and plan.fault.question is Question.WHETHER  # which is never constrained
-    if wants_json and not asks_whether and (format_fields := draft.dialect.json_format(draft.body)):
+    must_be_free = plan.question and plan.question.must_be_free
+    if wants_json and not must_be_free and (format_fields := draft.dialect.json_format(draft.body)):
         return draft.changed("JSON format", draft.body | format_fields)
     return draft
 
@@ -52,7 +47,7 @@ def _server_forces_call(plan: Plan) -> bool:
     return plan.request.choice.mode == "required" and not plan.dialect.server_is_ollama
 
 
-def _is_wanted(draft: Draft, plan: Plan) -> bool:
+def _is_wanted(plan: Plan) -> bool:
     request = plan.request
     is_asked_for = (
         plan.settings.format == "always" and plan.model.obeys_format and len(request.callable_tools) > 1
@@ -60,37 +55,41 @@ def _is_wanted(draft: Draft, plan: Plan) -> bool:
     # A constrained turn has no place for other tools, and a stop sequence would act on its envelope.
     if not is_asked_for or request.has_format or request.other_tools or request.has_stop:
         return False
-    messages = draft.dialect.read_history(draft.body)
     # A request without messages only loads the model, and a last message by the assistant is to be continued.
-    return bool(messages) and messages[-1].role != "assistant"
+    return bool(request.messages) and request.messages[-1].role != "assistant"
 
 
 def _rewritten(draft: Draft, plan: Plan) -> Draft:
     request, tools = plan.request, plan.request.callable_tools
     wraps_answers = bool(tools) and not request.has_format
     instructions = prompt.instructions(tools, request.choice, wraps_answers=wraps_answers) if tools else ""
-    if not (body := _with_instructions(draft, plan, instructions, wraps_answers=wraps_answers)):
+    change = "constrained turn" if wraps_answers else "prompt alone" if tools else "tools removed"
+    if not (told := _with_instructions(draft, plan, instructions, change, wraps_answers=wraps_answers)):
         return draft.changed("tools removed", without_tools(draft.body))
-    if not wraps_answers:
-        return draft.changed("prompt alone" if tools else "tools removed", body)
-    return with_envelope(draft.changed("constrained turn", body), tools, request.choice)
+    return with_envelope(told, tools, request.choice) if wraps_answers else told
 
 
 def _call_or_answer(draft: Draft, plan: Plan, answer: Json) -> Draft:
     tools, choice = plan.request.callable_tools, plan.request.choice
     instructions = prompt.instructions(tools, choice, wraps_answers=False, schema=answer)
-    if not (body := _with_instructions(draft, plan, instructions, wraps_answers=False)):
+    change = "a call, or an answer in the client's format"
+    if not (told := _with_instructions(draft, plan, instructions, change, wraps_answers=False)):
         return draft
     calls = envelope_schema(tools, replace(choice, mode="required"))
     schema = calls if choice.mode == "required" else either(calls, answer)
-    draft = with_schema(draft.changed("a call, or an answer in the client's format", body), schema)
-    return replace(draft, wraps_format=True)
+    return with_schema(told, schema, ReplyForm.WRAPPED_FORMAT)
 
 
-def _with_instructions(draft: Draft, plan: Plan, instructions: str, *, wraps_answers: bool) -> Json | None:
-    """The body with its tools moved into the prompt. None if it has no messages, and only loads the model."""
-    body = without_tools(draft.body)
-    if not (messages := draft.dialect.read_history(body)):
+def _with_instructions(
+    draft: Draft, plan: Plan, instructions: str, change: str, *, wraps_answers: bool
+) -> Draft | None:
+    """Moves the tools into the prompt. None if the request has no messages, and only loads the model."""
+    body, history = without_tools(draft.body), list(draft.messages)
+    if draft.body is not plan.request.body or not history:
+        history = draft.dialect.read_history(body)  # a server with rules of its own keeps its attachments
+    if not history:
         return None
-    messages = plain_history.rewrite(messages, instructions, plan.model, wraps_answers=wraps_answers)
-    return draft.dialect.with_history(body, messages)
+    messages = plain_history.rewrite(history, instructions, plan.model, wraps_answers=wraps_answers)
+    return replace(
+        draft.changed(change, draft.dialect.with_history(body, messages)), messages=tuple(messages)
+    )

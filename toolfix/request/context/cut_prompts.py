@@ -23,13 +23,10 @@ def cut_prompt_warning(plan: Plan, prompt_tokens: int) -> list[Notice]:
     filled = prompt_tokens in _CUT_COUNTS or prompt_tokens == context
     # The share of the estimate below which tokens must have gone missing.
     share = 1.25 if filled else 0.6
-    could_be_cut = 0 < prompt_tokens < share * len(plan.raw) / CHARACTERS_PER_TOKEN
+    could_be_cut = 0 < prompt_tokens < share * len(plan.request.raw) / CHARACTERS_PER_TOKEN
     if not could_be_cut or plan.fitting.may_cut:  # the second has had its warning
         return []
-    try:
-        estimate = least_tokens(plan.dialect, plan.request)
-    except ValueError:
-        return []
+    estimate = least_tokens(plan.request)
     if prompt_tokens >= share * estimate or not (filled or estimate > (context or _SMALLEST_CONTEXT)):
         return []
     sizes = f"about {estimate} tokens sent, {prompt_tokens} read"

@@ -8,7 +8,6 @@ from toolfix.core.wire_json import fields
 from toolfix.dialects.prompt_size import likely_tokens
 from toolfix.request.context import search
 from toolfix.request.context.limits import REPLY_TOKENS, larger_size, likely_own_size, own_size
-from toolfix.request.context.scope import accepts_cut, comes_from_agent
 from toolfix.request.plan import Draft, Plan
 
 _ESTIMATE_ERROR = 2  # an estimate can be too low by half, as for digits or rare scripts
@@ -23,11 +22,12 @@ _NO_SEARCH = Notice(
 def size_context(draft: Draft, plan: Plan) -> Draft:
     if not (plan.settings.context and plan.model.takes_context) or plan.request.sets_context:
         return draft
-    if plan.model.own_context and accepts_cut(plan):
+    if plan.model.own_context and plan.accepts_cut:
         return draft
     try:
-        is_guarded = comes_from_agent(plan.dialect, plan.request)
-        estimate = likely_tokens(draft.dialect, draft.body) if is_guarded else 0
+        estimate = (
+            likely_tokens(draft.messages, draft.body.get("tools", "")) if plan.request.comes_from_agent else 0
+        )
         has_search = search.offers_search(draft)
         sizing = (has_search and _keeping_search(estimate, plan)) or _choose(estimate, plan)
         return _sized(draft, sizing, plan)

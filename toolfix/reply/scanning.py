@@ -1,0 +1,85 @@
+"""The stages that find a reply's calls: those in its text, and those that the server has parsed."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from toolfix.arguments.toolset import Toolset
+from toolfix.core import envelope
+from toolfix.core.message import NATIVE, Call
+from toolfix.core.notice import Notice
+from toolfix.core.wire_json import readable
+from toolfix.dialects.neutral import Part, Request
+from toolfix.literals.failures import UnknownTool
+from toolfix.recover.scanner import Recovered
+from toolfix.reply.native_results import MADE_UP_RESULT
+from toolfix.reply.stage import MAX_QUOTED, Findings, HowItEnded, Stage
+
+
+class Scan(Stage):
+    """Turns calls in the text into real ones."""
+
+    def __init__(self, findings: Findings, *, expects_envelope: bool) -> None:
+        self._findings = findings
+        self._scanner = findings.scanner
+        self._expects_envelope = expects_envelope
+
+    def feed(self, part: Part) -> Part:
+        text, calls, held = part.text, part.calls, ""
+        self._findings.written.add(text)
+        if calls and self._expects_envelope and envelope.is_one(calls[0].arguments):
+            # Where a template's call tag is a brace, Ollama takes an envelope that names a tool for a call.
+            text, calls = text + readable(calls[0].arguments), ()
+        elif calls:
+            held = self._scanner.give_up()  # beside a native call, text that looks like one is only text
+        elif not text or self._findings.is_clients_data:
+            return part
+        recovered = self._guarded(self._scanner.feed, text)
+        return Part(held + recovered.text, part.thinking, calls or recovered.calls)
+
+    def finish(self, end: HowItEnded) -> Part:
+        findings, scanner = self._findings, self._scanner
+        recovered = self._guarded(scanner.finish, end.reason)
+        findings.notes += scanner.notes
+        if scanner.reached_limit:
+            findings.is_fully_scanned = False
+            findings.tell(Notice("limit", "held text reached toolfix_hold_limit and was released"))
+        if scanner.doubt:
+            findings.prose_beside_doubt = (str(findings.prose) + scanner.prose)[:MAX_QUOTED]
+        if end.broke_off and recovered.calls:
+            # What the model did not get to say might have taken them back. Nor is it asked again.
+            findings.valid_calls += [call for call in recovered.calls if not call.error]
+            return Part(scanner.written)
+        if scanner.dropped_result and not end.broke_off:
+            findings.trimmed.append(MADE_UP_RESULT)
+        return Part(recovered.text, calls=recovered.calls)
+
+    def give_up(self) -> str:
+        self._findings.is_fully_scanned = False
+        return self._scanner.give_up()
+
+    def _guarded[T](self, step: Callable[[T], Recovered], argument: T) -> Recovered:
+        try:
+            return step(argument)
+        except Exception as bug:
+            self._findings.tell(Notice("bug", "the scanner failed, so the reply passes as text", bug=bug))
+            return Recovered(self.give_up())
+
+
+class CheckNativeCalls(Stage):
+    """Mends and judges the server's calls, as the scanner does its own."""
+
+    def __init__(self, request: Request, tools: Toolset) -> None:
+        self._request = request
+        self._tools = tools
+
+    def feed(self, part: Part) -> Part:
+        return replace(part, calls=tuple(map(self._checked, part.calls))) if part.calls else part
+
+    def _checked(self, call: Call) -> Call:
+        if call.error or call.format != NATIVE:
+            return call
+        try:
+            return self._tools.mend(call)
+        except UnknownTool as unknown:
+            is_other_tool = call.name in self._request.other_tools and self._request.choice.allows(call.name)
+            return call if is_other_tool else replace(call, error=str(unknown))

@@ -1,0 +1,233 @@
+"""What a second try can ask. Each question owns its note, its constraint and its test of the reply.
+
+A second try only appends, so the server's prompt cache holds for all that the first attempt has read.
+Measure a change to a note with the `doubts` and `agent` benchmarks.
+"""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
+
+from toolfix.core.doubt import Readings
+from toolfix.core.envelope import ACTION, ANSWER, CALL, TEXT
+from toolfix.core.message import Message
+from toolfix.core.notice import Notice
+from toolfix.core.wire_json import Json
+from toolfix.dialects.neutral import Part, Request
+from toolfix.recover.formats import improvised, plain_json
+from toolfix.reply.stage import Findings
+from toolfix.request.constrain import grammar
+from toolfix.request.constrain.constraint import envelope_schema, with_schema
+from toolfix.request.constrain.prompt import CALL_FORM, how_to_answer
+from toolfix.request.plan import Draft, ReplyForm
+from toolfix.retry import same_values
+from toolfix.retry.announcements import answer_in, has_unasked, is_an_answer, only_looks
+from toolfix.retry.result import Result
+
+NO_REPLY = "(no reply)"
+DID_NOT_HELP = Notice("failed", "the second try did not help, so the first reply stands")
+
+# An object or a list, bare or fenced, after any reasoning.
+_STRAY_JSON = re.compile(
+    r'\s*(?:<think>.*?</think>\s*)?(?:```\w*\s*)?(?:\{|\[\s*[{\["\]]|\[[\d\s.,-]*\]\s*$)', re.DOTALL
+)
+_UNTAGGED = plain_json.FORMAT.name, improvised.LABEL
+
+
+@dataclass(frozen=True)
+class Question:
+    """As it stands, it asks again for a valid call or an answer. The other questions differ from that."""
+
+    reason: str  # free of message content, because it goes into the log and the metrics
+    complaint: str = ""  # what the model is told
+    written: str = ""  # the failed attempt, as the model is shown it again
+    tools: tuple[str, ...] = ()  # for each failed call, the offered tool that it named
+
+    must_be_free: ClassVar[bool] = False
+    minds_loops: ClassVar[bool] = False  # a call that mends a fault is delivered even if it repeats
+    # Only a failed call is asked for twice. Pressing on would lead the model to what it never meant.
+    may_be_repeated: ClassVar[bool] = True
+    if_declined: ClassVar[Notice] = DID_NOT_HELP
+
+    def note(self, request: Request) -> str:
+        if request.choice.mode == "required":
+            return f"{self.complaint} Reply again, with a valid call:\n{CALL_FORM}"
+        if self.tools:
+            return f"{self.complaint} Make the call again, corrected, in this form:\n{CALL_FORM}"
+        # After a call to an invented tool, a real one is likely wrong too, so this leans towards answering.
+        answer = how_to_answer(wraps_answers=not request.has_format)
+        return (
+            f"{self.complaint} If no function does exactly what was asked, {answer}\n"
+            f"If one does, reply:\n{CALL_FORM}"
+        )
+
+    def constraint(self, request: Request) -> Json:
+        # With every tool allowed, a small model mends its call by picking another one.
+        tools = [tool for tool in request.callable_tools if tool.name in self.tools or not self.tools]
+        return envelope_schema(tools, request.choice, len(self.tools) or grammar.MAX_CALLS)
+
+    def accepts(self, result: Result, request: Request) -> bool:
+        """Whether the second try is good enough to replace the first attempt."""
+        return bool(result.reply.valid_calls) or _is_real_answer(result, request)
+
+    def is_hopeless(self, reply: Findings) -> bool:
+        """Whether a second try that is still being written can be ended."""
+        return False
+
+    def delivered(self, part: Part) -> Part:
+        """What the client gets of a second try that was accepted."""
+        return part
+
+    def put(self, draft: Draft, request: Request) -> Draft:
+        note = self.note(request)
+        appended = [Message("user", note)]
+        # Many templates refuse two messages of one role in a row, and some an empty one.
+        if not draft.messages or draft.messages[-1].role != "assistant":
+            appended.insert(0, Message("assistant", self.written.strip() or NO_REPLY))
+        draft = draft.changed("correction appended", draft.dialect.with_more_history(draft.body, appended))
+        draft = replace(draft, messages=(*draft.messages, *appended), correction=note)
+        if self.must_be_free or request.has_format:
+            return draft
+        with suppress(ValueError):  # only /v1/messages can serve this request, and it takes no format
+            return with_schema(draft, self.constraint(request))
+        return replace(draft, reply_form=ReplyForm.ENVELOPE)
+
+
+class OnlyACall(Question):
+    """After text that may have been cut by a crash, no other text may be joined to it."""
+
+    def accepts(self, result: Result, request: Request) -> bool:
+        return bool(result.reply.valid_calls)
+
+    def delivered(self, part: Part) -> Part:
+        return replace(part, text="")
+
+
+@dataclass(frozen=True)
+class WhichTool(Question):
+    """Told that its tool does not exist, a small model does something else instead."""
+
+    attempted: str = ""  # the failed call, without its name
+
+    def accepts(self, result: Result, request: Request) -> bool:
+        calls = result.reply.valid_calls
+        is_safe = all(
+            only_looks(call.name) or same_values.has_no_new_value(call, self.attempted) for call in calls
+        )
+        return is_safe and super().accepts(result, request)
+
+
+class SameOnceMore(Question):
+    """For a call that the server swallowed.
+
+    A note, or a grammar of the offered tools alone, leads a small model to a tool that does not fit.
+    """
+
+    def put(self, draft: Draft, request: Request) -> Draft:
+        if draft.is_constrained or request.has_format:
+            return draft
+        with suppress(ValueError):  # only /v1/messages can serve this request, and it takes no format
+            return with_schema(draft.changed("asked again", draft.body), grammar.ANY_CALL_OR_ANSWER)
+        return draft
+
+
+@dataclass(frozen=True)
+class HowDoesItRead(Question):
+    """For the same call, written so that its values are clear."""
+
+    readings: Readings = field(default_factory=dict)
+
+    may_be_repeated = False
+
+    def note(self, request: Request) -> str:
+        again = "Write the same call again, with every quote and backslash escaped:"
+        return f"{self.complaint} {again}\n{CALL_FORM}"
+
+    def constraint(self, request: Request) -> Json:
+        tool = next(tool for tool in request.callable_tools if tool.name in self.tools)
+        return grammar.turn_schema(grammar.pinned_call(tool, self.readings), may_answer=False, max_calls=1)
+
+    def accepts(self, result: Result, request: Request) -> bool:
+        calls = result.reply.valid_calls
+        if len(calls) != 1 or calls[0].name not in self.tools:
+            return False
+        return same_values.keeps_its_values(calls[0], self.readings, self.written)
+
+
+class _Whether(Question):
+    """A small model calls a tool whatever it meant, if the note names one or the reply is constrained."""
+
+    must_be_free = True
+    may_be_repeated = False
+    if_declined = Notice("declined", "asked again, the model made no such call, so the first reply stands")
+
+    def note(self, request: Request) -> str:
+        return "No tool was run. If my request needs one, call it now. Otherwise just say OK."
+
+
+@dataclass(frozen=True)
+class WasItMeant(_Whether):
+    """For text that may be a call, or part of an answer."""
+
+    unshown: str = ""  # doubtful markup that was left out of `written`
+
+    def accepts(self, result: Result, request: Request) -> bool:
+        calls = result.reply.valid_calls
+        # The prose beside untagged JSON may be a refusal in a language that toolfix cannot read.
+        if any(call.format in _UNTAGGED for call in calls) and answer_in(str(result.reply.prose)).strip():
+            return False
+        doubtful = self.unshown or self.written
+        return bool(calls) and all(
+            call.name in self.tools and same_values.shares_a_value(call, doubtful, was_shown=not self.unshown)
+            for call in calls
+        )
+
+
+class IsACallDue(_Whether):
+    """For a reply that only announced a call."""
+
+    def accepts(self, result: Result, request: Request) -> bool:
+        calls = result.reply.valid_calls
+        return bool(calls) and not has_unasked(calls, self.written)
+
+    def is_hopeless(self, reply: Findings) -> bool:
+        return not (reply.valid_calls or reply.waiting_calls) and is_an_answer(str(reply.prose), self.written)
+
+    def put(self, draft: Draft, request: Request) -> Draft:
+        draft = super().put(draft, request)
+        # Only a stream can be ended early.
+        return draft if request.stream else replace(draft, body=draft.body | draft.dialect.stream_fields())
+
+
+class WhatInstead(Question):
+    """For anything but the call that the model keeps making."""
+
+    minds_loops = True
+    may_be_repeated = False
+    if_declined = Notice("declined", "asked again, the model found nothing else to do, so its call stands")
+
+    def note(self, request: Request) -> str:
+        if request.choice.mode == "required":
+            return super().note(request)
+        # A looping model copies any example: shown a call it calls again, and shown an answer it gives that.
+        instead = (
+            f'If a different call is needed, make it with "{ACTION}": "{CALL}". '
+            f'Otherwise use "{ACTION}": "{ANSWER}", and tell me in "{TEXT}" what you found or did.'
+        )
+        if request.has_format:
+            instead = "If a different call is needed, make it. Otherwise tell me what you found or did."
+        return f"{self.complaint} Do not repeat it. {instead}"
+
+
+def _is_real_answer(result: Result, request: Request) -> bool:
+    reply, reason = result.reply, result.ending.reason
+    prose = str(reply.prose)
+    if (
+        request.choice.mode == "required"
+        or reply.scanner.doubt
+        or not (reply.is_fully_scanned and prose.strip())
+    ):
+        return False
+    is_whole = reason == "stop" or (reason is None and not reply.scanner.written.strip())
+    return is_whole and (request.has_format or not _STRAY_JSON.match(prose))
