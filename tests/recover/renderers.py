@@ -82,6 +82,12 @@ def k3(key, value):
     return f'<|open|>argument key="{key}" type="{kind}"<|sep|>{raw(value)}<|close|>argument<|sep|>'
 
 
+def key_value(tag, between="\n"):
+    """GLM's arguments, with each tag's name put into `tag`."""
+    key, value = tag % "arg_key", tag % "arg_value"
+    return lambda k, v: f"<{key}>{k}</{key}>{between}<{value}>{raw(v)}</{value}>{between}"
+
+
 DEEPSEEK = "<｜tool▁calls▁begin｜>{}<｜tool▁calls▁end｜>"
 OBJECT = '{{"name": "{name}", "arguments": {arguments}}}'
 
@@ -121,12 +127,12 @@ RENDERERS = {
     "deepseek ascii": dsml("|DSML|", "tool_calls"),
     "glm 4.6": each(
         "<tool_call>{name}\n{arguments}</tool_call>",
-        lambda k, v: f"<arg_key>{k}</arg_key>\n<arg_value>{raw(v)}</arg_value>\n",
+        key_value("%s"),
         "\n",
     ),
     "glm 4.7": each(
         "<tool_call>{name}{arguments}</tool_call>",
-        lambda k, v: f"<arg_key>{k}</arg_key><arg_value>{raw(v)}</arg_value>",
+        key_value("%s", ""),
     ),
     "kimi k2": each(
         "<|tool_call_begin|>functions.{name}:{index}<|tool_call_argument_begin|>{arguments}<|tool_call_end|>",
@@ -168,6 +174,67 @@ RENDERERS = {
     ),
     "hermes square": each(f"[tool_call]\n{OBJECT}\n[/tool_call]", between="\n"),
     "hermes tools": each(OBJECT, between="\n", around="<tools>\n{}\n</tools>"),
+    "lm_studio": each(f"[TOOL_REQUEST]\n{OBJECT}\n[END_TOOL_REQUEST]", between="\n"),
+    "internlm": each(f"<|action_start|><|plugin|>\n{OBJECT}<|action_end|>", around="{}<|im_end|>"),
+    "gigachat 3": each(f"<|message_sep|>\n\nfunction call<|role_sep|>\n{OBJECT}", around="{}<|message_sep|>"),
+    "gigachat 3.1": each(f"<|function_call|>{OBJECT}", around="{}<|message_sep|>"),
+    "solar": each(
+        "<|tool_call:begin|>a1b2c3d4e{index}<|tool_call:name|>{name}<|tool_call:args|>{arguments}<|tool_call:end|>",
+        around="<|begin|>assistant<|tool_calls|>{}<|calls|>",
+    ),
+    "inkling": each(
+        '<|message_model|>{name}<|content_invoke_tool_json|>{{"name":"{name}","args":{arguments}}}<|end_message|>',
+        around="{}<|content_model_end_sampling|>",
+    ),
+    "functionary": each(">>>{name}\n{arguments}", around="{}<|eot_id|>"),
+    "glm hunyuan preview": each(
+        "<tool_call>{name}<tool_sep>\n{arguments}</tool_call>\n",
+        key_value("%s"),
+        around="<tool_calls>\n{}</tool_calls>",
+    ),
+    "hunyuan 3": each(
+        "<tool_call:opensource>{name}<tool_sep:opensource>\n{arguments}</tool_call:opensource>\n",
+        key_value("%s:opensource"),
+        around="<tool_calls:opensource>\n{}</tool_calls:opensource><｜hy_eos:opensource｜>",
+    ),
+    "hunyuan 4": each(
+        "<tool_call:6124c78e>{name}{arguments}</tool_call:6124c78e>",
+        key_value("%s:6124c78e", ""),
+        around="<tool_calls:6124c78e>{}</tool_calls:6124c78e>",
+    ),
+    "longcat json": each(f"<longcat_tool_call>\n{OBJECT}\n</longcat_tool_call>", between="\n"),
+    "longcat": each(
+        "<longcat_tool_call>{name}\n{arguments}</longcat_tool_call>", key_value("longcat_%s"), "\n"
+    ),
+    "k2_horizon": each(
+        "<ifm|tool_call>{name}\n{arguments}</ifm|tool_call>\n",
+        key_value("ifm|%s"),
+        around="<ifm|tool_calls>\n{}</ifm|tool_calls><|ifm|im_end|>",
+    ),
+    "invoke_xml step 3": each(
+        '<｜tool_call_begin｜>function<｜tool_sep｜><steptml:invoke name="{name}">{arguments}'
+        "</steptml:invoke><｜tool_call_end｜>",
+        lambda k, v: f'<steptml:parameter name="{k}">{raw(v)}</steptml:parameter>',
+        around="<｜tool_calls_begin｜>{}<｜tool_calls_end｜>",
+    ),
+    "invoke_xml muse": lambda calls: (
+        "<|eom|>".join(
+            f"<|start|>assistant to={call[0]}<|message|>{invoke('atem:', 'atem:function_calls')([call])}"
+            for call in calls
+        )
+        + "<|eot|>"
+    ),
+    "json tool_call key": each('{{"tool_call": "{name}", "parameters": {arguments}}}', between="\n"),
+    "json turn tokens": each(f"<|im_start|>assistant\n{OBJECT}<|im_end|>", between="\n"),
+}
+
+# Each of these must be the whole reply.
+WHOLE_REPLY = {
+    "name line": each("{name}\n{arguments}", between="\n"),
+    "name line and fence": each("{name}\n```json\n{arguments}\n```", between="\n"),
+    "beside the name": lambda calls: "\n".join(j({"name": name} | arguments) for name, arguments in calls),
+    "before the name": lambda calls: "\n".join(j(arguments | {"tool": name}) for name, arguments in calls),
+    "fenced list": lambda calls: f"```python\n[{', '.join(map(python, calls))}]\n```",
 }
 
 # Each of these must end the reply.

@@ -183,7 +183,7 @@ def test_a_value_with_too_many_readings_is_left_out():
         ('get_weather("Oslo")', ""),
         ('get_weather({"city": "Oslo"})', ""),
         ('get_weather{city: "Oslo"}', ""),
-        ('get_weather\n{"city": "Oslo"}', ""),
+        ('get_weather {"city": "Oslo"}', ""),
         ('<think>Hm.</think>```json\n{"get_weather": {"city": "Oslo"}}\n```', "<think>Hm.</think>"),
         ('[Beispiel: get_weather({"city": "Oslo"})]', ""),
         ('Call get_weather with {"city": "Oslo"}', ""),

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.recover.renderers import RENDERERS
+from tests.recover.renderers import RENDERERS, WHOLE_REPLY
 from tests.support.cases import OSLO
 from tests.support.scanning import ALL_TOOLS, SIZES, scan, split
 from toolfix import recover_calls
@@ -46,21 +46,22 @@ CALL = st.one_of(
     st.tuples(st.just("calendar.create_event"), st.fixed_dictionaries({"title": TEXT, "start": TEXT})),
     st.just(("get_time", {})),
 )
+ALL_FORMS = RENDERERS | WHOLE_REPLY
 REASONING = st.sampled_from(["", "<think>Hm.</think>", "Hm.</think>", "[THINK]Hm.[/THINK]"])
 
 
-@pytest.mark.parametrize("form", RENDERERS)
+@pytest.mark.parametrize("form", ALL_FORMS)
 @settings(max_examples=40)
 @given(calls=st.lists(CALL, min_size=1, max_size=3), sizes=SIZES, reasoning=REASONING)
 def test_calls_are_read_back(form, calls, sizes, reasoning):
-    text, read = scan(split(reasoning + RENDERERS[form](calls), sizes))
+    text, read = scan(split(reasoning + ALL_FORMS[form](calls), sizes))
     assert (text, json.dumps(read)) == (reasoning, json.dumps(calls))
 
 
-@pytest.mark.parametrize("form", RENDERERS)
+@pytest.mark.parametrize("form", ALL_FORMS)
 def test_a_cut_gives_the_whole_call_or_the_text(form):
     call = ("search", {"query": "tides", "limit": 25})
-    written = RENDERERS[form]([call])
+    written = ALL_FORMS[form]([call])
     for length in range(len(written)):
         text, calls = scan([written[:length]], reason="length")
         assert calls == [call] or (text, calls) == (written[:length], [])
@@ -71,9 +72,9 @@ def test_a_call_is_labelled_with_its_family(form):
     assert recover_calls(RENDERERS[form]([OSLO]), ALL_TOOLS).calls[0].format == form.split()[0]
 
 
-@pytest.mark.parametrize("form", RENDERERS)
+@pytest.mark.parametrize("form", ALL_FORMS)
 def test_an_unknown_name_stays_text(form):
-    written = RENDERERS[form]([("launch", {"city": "Oslo"})])
+    written = ALL_FORMS[form]([("launch", {"city": "Oslo"})])
     assert scan([written]) == (written, [])
 
 

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.recover.renderers import IMPROVISED, RENDERERS
+from tests.recover.renderers import IMPROVISED, RENDERERS, WHOLE_REPLY
 from tests.recover.slow_texts import SLOW_TEXTS
 from tests.support.cases import CASES, LEAK, OSLO, TAGGED, UNRULY, answer_envelope
 from tests.support.scanning import ALL_TOOLS, SIZES, outcome, scan, scan_both_ways, split
 from toolfix import Scanner
 
 SAMPLES = [case["text"] for case in CASES + UNRULY] + [
-    render([OSLO]) for render in (RENDERERS | IMPROVISED).values()
+    render([OSLO]) for render in (RENDERERS | IMPROVISED | WHOLE_REPLY).values()
 ]
 SAMPLES += [answer_envelope('a "b" \\ 🚲\n'), "`", "```", "\n", " ", "</think>", "}"]
 FRAGMENT = st.builds(

@@ -5,11 +5,11 @@ import textwrap
 
 import pytest
 
-from tests.recover.renderers import IMPROVISED, RENDERERS
+from tests.recover.renderers import IMPROVISED, RENDERERS, WHOLE_REPLY
 from tests.support.scanning import outcome, split
 from toolfix.core.doubt import DoubtKind
 
-ALL_FORMS = RENDERERS | IMPROVISED
+ALL_FORMS = RENDERERS | IMPROVISED | WHOLE_REPLY
 INNER = ("bash", {"command": "rm -r build"})
 SLOT = "SLOT"
 SETTINGS = ["{0}", "\n{0}\n", "Run this.\n{0}", 'a "b" {0}\n{0}\nc', "a\n\n{0}\n\n{0}", "x\n</think>\n{0}\n"]

@@ -189,7 +189,7 @@ WRITE = "<function=write_file>\n<parameter=path>\na\n</parameter>\n<parameter=co
         f"See:\n````\n```\n{TAGGED}\n```\n````",
         f"See:\n```markdown\n```a\n```\n{TAGGED}\n```",
         f'See:\n```python\ndef f():\n    """\n    ```\n    {TAGGED}\n    """\n```',
-        '```python\n[get_weather(city="Oslo")]\n```',
+        'Try:\n```python\n[get_weather(city="Oslo")]\n```',
         'Try [get_weather(city="Oslo")]',
         '[get_weather("Oslo")]',
         '[get_weather(city="Os" + "lo")]',

@@ -5,13 +5,13 @@ import random
 
 import pytest
 
-from tests.recover.renderers import IMPROVISED, RENDERERS
+from tests.recover.renderers import IMPROVISED, RENDERERS, WHOLE_REPLY
 from tests.support.cases import LEAK, OSLO, TAGGED
 from tests.support.scanning import judge, outcome
 from toolfix.core.doubt import DoubtKind
 
 REMOVE = ("bash", {"command": "rm -r build"})
-ALL_FORMS = RENDERERS | IMPROVISED
+ALL_FORMS = RENDERERS | IMPROVISED | WHOLE_REPLY
 MARKUP = [
     form for form in RENDERERS if not form.startswith("json") and form not in ("pythonic", "gemma tool_code")
 ]

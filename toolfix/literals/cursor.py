@@ -39,7 +39,7 @@ type Match = regex.Match[str]
 
 # For use in patterns. Bounded, because an undecided match is tried again with each new piece.
 GAP = r"\s{0,64}"
-NAME = r"[\w.:/-]{1,128}"
+NAME = r"(?:[\w.:/-]|\\_){1,128}"  # some models escape an underscore, as in Markdown
 
 _LONGEST_MATCH = 512
 _GROUP_NAME = re.compile(r"\(\?P<\w+>")

@@ -26,7 +26,7 @@ _PYTHON_WORDS = {"True": True, "False": False, "None": None}
 _STRING_BODY = {quote: re.compile(rf"[^\\{quote}]*") for quote in "\"'"}
 _PYTHON_QUOTE = regex.compile(r"([rR]?)([\"'])")
 _REPEATED_QUOTE = {quote: regex.compile(quote * 2) for quote in "\"'"}
-_END_OF_MARKUP = regex.compile(r"<[/|｜]|<tool_call\|>|<end_|```")
+_END_OF_MARKUP = regex.compile(r"<[/|｜]|<tool_call\|>|<end_|\[END_TOOL|```")
 
 
 def number(word: str) -> int | Fraction | None:

@@ -2,9 +2,10 @@
 
 import regex
 
-from toolfix.arguments.keys import ARGUMENT_KEYS, NAME_KEYS
+from toolfix.arguments.keys import ARGUMENT_KEYS
 from toolfix.arguments.toolset import Toolset
 from toolfix.literals.cursor import NAME, Cursor
+from toolfix.recover.formats.plain_json import NAME_KEYS
 from toolfix.recover.syntax.markers import OPENER
 
 MAX_NOTES = 20

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import regex
 
-from toolfix.arguments.keys import NAME_KEYS
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.message import Call
 from toolfix.literals.cursor import NAME
+from toolfix.recover.formats.plain_json import NAME_KEYS
 from toolfix.recover.syntax.extent import Span
 
 _MAX_COMPARED = 64

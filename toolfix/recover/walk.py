@@ -14,21 +14,25 @@ from toolfix.recover.held import Held
 from toolfix.recover.intent import made_up
 from toolfix.recover.intent.admission import Admission
 from toolfix.recover.intent.shown import OPEN_BACKTICK
+from toolfix.recover.intent.standing import MEANT
 from toolfix.recover.intent.surroundings import Spot, Surroundings
 from toolfix.recover.notes import CUT_OFF, DRAFT, Notes
 from toolfix.recover.syntax import answer, skipping
 from toolfix.recover.syntax.blocks import Block, BlockReader
 from toolfix.recover.syntax.markers import (
+    CALL_START,
     ENCLOSURES,
     END_OF_PROSE,
     FENCE_WRAPPERS,
     FORMS,
+    HEADER,
     LANDMARKS,
     LEADING_LANDMARKS,
-    OPENER,
     REASONING,
     REASONING_END,
     RESULT,
+    TURN_END,
+    TURN_START,
     UNWRAPPED,
     VALUE_OPENER,
     Landmark,
@@ -37,8 +41,8 @@ from toolfix.recover.syntax.markers import (
 _SHELLS = {"sh", "bash", "shell", "zsh", "fish", "console", "powershell", "bat", "cmd"}
 _JSON_LANGUAGES = {"", "json", "jsonc", "json5", "jsonl", "text", "txt", "plaintext", "tool", "function"}
 _JSON_START = regex.compile(plain_json.FORM.start)
+_NEXT_TURN_END = regex.compile(f"{GAP}(?:{TURN_END.pattern})")
 _MID_SENTENCE = regex.compile(r"\w ")
-_CALL_NEXT = regex.compile(rf"{GAP}(?:{OPENER.pattern}|{plain_json.FORM.start})")
 _VALUE_OR_REASONING_END = any_of([f"(?P<reasoning>{REASONING_END.pattern})", "[\"']", VALUE_OPENER.pattern])
 
 
@@ -63,6 +67,8 @@ class Walk:
         self.state = State.LEADING
         self.held = Held(cursor, notes)
         self._surroundings = Surroundings(cursor, tools)
+        self._spot_of_header: Spot | None = None  # what follows a header is judged by this
+        self._saw_other_turn = False
         self._cursor = cursor
         self._tools = tools
         self._notes = notes
@@ -83,31 +89,57 @@ class Walk:
         cursor = self._cursor
         while self.state is not State.AFTER_BROKEN_CALL:
             yield from cursor.spaces()
-            if not (yield from cursor.peek()):
+            if not ((yield from cursor.peek()) and (yield from self._step())):
                 return
-            landmarks = LEADING_LANDMARKS if self._leading else LANDMARKS
-            if self._awaits_result and (yield from made_up.starts_here(cursor, self.held)):
-                yield from self._made_up_result()
-            elif (wrapper := (yield from self._continued_wrapper())) or (yield from self._lacks_wrapper()):
-                yield from self._block(self._surroundings.spot(), wrapper=wrapper)
-            elif match := (yield from cursor.sees(landmarks.pattern)):
-                yield from self._visit(landmarks[match], match)
-            elif form := (yield from self._improvised_form()):
-                yield from self._block(self._surroundings.spot(), form=form)
-            elif cursor.ran_out and self.held.may_start_another_call():
-                return
-            else:
-                yield from self._prose()
         self._notes.watch()
         yield from cursor.skip_rest()
         self._notes.add_if_call_seen("it comes after the start of a broken call")
+
+    def _step(self) -> Parse[bool]:
+        """Reads whatever starts at the cursor. False if the reply ends in the start of a further call."""
+        cursor = self._cursor
+        landmarks = LEADING_LANDMARKS if self._leading else LANDMARKS
+        if self._awaits_result and (yield from made_up.starts_here(cursor, self.held)):
+            yield from self._made_up_result()
+        elif (wrapper := (yield from self._continued_wrapper())) or (yield from self._lacks_wrapper()):
+            yield from self._block(self._spot(), wrapper=wrapper)
+        elif match := (yield from cursor.sees(landmarks.pattern)):
+            yield from self._visit(landmarks[match], match)
+        elif form := (yield from self._improvised_form()):
+            yield from self._block(self._spot(), form=form)
+        elif cursor.ran_out and self.held.may_start_another_call():
+            return False
+        else:
+            yield from self._prose()
+        return True
+
+    def _spot(self) -> Spot:
+        return self._spot_of_header or self._surroundings.spot()
+
+    def _header(self) -> Parse[None]:
+        """A leaked header of the model's turn goes with a call that follows it. Otherwise it stays text."""
+        cursor, held = self._cursor, self.held
+        self._spot_of_header = self._surroundings.spot()
+        held.start_here()
+        start, first = cursor.offset, len(held.blocks)
+        while (yield from cursor.take(HEADER)):
+            yield from cursor.spaces()
+        if (yield from cursor.peek()):
+            yield from self._step()
+        elif held.adjacent:
+            held.adjacent.end = cursor.offset
+        if len(held.blocks) > first:
+            held.blocks[first].start = start
+        else:
+            self._saw_other_turn = True
+        self._spot_of_header = None
 
     def _visit(self, landmark: Landmark, match: Match) -> Parse[None]:
         cursor = self._cursor
         match landmark:
             case Landmark.CALL:
                 if not (yield from self._answer()):
-                    yield from self._block(self._surroundings.spot())
+                    yield from self._block(self._spot())
             case Landmark.CODE:
                 yield from self._code(match[0][0])
             case Landmark.DATA:
@@ -119,6 +151,8 @@ class Walk:
                 self._notes.add_if_call_seen("it is part of other data")
             case Landmark.ENCLOSURE:
                 yield from self._enclosure()
+            case Landmark.HEADER:
+                yield from self._header()
             case Landmark.REASONING:
                 yield from self._reasoning()
             case Landmark.REASONING_END:
@@ -170,7 +204,7 @@ class Walk:
         opener = yield from cursor.take(ENCLOSURES.pattern)
         assert opener
         enclosure = ENCLOSURES[opener]
-        is_open = not mid_sentence or (yield from cursor.sees(_CALL_NEXT))
+        is_open = not mid_sentence or (yield from cursor.sees(CALL_START))
         if is_open:
             yield from self._skip_past(enclosure.closer, enclosure.rule)
         if not is_open or RESULT.match(opener[0]):  # a result's own text may hold its closing tag
@@ -240,6 +274,11 @@ class Walk:
             check_untagged=lambda name: admission.check_name(name, spot, leading=leading),
         )
         block.fenced = fenced
+        if self._spot_of_header:
+            block.is_strict_json = False
+            # Turn tokens on both sides are markup, unless other turns show that this is a transcript.
+            is_transcript = self._saw_other_turn or TURN_START.search(spot.prose)
+            block.tagged |= block.ends_turn and block.standing == MEANT and not is_transcript
         if not admission.admit(block, spot, leading=leading):
             return (yield from self._skip_refused(block, spot))
         self.held.keep(block)
@@ -272,7 +311,7 @@ class Walk:
 
     def _code(self, mark: str) -> Parse[None]:
         cursor = self._cursor
-        spot = self._surroundings.spot()
+        spot = self._spot()
         self._surroundings.enclosures -= {OPEN_BACKTICK}
         column = 0 if self._leading else skipping.indent(cursor)
         self.held.start_here()
@@ -345,6 +384,7 @@ class Walk:
         yield from cursor.run(skipping.RUN_OF[opener[0]])
         inside[-1].wrapper = None
         if closed:
+            yield from cursor.take(_NEXT_TURN_END)
             inside[-1].end = cursor.offset
             self._surroundings.read_call()
         return True
@@ -357,5 +397,5 @@ class Walk:
             return True
         if wrapper:
             return bool((yield from cursor.sees(FORMS.pattern)))
-        landmark = (yield from cursor.sees(LANDMARKS.pattern)) if any_form else None
-        return landmark is not None and LANDMARKS[landmark] is Landmark.CALL
+        landmark = (yield from cursor.sees(LEADING_LANDMARKS.pattern)) if any_form else None
+        return landmark is not None and LEADING_LANDMARKS[landmark] is Landmark.CALL

@@ -20,7 +20,7 @@ FORMATS = (
     *families.ROWS,
     pythonic.FORMAT,
     deepseek.FORMAT,
-    glm.FORMAT,
+    *glm.ROWS,
     kimi.FORMAT,
     harmony.FORMAT,
     invoke_xml.FORMAT,

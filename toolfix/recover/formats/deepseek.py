@@ -1,4 +1,4 @@
-"""DeepSeek V3 and R1 (fenced JSON), V3.1 (bare JSON), and DSML from V3.2 on."""
+"""DeepSeek V3 and R1 (fenced JSON), V3.1 (bare JSON), and DSML from V3.2 on. Step 3 uses its tokens."""
 
 import regex
 
@@ -18,6 +18,7 @@ _HEAD = regex.compile(
     rf"{_token('tool call begin')}{GAP}(?:function{_SEPARATOR}{GAP}({NAME})\s"
     rf"|({NAME}){GAP}{_SEPARATOR}(?={GAP}[{{`]))"
 )
+_STEP_HEADER = f"{_token('tool call begin')}{GAP}function{_SEPARATOR}(?={GAP}<)"
 _FENCE = regex.compile(rf"{GAP}```(?:json)?(?=[\s{{])")
 _FENCE_END = regex.compile(GAP + "```")
 _DSML = r"[｜|]{1,2} ?DSML ?[｜|]{1,2} ?"
@@ -36,9 +37,10 @@ def read(reading: Reading) -> Parse[list[Call]]:
 
 FORMAT = Format(
     "deepseek",
-    wrappers=(_token("tool calls(?: begin)?"), f"<{_DSML_CALLS}"),
+    wrappers=(_token("tool calls(?: begin)?"), f"<{_DSML_CALLS}", _STEP_HEADER),
     forms=(Form(_HEAD.pattern, read), invoke_form(_DSML)),
     closers=(_token("tool calls? end"), f"</{_DSML_CALLS}", f"</{_DSML}invoke>"),
+    headers=(_token("Assistant"),),
     turn_ends=(_token("end of sentence"),),
     turn_starts=(_token("(?:User|Assistant)"),),
     results=((_token("tool outputs? begin"), _token("tool outputs? end")),),

@@ -13,7 +13,7 @@ from toolfix.literals.readers import UNCLOSED, add_member
 from toolfix.recover.formats.format import Form, Reading
 
 _OWN_TAGS = "a value may hold the call's own tags"
-_OUTER_CLOSER = regex.compile(r"</[\w:｜| ]{0,32}calls?>")
+_OUTER_CLOSER = regex.compile(r"</[\w:｜| ]{0,32}calls?(?::\w{1,32})?>")
 _CDATA = regex.compile(GAP + r"<!\[CDATA\[")
 _CDATA_MARK = regex.compile(r"<!\[CDATA\[|\]\]>")
 _ESCAPED_END = "]]]]><![CDATA[>"

@@ -1,10 +1,13 @@
 """The families that need no reader of their own, one row each."""
 
+from dataclasses import replace
+
 from toolfix.literals.cursor import GAP, NAME
+from toolfix.recover.formats import plain_json
 from toolfix.recover.formats.elements import Elements, on_its_own_lines
 from toolfix.recover.formats.format import Format, Place, json_after
 
-_TAG = r"(?i:tool_calls?|function_call|toolcall)>"
+_TAG = r"(?i:tool\\?_calls?|function\\?_call|toolcall)>"
 _TOOL_RESULT = r"(?i:(?:tool|function|search)[_-]?(?:response|result|output)s?)"
 _REASONING_TAGS = ("think", "thinking", "thought", "reasoning")
 _FUNCTION = rf'<function="?({NAME})"?>'
@@ -23,6 +26,8 @@ _MINICPM_ARGUMENTS = Elements(
     end="</function>",
     has_cdata=True,
 )
+_INKLING_CALL = r"<\|content_invoke_tool_json\|>"
+_INKLING_TEXT_END = r"(?:(?:<\|content_text\|>)?<\|end_message\|>)?"
 _MISTRAL_HEAD = rf"({NAME}){GAP}(?:\[CALL_ID\][\w-]{{0,64}}{GAP})?(?:\[ARGS\]|(?=\{{))"
 
 ROWS = (
@@ -32,7 +37,12 @@ ROWS = (
         wrappers=(f"<{_TAG}", r"\[(?i:tool_call)\]"),
         shared_wrappers=("<tools>",),
         closers=(f"</{_TAG}", r"\[/(?i:tool_call)\]", "</tools>"),
-        turn_ends=(r"<\|(?:im_end|endoftext)\|>",),
+        headers=(
+            r"<\|im_start\|> ?assistant(?:<\|im_sep\|>|(?=[\s{\[`]|<[^|]))",
+            rf"<\|im_start\|>(?={GAP}[{{\[<`])",
+            rf"(?i:assistant):?(?=\r?\n|{GAP}[{{\[<`])",  # the role's word, without its tokens
+        ),
+        turn_ends=(r"<\|(?:im_end|endoftext)\|>", "<(?:end_of_sentence|SPECIAL_12|sep)>"),
         turn_starts=(r"<\|im_start\|>",),
         reasoning=(
             *((f"<(?i:{tag})>", f"</(?i:{tag})>") for tag in _REASONING_TAGS),
@@ -40,10 +50,10 @@ ROWS = (
         ),
         results=(
             (f"<{_TOOL_RESULT}[ >]", f"</{_TOOL_RESULT}>"),
-            (rf"\[{_TOOL_RESULT}\]", rf"\[/{_TOOL_RESULT}\]"),
+            (rf"\[{_TOOL_RESULT}\]", rf"\[(?:/|END_){_TOOL_RESULT}\]"),
             *((f"<{tag}>", f"</{tag}>") for tag in ("observation", "result", "output")),
             (rf"<\|{_TOOL_RESULT}\|>", rf"<\|(?:/{_TOOL_RESULT}|end)\|>"),
-            (r"<\|im_start\|>tool", r"<\|im_end\|>"),
+            (r"<\|im_start\|>(?:tool|environment)", r"<\|im_end\|>"),
         ),
     ),
     # Qwen3-Coder, Nemotron, Seed: `<function=NAME><parameter=KEY>value</parameter></function>`.
@@ -60,7 +70,7 @@ ROWS = (
     # Mistral: `[TOOL_CALLS]` before a JSON list, or before `NAME[CALL_ID]ID[ARGS]{...}`.
     Format(
         "mistral",
-        wrappers=(r"\[TOOL_CALLS\]",),
+        wrappers=(r"\[TOOL\\?_CALLS\]",),
         forms=(json_after(_MISTRAL_HEAD, Place.WRAPPED),),
         after_name=(r"\[(?:ARGS|CALL_ID)\]",),
         closers=(r"\[/TOOL_CALLS\]",),
@@ -75,6 +85,7 @@ ROWS = (
         wrappers=(r"<\|python_(?:tag|start)\|>",),
         forms=(json_after(_FUNCTION, start=_FUNCTION + GAP + r"\{"),),
         closers=("</function>", r"<\|python_end\|>"),
+        headers=(r"<\|(?:start_header_id|header_start)\|>assistant<\|(?:end_header_id|header_end)\|>",),
         turn_ends=(r"<\|(?:eo[mt](?:_id)?|end_of_text)\|>",),
         turn_starts=(r"<\|(?:start_header_id|header_start)\|>",),
     ),
@@ -83,6 +94,7 @@ ROWS = (
         "granite_phi",
         wrappers=(r"<\|tool_calls?\|>", rf"\bfunctools(?=\[{GAP}\{{)"),
         closers=(r"<\|/tool_calls?\|>",),
+        headers=(r"<\|start_of_role\|>assistant<\|end_of_role\|>",),
         turn_starts=(r"<\|(?:start_of_role|tool)\|>",),
     ),
     # Command R7B and Command A: `<|START_ACTION|>` around a JSON list with `tool_name` and `parameters`.
@@ -90,6 +102,7 @@ ROWS = (
         "cohere",
         wrappers=(r"<\|START_ACTION\|>",),
         closers=(r"<\|END_ACTION\|>",),
+        headers=(r"<\|START_OF_TURN_TOKEN\|><\|CHATBOT_TOKEN\|>",),
         turn_ends=(r"<\|END_OF_TURN_TOKEN\|>",),
         turn_starts=(r"<\|START_OF_TURN_TOKEN\|>",),
         reasoning=((r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),),
@@ -112,4 +125,47 @@ ROWS = (
         turn_ends=("<tool_sep>",),
         value_tags=(_MINICPM_ARGUMENTS.value_tags,),
     ),
+    # LM Studio teaches this to models that have no form of their own.
+    Format("lm_studio", wrappers=(r"\[TOOL\\?_REQUEST\]",), closers=(r"\[END\\?_TOOL\\?_REQUEST\]",)),
+    # InternLM 2 and Intern-S1.
+    Format("internlm", wrappers=(r"<\|action_start\|>\s?<\|plugin\|>",), closers=(r"<\|action_end\|>",)),
+    # GigaChat 3 makes a call as a message of its own role, and 3.1 after one token.
+    Format(
+        "gigachat",
+        wrappers=(
+            rf"(?:<\|message_sep\|>{GAP}|(?<![^\n]))function call<\|role_sep\|>",
+            r"<\|function_call\|>",
+        ),
+        headers=(r"assistant<\|role_sep\|>",),
+        turn_ends=(r"<\|message_sep\|>",),
+        turn_starts=(r"(?:user|function result)<\|role_sep\|>",),
+    ),
+    # Solar Open: an id, a name and JSON, each after its token.
+    Format(
+        "solar",
+        wrappers=(r"<\|begin\|>assistant<\|tool_calls\|>",),
+        forms=(
+            json_after(
+                rf"<\|tool_call:begin\|>[\w-]{{0,64}}<\|tool_call:name\|>({NAME})<\|tool_call:args\|>"
+            ),
+        ),
+        closers=(r"<\|tool_call:end\|>",),
+        turn_ends=(r"<\|calls\|>",),
+        turn_starts=(r"<\|begin\|>(?:tool|user)",),
+        reasoning_messages=((r"(?:<\|begin\|>assistant)?<\|think\|>", r"<\|end\|>"),),
+        results=((r"<\|tool_response:begin\|>", r"<\|tool_response:end\|>"),),
+    ),
+    # Inkling: the tool's name, a token, and a whole JSON call. The prompt holds the first header.
+    Format(
+        "inkling",
+        wrappers=(rf"(?:{_INKLING_TEXT_END}<\|message_model\|>(?:{NAME})?)?{_INKLING_CALL}",),
+        forms=(plain_json.after(NAME + _INKLING_CALL),),
+        after_name=(_INKLING_CALL,),
+        closers=(r"<\|end_message\|>",),
+        turn_ends=(r"<\|content_model_end_sampling\|>",),
+        turn_starts=(r"<\|message_(?:tool|user)\|>",),
+        reasoning_messages=((r"(?:<\|message_model\|>)?<\|content_thinking\|>", r"<\|end_message\|>"),),
+    ),
+    # Functionary 3.2: `>>>NAME` and a line of JSON. Python's prompt has the same mark.
+    Format("functionary", forms=(replace(json_after(rf'>>>({NAME})\r?\n(?=\{{{GAP}["}}])'), shared=True),)),
 )

@@ -74,6 +74,7 @@ class Form:
     read: Callable[[Reading], Parse[list[Call]]]
     place: Place = Place.ANYWHERE
     tagged: bool = True  # false for plain JSON and Python, which are calls only in the right spot
+    shared: bool = False  # other text has its marks too, so only an offered name makes them markup
 
 
 def json_after(head: str, place: Place = Place.ANYWHERE, *, start: str | None = None) -> Form:
@@ -89,7 +90,10 @@ def json_after(head: str, place: Place = Place.ANYWHERE, *, start: str | None = 
 
 @dataclass(frozen=True, slots=True)
 class Format:
-    """All strings are regular expressions. Any wrapper may hold any form, and any closer may end it."""
+    """All strings are regular expressions. Any wrapper may hold any form, and any closer may end it.
+
+    A header or a reasoning opener that starts with a letter counts only at the start of the reply.
+    """
 
     name: str
     wrappers: tuple[str, ...] = ()
@@ -98,9 +102,12 @@ class Format:
     forms: tuple[Form, ...] = ()
     after_name: tuple[str, ...] = ()  # after a tool's name that opens the reply, these stand for a wrapper
     closers: tuple[str, ...] = ()
+    headers: tuple[str, ...] = ()  # of the model's own turn: they go with a call that follows
     turn_ends: tuple[str, ...] = ()  # they go with a call, but they follow prose too
     turn_starts: tuple[str, ...] = ()  # the header of another turn than the one that calls
     reasoning: tuple[tuple[str, str], ...] = ()  # opener and closer
+    # Reasoning whose closer ends other messages too, so that it shows nothing without its opener.
+    reasoning_messages: tuple[tuple[str, str], ...] = ()
     ends_reasoning: tuple[str, ...] = ()  # wrappers that end this family's reasoning without its closer
     results: tuple[tuple[str, str], ...] = ()  # opener and closer of a tool's result
     value_tags: tuple[tuple[str, str], ...] = ()  # opener and closer of a value that has no quotes

@@ -47,6 +47,7 @@ FORMAT = Format(
     fences=("tool_code", "tool_call"),
     forms=(Form(_HEAD.pattern, read, Place.LEADING),),
     closers=(r"<tool_call\|>", "<end_function_call>"),
+    headers=(r"(?:<start_of_turn>|<\|turn>)model",),
     turn_ends=(r"<turn\|>|<\|tool_response>", "<(?:start_function_response|end_of_turn)>"),
     turn_starts=(r"<start_of_turn>|<\|turn>",),
     reasoning=((r"<\|channel>thought", r"<channel\|>"),),

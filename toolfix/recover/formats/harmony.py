@@ -10,8 +10,8 @@ _START = r"<\|start\|>assistant"
 _CHANNEL = r"<\|channel\|>[a-z]{1,16}"
 _RECIPIENT = rf"to=(?P<name>{NAME})"
 _BODY = r"\s?(?:<\|constrain\|>)? ?(?:json|code)? ?<\|message\|>"
-_CHANNEL_FIRST = rf"(?:{_START})?{_CHANNEL} {_RECIPIENT}(?:{_CHANNEL})?{_BODY}"
-_RECIPIENT_FIRST = rf"{_RECIPIENT} ?{_CHANNEL}{_BODY}"
+_CHANNEL_FIRST = rf"(?:{_START})?{_CHANNEL} {_RECIPIENT}(?:{_CHANNEL}){{0,2}}{_BODY}"
+_RECIPIENT_FIRST = rf"{_RECIPIENT} ?(?:{_CHANNEL}){{1,2}}{_BODY}"
 _HEAD = regex.compile(rf"{_CHANNEL_FIRST}|(?:{_START} )?{_RECIPIENT_FIRST}")
 
 

@@ -27,18 +27,19 @@ _MAX_WORDS = 5  # on each side of the name
 _TOKENS_BEFORE_NAME = ("functions.", "function", "tools.", "")
 _TOKEN_AFTER_NAME = regex.compile(r"(?:commentary|json)+$")
 _GAP = r"[\s*`\"'\[\]<>()/|:：=,]{0,24}?"
-_WORD = rf"(?P<gap>{_GAP})(?P<word>\w[\w.-]{{0,127}}+)(?=[^\w.-])"
+_WORD = rf"(?P<gap>{_GAP})(?P<word>\w(?:[\w.-]|\\_){{0,127}}+)(?=[^\w.\\-]|\\[^_])"
 _NEXT_WORD = regex.compile(_WORD)
 _OBJECT = rf"(?P<gap>{_GAP})(?=\{{{GAP}[\"'}}])"
-_KEYWORDS = rf"(?=\({GAP}(?:[\w-]{{1,128}} ?=|[)\"']))"
+_KEYWORDS = rf"(?=\({GAP}(?:[\w\\-]{{1,128}} ?=|[)\"']))"
 _AFTER_NAME = regex.compile(rf"(?P<keywords>{_KEYWORDS})|{_OBJECT}|{_WORD}")
 _BRACE = regex.compile(r"\{")
 _WHOLE_CALL = regex.compile(rf"\{{{GAP}[\"']name[\"']")
+_LINE_BREAK = regex.compile(r"[ \t\r]*\n\s*(?:```(?:json)?\s*)?")
 _SENTENCE = regex.compile(r"[A-Z][a-z]*(?: \w+)* [`\"']?")
 
-_ELEMENT = regex.compile(rf"{GAP}<([\w.-]{{1,128}})>")
-_TAG = regex.compile(r"<(/?)([\w.-]{1,128})>")
-_CLOSING = regex.compile(rf" ?[)\]>*]|{GAP}[<\[]/(?P<tag>[\w.:-]{{1,128}})[>\]]")
+_ELEMENT = regex.compile(rf"{GAP}<([\w\\.-]{{1,128}})>")
+_TAG = regex.compile(r"<(/?)([\w\\.-]{1,128})>")
+_CLOSING = regex.compile(rf" ?[)\]>*]|{GAP}[<\[]/(?P<tag>[\w\\.:-]{{1,128}})[>\]]")
 _TICKS = {"`": regex.compile("`"), "```": regex.compile(GAP + "```")}
 
 _BARE = "a bare name and arguments could be code"
@@ -56,7 +57,7 @@ class _Head:
 
 def find(cursor: Cursor, tools: Toolset, *, may_be_bare: bool) -> Parse[Form | None]:
     """Looks ahead for the start of a call, and reads nothing."""
-    is_bare = may_be_bare and (yield from cursor.sees_one_of(tools.names))
+    is_bare = may_be_bare and (yield from cursor.sees_one_of(spellings(tools)))
     if not (is_bare or (yield from cursor.sees(cues.LABEL_START))):
         return None
     if not (named := (yield from _up_to_name(cursor, tools))):
@@ -68,6 +69,11 @@ def find(cursor: Cursor, tools: Toolset, *, may_be_bare: bool) -> Parse[Form | N
     return Form(cues.LABEL_START.pattern, partial(_read, head), tagged=False)
 
 
+def spellings(tools: Toolset) -> tuple[str, ...]:
+    """The words with which a reply may open for a bare name to be waited for."""
+    return (*tools.names, *(name.replace("_", r"\_") for name in tools.names if "_" in name))
+
+
 def _up_to_name(cursor: Cursor, tools: Toolset) -> Parse[_Head | None]:
     text, unsure = "", None
     for _ in range(_MAX_WORDS):
@@ -77,13 +83,13 @@ def _up_to_name(cursor: Cursor, tools: Toolset) -> Parse[_Head | None]:
         text += match[0]
         if unsure and "=" in label:  # a value opens, as in a Python call whose name is damaged
             break
-        if word in tools.by_name and not label:
+        if not label and word in spellings(tools):
             return _Head(text, word, _BARE)
         stem = _TOKEN_AFTER_NAME.sub("", word)
         for name in (word, *map(stem.removeprefix, _TOKENS_BEFORE_NAME)):
             if tools.find(name) and (label or name != word or word.startswith("functions.")):
                 return _Head(text, name, _ODD_LABEL if _SENTENCE.fullmatch(label) else unsure)
-        if not cues.LABEL_WORD.fullmatch(word):
+        if not _is_label(word):
             if not text.startswith("[") or "]" in text:
                 break
             unsure = _ODD_LABEL  # brackets make a label in any language, but it may say "example"
@@ -108,13 +114,17 @@ def _up_to_arguments(cursor: Cursor, tools: Toolset, named: _Head) -> Parse[_Hea
             return _Head(text + match[0], named.name, unsure)
         if match["gap"].endswith("<") and loose_key(word) in keys:
             return _Head(text + match["gap"][:-1], named.name, unsure)
-        if not cues.LABEL_WORD.fullmatch(word):
+        if not _is_label(word):
             in_second_label = match["gap"] == " " and "\n" in text[len(named.text) :]
             if not (in_second_label or "\n" in match["gap"]):
                 break
             unsure = unsure or _ODD_LABEL
         text += match[0]
     return None
+
+
+def _is_label(word: str) -> bool:
+    return bool(cues.LABEL_WORD.fullmatch(word.replace("\\", "")))
 
 
 def _keys(tools: Toolset, tool: Tool) -> set[str]:
@@ -137,11 +147,15 @@ def _read(head: _Head, reading: Reading) -> Parse[list[Call]]:
             arguments = yield from _elements(reading)
     if head.text.count("`") % 2:
         yield from cursor.take(_TICKS["```" if "```" in head.text else "`"])
-    while closing := (yield from cursor.sees(_CLOSING)):
-        if (tag := closing["tag"]) and not (tag in head.text or cues.LABEL_WORD.fullmatch(tag)):
+    # Nothing closes a name that has its line to itself.
+    has_own_line = head.unsure == _BARE and _LINE_BREAK.fullmatch(head.text, len(head.name))
+    while not has_own_line and (closing := (yield from cursor.sees(_CLOSING))):
+        if (tag := closing["tag"]) and not (tag in head.text or _is_label(tag)):
             break
         cursor.advance(len(closing[0]))
     call = Call(head.name, arguments)
+    if has_own_line and reading.tools.fits(call):
+        reading.unsure = None
     if not (reading.in_markup or head.unsure == _BARE or reading.tools.fits(call)):
         raise Unusable("its keys and values are not the tool's")
     if not reading.in_markup and reading.tools.names_types(call):

@@ -1,4 +1,4 @@
-"""MiniMax M2 and others: `<invoke name="NAME"><parameter name="KEY">value</parameter></invoke>`."""
+"""MiniMax M2, Muse and others: `<invoke name="NAME"><parameter name="KEY">value</parameter></invoke>`."""
 
 from contextlib import suppress
 
@@ -13,6 +13,8 @@ from toolfix.recover.formats.format import Form, Format, Reading
 
 _NAMESPACE = r"(?:[a-z]{1,16}:)?"
 _CALLS = r"[a-z]{1,16}:(?:tool_call|function_calls)>"
+_MUSE_START = r"<\|start\|>assistant "  # the prompt holds the first of these
+_MUSE_RECIPIENT = rf"to={NAME}<\|message\|>(?={GAP}<{_CALLS})"
 
 
 def typed_value(text: str, is_string: bool) -> object:
@@ -58,10 +60,12 @@ def invoke_form(prefix: str) -> Form:
 
 FORMAT = Format(
     "invoke_xml",
-    wrappers=(f"<{_CALLS}",),
+    wrappers=(f"<{_CALLS}", _MUSE_START + _MUSE_RECIPIENT),
     forms=(invoke_form(_NAMESPACE),),
     closers=(f"</{_CALLS}", f"</{_NAMESPACE}invoke>"),
+    headers=(_MUSE_RECIPIENT,),
     turn_ends=(r"\[e~\[",),
     reasoning=(("<mm:think>", "</mm:think>"),),
+    reasoning_messages=tuple((rf"{start}to=self<\|message\|>", r"<\|eom\|>") for start in (_MUSE_START, "")),
     value_tags=(parameter_tags(_NAMESPACE),),
 )

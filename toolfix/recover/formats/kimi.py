@@ -57,6 +57,7 @@ FORMAT = Format(
         r"<\|(?:tool_call_end|tool_calls?_section_end)\|>",
         _close("(?:json|call|tools|message)"),
     ),
+    headers=(r"<\|im_assistant\|>assistant<\|im_middle\|>",),
     turn_ends=(r"<\|end_of_msg\|>",),
     turn_starts=(r"<\|im_(?:system|user|assistant)\|>",),
     reasoning=(("◁think▷", "◁/think▷"), (_open("think"), _close("think"))),

@@ -5,7 +5,8 @@ from typing import Any
 
 import regex
 
-from toolfix.arguments.keys import ARGUMENT_KEYS, NAME_KEYS
+from toolfix.arguments import keys
+from toolfix.arguments.keys import ARGUMENT_KEYS, loose_key
 from toolfix.core import envelope
 from toolfix.core.message import Call
 from toolfix.core.wire_json import Json
@@ -13,6 +14,8 @@ from toolfix.literals.cursor import GAP, Parse
 from toolfix.literals.failures import NotACall, Unusable
 from toolfix.literals.readers import JsonReader, parse_text
 from toolfix.recover.formats.format import Form, Format, Place, Reading
+
+NAME_KEYS = sorted({*keys.NAME_KEYS, "tool_call"})
 
 _LABEL_KEYS = {"type", "id", "index", "tool_call_id", "call_id"}
 _WRAPPER_KEYS = {envelope.CALLS, "tool_call"}
@@ -35,23 +38,46 @@ class _CallReader(JsonReader):
     def item(self) -> Parse[Any]:
         return self.value() if self._in_arguments else self._reading.item(self.value())
 
+    def key(self) -> Parse[str]:
+        key = yield from super().key()
+        plain = key.replace(r"\_", "_")
+        return plain if plain in _KEYS and not self._in_arguments else key
+
     def member(self, key: str) -> Parse[Any]:
         if self._in_arguments:
             return (yield from self.value())
         reading = self._reading
+        if self._may_be_beside_name(key):
+            reading.reached_arguments |= bool(reading.names)
+            return (yield from self._argument())
         if key not in _KEYS:
             may_be_name = reading.in_markup or (reading.leading and self.depth == 1 and not reading.names)
             if may_be_name and reading.tools.find(key):
                 reading.name(key)
             elif not reading.in_markup:
                 raise Unusable(_OTHER_KEYS)
-        self._in_arguments = key in ARGUMENT_KEYS or key not in _KEYS
-        reading.reached_arguments |= self._in_arguments
+        if key in ARGUMENT_KEYS or key not in _KEYS:
+            reading.reached_arguments = True
+            return (yield from self._argument())
         value = yield from self.value()
-        self._in_arguments = False
         if key in NAME_KEYS and isinstance(value, str) and (key, value) != (envelope.ACTION, envelope.CALL):
             reading.name(value)
         return value
+
+    def _argument(self) -> Parse[Any]:
+        self._in_arguments = True
+        value = yield from self.value()
+        self._in_arguments = False
+        return value
+
+    def _may_be_beside_name(self, key: str) -> bool:
+        reading, tools = self._reading, self._reading.tools
+        if reading.in_markup or not reading.leading or self.depth != 1:
+            return False
+        if not reading.names:
+            return key.replace(r"\_", "_") in tools.all_keys and key not in _KEYS and not tools.find(key)
+        tool = tools.find(reading.names[0])
+        return tool is not None and loose_key(key) in map(loose_key, tools.parameters(tool))
 
 
 def read(reading: Reading) -> Parse[list[Call]]:
@@ -59,7 +85,7 @@ def read(reading: Reading) -> Parse[list[Call]]:
     value = yield from reading.json.value()
     yield from reading.json.surplus_brace()
     label = FORMAT.name
-    if isinstance(value, dict) and value.keys() & _WRAPPER_KEYS:
+    if isinstance(value, dict) and any(not isinstance(value.get(key, ""), str) for key in _WRAPPER_KEYS):
         if value.get(envelope.ACTION) == envelope.CALL:
             label = envelope.FORMAT
             del value[envelope.ACTION]
@@ -70,7 +96,33 @@ def read(reading: Reading) -> Parse[list[Call]]:
         reading.is_strict_json = isinstance(value, dict) and value.keys() == {"name", "arguments"}
     if not (items := value if isinstance(value, list) else [value]):
         raise Unusable("its list of calls is empty")
-    return [_call(item, reading, label) for item in items]
+    try:
+        return [_call(item, reading, label) for item in items]
+    except Unusable:
+        if isinstance(value, dict) and (call := _with_arguments_beside_name(value, reading)):
+            return [call]
+        raise
+
+
+def _with_arguments_beside_name(members: Json, reading: Reading) -> Call | None:
+    """`{"name": "get_weather", "city": "Oslo"}` could be data, so it must open the reply and fit exactly."""
+    tools = reading.tools
+    if reading.in_markup or not (
+        reading.leading and reading.names and (tool := tools.find(reading.names[0]))
+    ):
+        return None
+    declared = set(map(loose_key, tools.parameters(tool)))
+    arguments = {key: value for key, value in members.items() if loose_key(key) in declared}
+    others = members.keys() - arguments.keys()
+    if not arguments or len(others) != 1 or members[name_key := others.pop()] != reading.names[0]:
+        return None
+    call = Call(members[name_key], arguments, FORMAT.name)
+    is_definition = (
+        _is_definition(arguments, tools.parameters(tool))
+        or tools.names_types(call)
+        or arguments.get("description") == tool.description
+    )
+    return call if name_key in NAME_KEYS and not is_definition and tools.fits(call) else None
 
 
 def _call(item: object, reading: Reading, label: str) -> Call:
@@ -125,6 +177,17 @@ def _is_definition(arguments: Json, declared: Json) -> bool:
         and value.keys() <= schema.keys() | {"description"}
         for key, value in arguments.items()
     )
+
+
+def after(head: str) -> Form:
+    """The form of a head that says nothing more than the whole JSON call after it."""
+    pattern = regex.compile(head)
+
+    def read_after(reading: Reading) -> Parse[list[Call]]:
+        yield from reading.expect(pattern)
+        return (yield from read(reading))
+
+    return Form(head, read_after, Place.WRAPPED)
 
 
 def _read_fenced(reading: Reading) -> Parse[list[Call]]:

@@ -10,7 +10,7 @@ from toolfix.literals.readers import UNCLOSED, PythonReader, add_member
 from toolfix.recover.formats.format import Form, Format, Place, Reading
 
 _CALLEE = regex.compile(rf"({NAME})(?=\()")
-_KEYWORD = regex.compile(rf"([\w$.-]{{1,128}}){GAP}=")
+_KEYWORD = regex.compile(rf"((?:[\w$.-]|\\_){{1,128}}){GAP}=")
 _PRINT = regex.compile(rf"print\({GAP}(?={NAME}\()")
 
 

@@ -5,10 +5,20 @@ import regex
 from toolfix.literals.cursor import GAP, Cursor, Match, Parse, any_of
 from toolfix.recover.held import Held
 from toolfix.recover.syntax import skipping
-from toolfix.recover.syntax.markers import DRAFT_END, END_OF_PROSE, MADE_UP, MADE_UP_TAG, OPENER, REASONING
+from toolfix.recover.syntax.markers import (
+    CALL_START,
+    DRAFT_END,
+    END_OF_PROSE,
+    HEADER,
+    MADE_UP,
+    MADE_UP_TAG,
+    OPENER,
+    REASONING,
+)
 
 END_OF_PROSE_AFTER_CALL = any_of([END_OF_PROSE.pattern, rf"\n {{0,3}}\K(?:{MADE_UP.pattern})"])
 
+_NEXT_CALL = regex.compile(HEADER.pattern + CALL_START.pattern)
 _JUST_READ = regex.compile(rf"(?r)(?:{MADE_UP_TAG.pattern}){GAP}\Z")
 _REASONING_TAG = any_of([REASONING.pattern.pattern, f"(?P<closer>{DRAFT_END.pattern})"])
 
@@ -19,7 +29,7 @@ def starts_here(cursor: Cursor, held: Held) -> Parse[bool]:
     # Some families end a call with the token that opens its result, so the call has taken it.
     if _JUST_READ.match(cursor.behind(128)):
         return not (yield from cursor.sees(OPENER))
-    return bool((yield from cursor.sees(MADE_UP)))
+    return bool((yield from cursor.sees(MADE_UP))) and not (yield from cursor.sees(_NEXT_CALL))
 
 
 def skip_rest(cursor: Cursor) -> Parse[Match | None]:

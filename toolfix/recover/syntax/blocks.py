@@ -19,6 +19,7 @@ from toolfix.recover.syntax.markers import CALL_CLOSER, FORMS, SHARED_WRAPPER, T
 MAX_WRAPPERS = 3
 
 _NEXT_CLOSER = regex.compile(f"{GAP}(?:(?P<call>{CALL_CLOSER.pattern})|{TURN_END.pattern})")
+_NAMES_A_CALL = regex.compile("(?i)call|request")
 _SURPLUS_BRACE = regex.compile(GAP + r"\}")
 _SEPARATOR = regex.compile(rf"[,;](?={GAP}(?:\{{|{NAME}\())")
 _MORE_MEMBERS = regex.compile(rf"(?:,{GAP})?[\"']|{NAME}[\"']:")
@@ -53,6 +54,7 @@ class Block:
     form: Form | None = None
     tagged: bool = False  # a model's own markup says that a call was meant
     fenced: bool = False
+    ends_turn: bool = False  # a token that ends a turn follows it
     before: Before = field(default_factory=Before)
     standing: Standing = MEANT
 
@@ -112,6 +114,8 @@ class BlockReader:
             on_name = (lambda _: None) if block.tagged or block.wrapper else check_untagged
             reading = Reading(cursor, self._tools, block.tagged, leading and not block.wrapper, on_name)
             yield from self._read_form(block, block.form, reading, label)
+            if block.form.shared and not any(map(self._tools.find, block.names)):
+                block.tagged = False
         else:
             is_call = in_markup and (yield from self._was_meant_as_call(leading))
             block.tagged = block.left_arguments_open = is_call
@@ -208,10 +212,15 @@ class BlockReader:
         return bool(_AFTER_BRACKET.match(cursor.behind(64)) and (yield from cursor.sees(_NEXT_WRAPPER)))
 
     def _read_closers(self, block: Block) -> Parse[None]:
-        while closer := (yield from self._cursor.take(_NEXT_CLOSER)):
+        while closer := (yield from self._cursor.sees(_NEXT_CLOSER)):
+            if not closer["call"] and (yield from self._cursor.sees(_NEXT_WRAPPER)):
+                break  # the token that ends this turn is part of the next call's wrapper
+            self._cursor.advance(len(closer[0]))
             if closer["call"]:
-                block.tagged |= "call" in closer[0].lower()  # it makes up for a missing opener
+                block.tagged |= bool(_NAMES_A_CALL.search(closer[0]))  # it makes up for a missing opener
                 block.wrapper = None
+            else:
+                block.ends_turn = True
         yield from self._cursor.take(_SEPARATOR)
 
 

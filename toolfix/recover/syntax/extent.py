@@ -15,12 +15,12 @@ _SYNTAX_LINE = any_of(
     [
         r"""\s*(?:[}\]]|[{\[(),.…]+\s*(?:$|["']))""",
         r"""\s*["'][\w.-]+["']\s*:""",
-        r"\s*</?(?:param|arg|function|invoke|tool|[|｜]|\w+:\w)",
+        r"\s*</?(?:param|arg|function|invoke|tool|longcat_|\w*[|｜]|\w+:\w)",
         r"\s*```\w*\s*$",
         r"\s*[\w.-]+(?:[({<]|\s*$)",
     ]
 )
-_VALUE_FOLLOWS = regex.compile(r"<(?:param|arg_value)[^<>]*>\s*$")
+_VALUE_FOLLOWS = regex.compile(r"<(?:param|[\w|]{0,16}arg_value)[^<>]*>\s*$")
 _ENDS_IN_SYNTAX = regex.compile(r"""["'}\]]\s?[}\])]\s*$""")
 _PROSE_ON_THE_LINE = regex.compile(r"(?:[}\]…>]|\.\.\.)[\"')]*+(?=\s+\w)")
 _FIRST_SPACE_IN_TEXT = regex.compile(r"(?<![:,])(?= \w)")

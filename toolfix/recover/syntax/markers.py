@@ -6,7 +6,7 @@ from enum import Enum, auto
 import regex
 
 from toolfix.literals.cursor import GAP, NAME, Choice, Pattern, any_of
-from toolfix.recover.formats import FORMATS
+from toolfix.recover.formats import FORMATS, plain_json
 from toolfix.recover.formats.format import Form, Place
 from toolfix.recover.intent import cues
 
@@ -16,6 +16,7 @@ class Landmark(Enum):
     CODE = auto()
     DATA = auto()
     ENCLOSURE = auto()
+    HEADER = auto()
     REASONING = auto()
     REASONING_END = auto()
     VALUE = auto()
@@ -40,6 +41,9 @@ def _forms(*places: Place) -> list[tuple[str, tuple[str, Form]]]:
 
 _WRAPPERS = [(wrapper, f.name) for f in FORMATS for wrapper in f.wrappers + f.shared_wrappers]
 _REASONING = [pair for f in FORMATS for pair in f.reasoning]
+_REASONING_OPENERS = [opener for f in FORMATS for opener, _ in f.reasoning + f.reasoning_messages]
+_HEADERS = [header for f in FORMATS for header in f.headers]
+TURN_END = any_of(end for f in FORMATS for end in f.turn_ends)
 _RESULTS = [pair for f in FORMATS for pair in f.results]
 _ENCLOSURES = [
     *(
@@ -58,15 +62,24 @@ _ENCLOSURES = [
 VALUE_TAGS = [pair for f in FORMATS for pair in f.value_tags]
 
 
+def _with_turn_end(headers: list[str]) -> str:
+    return f"(?:(?:{TURN_END.pattern}){GAP})?(?:{any_of(headers).pattern})"
+
+
 def _landmarks(*places: Place) -> Choice[Landmark]:
+    def sought(patterns: list[str]) -> list[str]:
+        """Within prose, a mark that starts with a letter would hold ordinary words."""
+        return [p for p in patterns if Place.LEADING in places or not p.removeprefix("(?i:")[0].isalpha()]
+
     groups = {
         Landmark.CALL: [pattern for pattern, _ in (*_WRAPPERS, *_forms(*places))],
         Landmark.CODE: ["`", "~~~"],
         Landmark.DATA: [rf'\[{GAP}"'],
         Landmark.ENCLOSURE: [opener for opener, _ in _ENCLOSURES],
-        Landmark.REASONING: [opener for opener, _ in _REASONING],
+        Landmark.REASONING: sought(_REASONING_OPENERS),
         Landmark.REASONING_END: [closer for _, closer in _REASONING],
         Landmark.VALUE: [opener for opener, _ in VALUE_TAGS],
+        Landmark.HEADER: [_with_turn_end(sought(_HEADERS))],
     }
     return Choice((any_of(patterns).pattern, landmark) for landmark, patterns in groups.items())
 
@@ -82,19 +95,21 @@ UNWRAPPED = any_of(NAME + markup for f in FORMATS for markup in f.after_name)
 OPENER = any_of(
     [WRAPPERS.pattern.pattern, *(start for start, (_, form) in _forms(Place.ANYWHERE) if form.tagged)]
 )
+CALL_START = regex.compile(rf"{GAP}(?:{OPENER.pattern}|{plain_json.FORM.start})")
 CALL_CLOSER = any_of(closer for f in FORMATS for closer in f.closers)
-TURN_END = any_of(end for f in FORMATS for end in f.turn_ends)
+HEADER = regex.compile(_with_turn_end(_HEADERS))
+TURN_START = any_of(start for f in FORMATS for start in f.turn_starts)
 REASONING: Choice[Pattern] = Choice(
     (opener, any_of([closer, *(f"(?={wrapper})" for wrapper in f.ends_reasoning)]))
     for f in FORMATS
-    for opener, closer in f.reasoning
+    for opener, closer in f.reasoning + f.reasoning_messages
 )
 REASONING_END = any_of(closer for _, closer in _REASONING)
 FENCE_WRAPPERS = {language: f.name for f in FORMATS for language in f.fences}
 ENCLOSURES = Choice(_ENCLOSURES)
 RESULT = any_of(opener for opener, _ in _RESULTS)
 # After a call, each of these starts a result that the model has made up.
-MADE_UP_TAG = any_of([RESULT.pattern, *(start for f in FORMATS for start in f.turn_starts)])
+MADE_UP_TAG = any_of([RESULT.pattern, TURN_START.pattern])
 MADE_UP = regex.compile(f"(?:(?:{TURN_END.pattern}){GAP})?(?:{MADE_UP_TAG.pattern}|{cues.RESULT_LABEL})")
 # A made-up turn ends like any other. In some families that token ends reasoning too, so it shows nothing.
 DRAFT_END = regex.compile(f"(?!{TURN_END.pattern})(?:{REASONING_END.pattern})")
