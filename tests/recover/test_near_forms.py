@@ -17,6 +17,9 @@ TURNS = [
     "<start_of_turn>model\nCALL<end_of_turn>",
     "<|assistant|>\nCALL<|observation|>",
     "assistant\n\nCALL",
+    "<|im_start|>tool_call\nCALL<|im_end|>",
+    "<s>CALL</s>",
+    "CALL<|im_end|>assistant",
     "CALL<|im_end|>\n<|im_start|>assistant\n",
 ]
 
@@ -121,13 +124,15 @@ def test_markdowns_escape_stays_in_a_value():
 @pytest.mark.parametrize(
     "text",
     [
+        f"<|im_start|>\n{LEAK}\n<|im_start|>\n{LEAK}",
+        f"<|im_start|>get_weather\n{ARGUMENTS}\n<|im_start|>{TAGGED}",
         f"get_weather\n{ARGUMENTS}>>>get_weather\n{ARGUMENTS}",
         f"get_weather<|content_invoke_tool_json|>{LEAK}<|end_message|>" + RENDERERS["inkling"]([OSLO]),
         RENDERERS["invoke_xml muse"]([OSLO] * 2).removeprefix("<|start|>assistant"),
         RENDERERS["solar"]([OSLO] * 2).removeprefix("<|begin|>assistant"),
     ],
 )
-def test_the_prompt_may_hold_the_first_header(text):
+def test_each_call_may_have_a_header_and_the_first_may_be_in_the_prompt(text):
     got = judge(text, ends_at_result=True)
     assert (got.text, got.calls) == ("", [OSLO, OSLO])
 

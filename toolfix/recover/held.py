@@ -4,6 +4,7 @@ from toolfix.literals.cursor import Cursor
 from toolfix.recover.intent.standing import Intent
 from toolfix.recover.notes import Notes
 from toolfix.recover.syntax.blocks import Block
+from toolfix.recover.syntax.markers import HEADER
 
 TEXT_FOLLOWS = "text follows it, and it has no call markup outside code"
 
@@ -39,6 +40,16 @@ class Held:
         text = self._cursor.unreleased()
         rest = text[self._cursor.offset :]
         return rest[0] in "{[<`" or text.startswith(rest, last.start)
+
+    def take_last_header(self) -> bool:
+        """If the unread end of the reply is only the header of a turn, it goes with the call before it."""
+        if not (last := self.adjacent):
+            return False
+        text = self._cursor.unreleased()
+        header = HEADER.match(text + "\n", self._cursor.offset)
+        if header and header.end() == len(text):
+            last.end = len(text)
+        return last.end == len(text)
 
     def start_here(self) -> None:
         if not self.is_holding:

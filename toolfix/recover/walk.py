@@ -96,10 +96,11 @@ class Walk:
         self._notes.add_if_call_seen("it comes after the start of a broken call")
 
     def _step(self) -> Parse[bool]:
-        """Reads whatever starts at the cursor. False if the reply ends in the start of a further call."""
+        """Reads what starts at the cursor. False if the reply ends in the start of another call or turn."""
         cursor = self._cursor
         landmarks = LEADING_LANDMARKS if self._leading else LANDMARKS
-        if self._awaits_result and (yield from made_up.starts_here(cursor, self.held)):
+        may_be_result = self._awaits_result and not self._spot_of_header
+        if may_be_result and (yield from made_up.starts_here(cursor, self.held)):
             yield from self._made_up_result()
         elif (wrapper := (yield from self._continued_wrapper())) or (yield from self._lacks_wrapper()):
             yield from self._block(self._spot(), wrapper=wrapper)
@@ -107,7 +108,7 @@ class Walk:
             yield from self._visit(landmarks[match], match)
         elif form := (yield from self._improvised_form()):
             yield from self._block(self._spot(), form=form)
-        elif cursor.ran_out and self.held.may_start_another_call():
+        elif cursor.ran_out and (self.held.take_last_header() or self.held.may_start_another_call()):
             return False
         else:
             yield from self._prose()

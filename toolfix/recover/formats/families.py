@@ -28,6 +28,8 @@ _MINICPM_ARGUMENTS = Elements(
 )
 _INKLING_CALL = r"<\|content_invoke_tool_json\|>"
 _INKLING_TEXT_END = r"(?:(?:<\|content_text\|>)?<\|end_message\|>)?"
+# The end of an arrow, or of an HTML tag with attributes, is not held.
+_FUNCTIONARY_HEAD = rf'>(?<![-=/"]>)>>({NAME})\r?\n(?=\{{{GAP}["}}])'
 _MISTRAL_HEAD = rf"({NAME}){GAP}(?:\[CALL_ID\][\w-]{{0,64}}{GAP})?(?:\[ARGS\]|(?=\{{))"
 
 ROWS = (
@@ -39,7 +41,8 @@ ROWS = (
         closers=(f"</{_TAG}", r"\[/(?i:tool_call)\]", "</tools>"),
         headers=(
             r"<\|im_start\|> ?assistant(?:<\|im_sep\|>|(?=[\s{\[`]|<[^|]))",
-            rf"<\|im_start\|>(?={GAP}[{{\[<`])",
+            r"<\|im_start\|>(?:tool|function)_call",
+            rf"<\|im_start\|>(?={GAP}[{{\[<`]|{NAME}\n\{{)",
             rf"(?i:assistant):?(?=\r?\n|{GAP}[{{\[<`])",  # the role's word, without its tokens
         ),
         turn_ends=(r"<\|(?:im_end|endoftext)\|>", "<(?:end_of_sentence|SPECIAL_12|sep)>"),
@@ -53,7 +56,7 @@ ROWS = (
             (rf"\[{_TOOL_RESULT}\]", rf"\[(?:/|END_){_TOOL_RESULT}\]"),
             *((f"<{tag}>", f"</{tag}>") for tag in ("observation", "result", "output")),
             (rf"<\|{_TOOL_RESULT}\|>", rf"<\|(?:/{_TOOL_RESULT}|end)\|>"),
-            (r"<\|im_start\|>(?:tool|environment)", r"<\|im_end\|>"),
+            (r"<\|im_start\|>(?:tool|environment)(?=[^_]|_r)", r"<\|im_end\|>"),
         ),
     ),
     # Qwen3-Coder, Nemotron, Seed: `<function=NAME><parameter=KEY>value</parameter></function>`.
@@ -74,6 +77,7 @@ ROWS = (
         forms=(json_after(_MISTRAL_HEAD, Place.WRAPPED),),
         after_name=(r"\[(?:ARGS|CALL_ID)\]",),
         closers=(r"\[/TOOL_CALLS\]",),
+        headers=(rf"<s>(?={GAP}[{{\[<`])",),
         turn_ends=("</s>",),
         turn_starts=(r"\[INST\]",),
         reasoning=((r"\[THINK\]", r"\[/THINK\]"),),
@@ -167,5 +171,5 @@ ROWS = (
         reasoning_messages=((r"(?:<\|message_model\|>)?<\|content_thinking\|>", r"<\|end_message\|>"),),
     ),
     # Functionary 3.2: `>>>NAME` and a line of JSON. Python's prompt has the same mark.
-    Format("functionary", forms=(replace(json_after(rf'>>>({NAME})\r?\n(?=\{{{GAP}["}}])'), shared=True),)),
+    Format("functionary", forms=(replace(json_after(_FUNCTIONARY_HEAD), shared=True),)),
 )
