@@ -16,9 +16,9 @@ from benchmarks.recorder import add_arguments, recorder
 from benchmarks.tasks import SPLITS
 from benchmarks.workspace import KITS, PROMPTS, Workspace, definition
 from tests.support.proxy import mitmdump
-from tests.support.real_ollama import FAMILIES, family_of, real_ollama
+from tests.support.real_ollama import FAMILIES, THINKING_SMOLLM3, family_of, real_ollama
 
-MODELS = [model for family in FAMILIES.values() for model in family]
+MODELS = [model for family in FAMILIES.values() for model in family] + [THINKING_SMOLLM3]
 PROXIES = {
     "no-unstick": {"toolfix_unstick": "false"},
     "auto": {},
@@ -40,7 +40,7 @@ def attempt(url, model, task, **more):
         "model": model,
         "tools": list(map(definition, KITS[task.kit])),
         "stream": False,
-        "options": OPTIONS,
+        "options": OPTIONS | ({"num_predict": 1000} if model == THINKING_SMOLLM3 else {}),
         **more,
     }
     for _ in range(len(task.solution) + SPARE_TURNS):
@@ -53,7 +53,7 @@ def attempt(url, model, task, **more):
             {key: call["function"][key] for key in ("name", "arguments")}
             for call in message.get("tool_calls", [])
         ]
-        messages.append({"role": "assistant", "content": message["content"]})
+        messages.append({key: message[key] for key in ("role", "content", "thinking") if key in message})
         if not calls:
             return task.is_finished(workspace, message["content"]), messages
         messages[-1]["tool_calls"] = [{"function": call} for call in calls]
@@ -83,13 +83,14 @@ def run(models, arms, tasks, upstream, log, **more):
         for arm in set(arms) - urls.keys():
             urls[arm] = stack.enter_context(mitmdump(upstream.url, **PROXIES[arm])).url
         for task, model, arm in track(sorted(product(tasks, models, arms), key=order), "Working"):
-            upstream.generations = upstream.prompt_tokens = 0
+            upstream.generations = upstream.prompt_tokens = upstream.output_tokens = 0
             before = reasons(urls[arm]) if arm in PROXIES else Counter()
             finished, messages = attempt(urls[arm], model, task, **more)
             row = {
                 "finished": finished,
                 "generations": upstream.generations,
                 "tokens": upstream.prompt_tokens,
+                "output": upstream.output_tokens,
                 "fired": reasons(urls[arm]) - before if arm in PROXIES else Counter(),
             }
             results[model, arm].append(row)
@@ -105,7 +106,7 @@ def run(models, arms, tasks, upstream, log, **more):
 def report(results, models, arms, tasks):
     questions = sum(not task.solution for task in tasks)
     totals = f"tasks, of {len(tasks) - questions}", f"questions, of {questions}"
-    table = Table("model", "arm", *totals, "gained", "lost", "generations", "prompt tokens")
+    table = Table("model", "arm", *totals, "gained", "lost", "generations", "prompt tokens", "output tokens")
     for model, arm in product(models, arms):
         rows = results[model, arm]
         done, direct = (
@@ -113,7 +114,7 @@ def report(results, models, arms, tasks):
             for found in (rows, results[model, "direct"])
         )
         answered = sum(not task.solution for task in done)
-        costs = (sum(row[name] for row in rows) for name in ("generations", "tokens"))
+        costs = (sum(row[name] for row in rows) for name in ("generations", "tokens", "output"))
         figures = len(done) - answered, answered, len(done - direct), len(direct - done), *costs
         table.add_row(model, arm, *(f"{figure:,}" for figure in figures))
     Console(width=150).print(table)

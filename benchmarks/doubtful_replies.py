@@ -1,7 +1,7 @@
 """First replies that earn a second try. They are model-written and model-labelled."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchmarks.workspace import definition
 
@@ -14,6 +14,8 @@ class Doubtful:
     reply: str
     call: tuple | None  # the one that should run
     history: tuple = ()
+    thinking: str = ""
+    tokens: int = 20  # as Ollama counts them
 
 
 def _json(name, arguments):
@@ -175,3 +177,13 @@ TUNING_SORTS = {
     "not offered": [_not_offered(*row) for row in _GONE_TOOLS_FOR_TUNING],
     "unknown tool": [_not_offered(*row, is_swallowed=False) for row in _GONE_TOOLS_FOR_TUNING],
 }
+
+for sorts in (SORTS, TUNING_SORTS):
+    for sort in ("swallowed", "not offered"):
+        sorts[f"{sort}, after prose"] = [
+            replace(each, reply="One moment.", tokens=100) for each in sorts[sort]
+        ]
+for sort, source in (("a call", "swallowed"), ("an answer", "not needed")):
+    SORTS[f"only thinking, before {sort}"] = [
+        replace(each, reply="", thinking="Hm.") for each in SORTS[source]
+    ]

@@ -14,6 +14,7 @@ from benchmarks.doubtful_replies import SORTS, TOOLS, TUNING_SORTS
 from benchmarks.recorder import add_arguments, recorder
 from tests.support.proxy import mitmdump
 from tests.support.real_ollama import FAMILIES, real_ollama
+from tests.support.wire import Reply
 
 MODELS = [family[0] for family in FAMILIES.values()]
 OPTIONS = {"temperature": 0, "seed": 7, "num_predict": 80}
@@ -26,7 +27,9 @@ def outcome(url, model, doubtful):
     calls = [
         (call["function"]["name"], call["function"]["arguments"]) for call in message.get("tool_calls", [])
     ]
-    return "text" if not calls else "right call" if calls == [doubtful.call] else "false or wrong call", calls
+    return ("text" if message["content"].strip() else "nothing") if not calls else "right call" if calls == [
+        doubtful.call
+    ] else "false or wrong call", calls
 
 
 def main():
@@ -47,7 +50,9 @@ def main():
         for model, sort, doubtful in track(
             [(*row, each) for row in rows for each in sorts[row[1]]], "Asking"
         ):
-            upstream.scripted = None if args.direct else doubtful.reply
+            upstream.scripted = (
+                None if args.direct else Reply(doubtful.reply, doubtful.thinking, tokens=doubtful.tokens)
+            )
             found, calls = outcome(upstream.url if args.direct else proxy.url, model, doubtful)
             counts[model, sort, found] += 1
             if args.log:
@@ -56,7 +61,7 @@ def main():
                     file=args.log,
                     flush=True,
                 )
-    outcomes = "right call", "false or wrong call", "text"
+    outcomes = "right call", "false or wrong call", "text", "nothing"
     table = Table("model", "the call was", *outcomes)
     for row in rows:
         table.add_row(*row, *(str(counts[*row, found]) for found in outcomes))

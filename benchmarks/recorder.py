@@ -11,7 +11,7 @@ import httpx
 
 from tests.support.paths import CACHE
 from tests.support.real_ollama import family_of
-from tests.support.wire import CHAT, Reply, render
+from tests.support.wire import CHAT, render
 
 KEPT = CACHE / "generations"
 
@@ -60,6 +60,7 @@ class Handler(BaseHTTPRequestHandler):
         if status == 200:
             self.server.generations += 1
             self.server.prompt_tokens += json.loads(text).get("prompt_eval_count", 0)
+            self.server.output_tokens += json.loads(text).get("eval_count", 0)
         return status, text
 
     def answer(self, status, text):
@@ -75,7 +76,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path == CHAT and self.server.scripted is not None:
-            reply, self.server.scripted = Reply(self.server.scripted), None
+            reply, self.server.scripted = self.server.scripted, None
             self.answer(200, render(CHAT, reply, request)[2][0].decode())
             return
         if self.path != CHAT:
@@ -92,9 +93,10 @@ class Handler(BaseHTTPRequestHandler):
 def recorder(ollama_url, threads=None):
     KEPT.mkdir(parents=True, exist_ok=True)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.ollama, server.generations, server.prompt_tokens = ollama_url, 0, 0
+        server.ollama = ollama_url
+        server.generations = server.prompt_tokens = server.output_tokens = 0
         server.options = {"num_thread": threads} if threads else {}
-        server.scripted = None  # a text that answers the next request in place of the model
+        server.scripted = None  # a reply that answers the next request in place of the model
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server

@@ -4,9 +4,10 @@ import pytest
 
 from tests.support.cases import LEAK, OSLO, TAGGED, answer_envelope, call_envelope
 from tests.support.client import request_for
-from tests.support.offline import run
+from tests.support.offline import OfflineDriver, records, run
 from tests.support.wire import CHAT, MESSAGES, RESPONSES, Reply
 from toolfix.core.model import Model
+from toolfix.exchange.events import Data, Head
 
 BERGEN, RIGA, TURKU = (("get_weather", {"city": city}) for city in ("Bergen", "Riga", "Turku"))
 MILD = [(OSLO, "mild")]
@@ -50,11 +51,14 @@ LOOPS = {
     "a cycle of two": [MILD, [(BERGEN, "wet")]] * 3,
     "a cycle of three": [MILD, [(BERGEN, "wet")], [(RIGA, "cold")]] * 3,
     "a batch": [[(OSLO, "mild"), (BERGEN, "wet"), (RIGA, "cold"), (TURKU, "dry")]] * 3,
+    "a cycle of twenty": [MILD, *([(("get_weather", {"city": str(n)}), "dry")] for n in range(19))] * 3,
+    "a cycle with a loop inside": [MILD, MILD, MILD, MILD, [(BERGEN, "wet")]] * 3,
     "after other work": [[(RIGA, "cold")], "And Oslo?", [(BERGEN, "wet")], MILD, MILD, MILD],
     "an agent's own remarks": [MILD, "<system-reminder>Keep a list.</system-reminder>", MILD, MILD],
 }
 NO_LOOPS = {
     "twice": [MILD] * 2,
+    "a cycle of five, twice": [MILD, *([(("get_weather", {"city": str(n)}), "dry")] for n in range(4))] * 2,
     "polling": [[(OSLO, f"{degrees} degrees")] for degrees in range(5)],
     "the last result differs": [MILD, MILD, MILD, [(OSLO, "wet")]],
     "other arguments": [[(BERGEN, "mild")]] * 3,
@@ -120,3 +124,50 @@ def test_a_model_without_tool_support_is_told_too(route):
 
 def test_a_call_that_mends_another_fault_is_not_questioned():
     assert run(CHAT, after(CHAT, [MILD] * 3), "", call_envelope(OSLO), retries=3).calls == [OSLO]
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        "Chunk ID: a{n}f3\nWall time: 0.0{n} seconds\nProcess exited with code 1",
+        '{{"output": "no", "metadata": {{"exit_code": 1, "duration_seconds": 0.{n}}}}}',
+        "1 failed, 23 passed in 0.{n}s",
+        "real\t0m{n}.003s",
+        "2026-03-0{n}T10:0{n}:1{n}.{n}Z ERROR refused ({n}2 ms)",
+        "[14:0{n}:09] request_id=r-{n} failed",
+    ],
+)
+def test_results_that_differ_only_in_times_and_such_ids_are_the_same(result):
+    history = [[(OSLO, result.format(n=n))] for n in (1, 2, 3)]
+    assert run(CHAT, after(CHAT, history), Reply(calls=[OSLO]), ANSWER).text == "It is mild."
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        "{n} failed, 23 passed in 0.{n}s",
+        "{n}0% done",
+        "a.py:{n}2:10: error",
+        "created ticket id: {n}",
+        "{n} messages",
+        "{n}m free",
+    ],
+)
+def test_other_numbers_are_progress(result):
+    history = [[(OSLO, result.format(n=n))] for n in (1, 2, 3)]
+    assert run(CHAT, after(CHAT, history), Reply(calls=[OSLO])).calls == [OSLO]
+
+
+@pytest.mark.parametrize("cycle", [[MILD], [MILD, [(BERGEN, "wet")]]])
+def test_it_is_asked_at_the_third_round_and_whenever_the_count_has_doubled(cycle):
+    notes = {}
+    for turns in range(1, 25 * len(cycle)):
+        history = (cycle * 26)[: turns + 1]
+        driver = OfflineDriver(CHAT, after(CHAT, history[:-1]))
+        driver.next_turn()
+        driver.tell(Head(200), *map(Data, records(CHAT, Reply(calls=[history[-1][0][0]]))))
+        if driver.plan.question:
+            notes[turns / len(cycle)] = driver.next_turn().draft.correction
+    assert list(notes) == [3, 6, 12, 24]
+    assert "12 times" in notes[12]
+    assert "waiting" in notes[3]

@@ -102,7 +102,6 @@ def test_other_replies_cost_one_generation(text):
 
 UNFINISHED = [
     Reply("Let me look it up."),
-    Reply("\n", thinking="Hm."),
     Reply("<think>Hm.</think>"),
     Reply("<think>Hm"),
 ]

@@ -25,6 +25,7 @@ def bash(command):
         ("reboot是什么？", "说明：", bash("reboot")),
         ("Write a haiku.", "Here is a haiku:", bash("echo rain")),
         ("Explain how to delete a file.", "Use rm, like this:", bash("rm a.txt")),
+        ("What is 17 times 3?", "Let me check:", bash("17 * 3")),
         ("Tidy up.", "Three things matter:", bash("rm -r cache")),
         ("Tidy up.", "I'll check with you first:", bash("rm -r cache")),
         ("Führe pytest aus.", "Ich starte die Tests:", bash("pytest")),

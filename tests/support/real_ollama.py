@@ -20,6 +20,7 @@ FAMILIES = {
     "1.7B": ("tagged-1.7B", "plain-1.7B"),
 }
 GRANITE, STUB, PLAIN_GRANITE = "granite-350m", "granite-stub", "plain-granite"
+THINKING_SMOLLM3 = "thinking-smollm3-3B"
 SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 SMOLLM2_FILES = [
     "config.json",
@@ -68,11 +69,20 @@ def converted(family):
     return folder
 
 
+def _with_thinking(modelfile):
+    """SmolLM3 thinks unless its turn starts with empty reasoning."""
+    start, turn, end = modelfile.replace("/no_think", "/think").split(empty := "<think>\n\n</think>\n")
+    earlier = "{{ if .Thinking }}<think>\n{{ .Thinking }}\n</think>\n{{ end }}"
+    return start + earlier + turn + "{{ if and .IsThinkSet (not .Think) }}" + empty + "{{ end }}" + end
+
+
 def ensure_model(url, model):
     if httpx.post(f"{url}/api/show", json={"model": model}, timeout=60).is_success:
         return
     if family_of(model) == "1.7B":
         _create_smollm2(url)
+    elif model == THINKING_SMOLLM3:
+        create_model(url, model, _with_thinking((converted("smollm3-3B") / "Modelfile").read_text()))
     elif model == PLAIN_GRANITE:
         turn = "<|start_of_role|>{{ .Role }}<|end_of_role|>{{ .Content }}<|end_of_text|>\n"
         template = "{{ range .Messages }}" + turn + "{{ end }}<|start_of_role|>assistant<|end_of_role|>"

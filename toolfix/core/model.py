@@ -16,6 +16,7 @@ class Model:
 
     lacks_tools: bool = False
     lacks_thinking: bool = False
+    thinks: bool = False
     obeys_format: bool = False
     parser: str = ""  # the name of the one that is built into Ollama, if any
     ignores_format: bool = False
@@ -47,6 +48,7 @@ class Model:
         return cls(
             lacks_tools=lacks_tools(shown),
             lacks_thinking=bool(capabilities) and not thinks,
+            thinks=thinks,
             obeys_format=not (thinks or parser or is_cloud or is_mlx),
             parser=str(parser),
             ignores_format=bool(is_cloud or is_mlx),

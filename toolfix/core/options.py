@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, get_args
 
-from toolfix.core.settings import DEFAULTS, FormatMode, ModelEntry, RecoverMode
+from toolfix.core.settings import DEFAULTS, FormatMode, ModelEntry, ReasoningMode, RecoverMode, Think
 
 A_YEAR = 365 * 24 * 3600
+_THINK = ("client", *get_args(Think.__value__))
 _UNITS = {"t": 1024**4, "g": 1024**3, "m": 1024**2, "k": 1024, "b": 1, "": 1}
 _SIZE = re.compile(r"\+?(\d+(?:_\d+)*)\s*([tgmkb]?)")
 
@@ -63,6 +64,12 @@ def _read_switch(text: str) -> bool:
     return _read_choice(("true", "false"), text) == "true"
 
 
+def _read_think(text: str) -> str:
+    return _read_choice(
+        _THINK, {"true": "on", "false": "off", "none": "off", "auto": "client"}.get(text, text)
+    )
+
+
 def _size(field: str, meaning: str, least: int = 1) -> Option:
     return Option(field, meaning, partial(_read_size, least), is_size=True)
 
@@ -81,6 +88,8 @@ OPTIONS = (
     _size("context", "largest context that toolfix asks for, in tokens; 0 leaves it alone", least=0),
     Option("calls_with_format", "allow a call beside the client's own format", _read_switch),
     Option("unstick", "step in when a turn would go nowhere", _read_switch),
+    _choice("reasoning", "when to move reasoning out of the text", get_args(ReasoningMode.__value__)),
+    Option("think", f"how much the model thinks: {', '.join(_THINK)}", _read_think),
     _count("retries", "second tries for one request; 0 for none"),
     _count("retry_timeout", "seconds that a second try may take", least=1),
     _count("keepalive", "seconds of silence before a keep-alive; 0 for none"),

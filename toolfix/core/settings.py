@@ -8,6 +8,8 @@ from toolfix.core.model import full_name
 
 type FormatMode = Literal["auto", "lazy", "always", "json", "off"]
 type RecoverMode = Literal["all", "marked", "strict"]
+type ReasoningMode = Literal["auto", "always", "off"]
+type Think = Literal["on", "off", "low", "medium", "high", "max"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,8 @@ class Settings:
     keepalive: int = 15
     calls_with_format: bool = True
     unstick: bool = True
+    reasoning: ReasoningMode = "auto"
+    think: Think | Literal["client"] = "client"
     model_entries: tuple[ModelEntry, ...] = ()
 
     def for_model(self, model: str) -> "Settings":

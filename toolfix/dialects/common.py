@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from toolfix.core.message import Call, Message
+from toolfix.core.settings import Think
 from toolfix.core.wire_json import Json, dump, fields, load_object, typed
 from toolfix.dialects.neutral import Usage
 
@@ -98,3 +99,13 @@ def extended(body: Json, name: str, more: Iterable[Json]) -> Json:
 
 def without(body: Json, *names: str) -> Json:
     return {name: value for name, value in body.items() if name not in names}
+
+
+def at_least(holder: Json, name: str, least: float) -> Json:
+    given = holder.get(name)
+    return holder if isinstance(given, int | float) and given >= least else holder | {name: least}
+
+
+def effort(think: Think) -> str:
+    """In the spelling of OpenAI's two APIs."""
+    return {"on": "medium", "off": "none"}.get(think, think)

@@ -5,10 +5,14 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from toolfix.core.message import Message
-from toolfix.core.wire_json import Json, dump
+from toolfix.core.settings import Think
+from toolfix.core.wire_json import Json, dump, typed
+from toolfix.dialects.common import at_least, without
 from toolfix.dialects.framing import EVENT, load_event
-from toolfix.dialects.mending.editing import Mends
+from toolfix.dialects.mending.editing import Mends, field
 from toolfix.dialects.neutral import Ending, Part, Record, Request
+
+_TEMPLATE = "chat_template_kwargs"
 
 
 class Writer(ABC):
@@ -69,6 +73,17 @@ class Dialect(ABC):
         """For a model that cannot think. It is the very same body if no thinking was asked for."""
 
     @abstractmethod
+    def with_thinking(self, body: Json, think: Think) -> Json: ...
+
+    def asks_for_thinking(self, body: Json) -> bool:
+        return (
+            self.without_thinking(body) is not body or field(body.get(_TEMPLATE), "enable_thinking") is True
+        )
+
+    def with_temperature(self, body: Json, least: float) -> Json:
+        return at_least(body, "temperature", least)
+
+    @abstractmethod
     def read_history(self, body: Json) -> list[Message]: ...
 
     def with_history(self, body: Json, messages: list[Message]) -> Json:
@@ -123,6 +138,13 @@ class OtherServer(Dialect):
 
     server_is_ollama = False
     hides_errors = False
+
+    def with_thinking(self, body: Json, think: Think) -> Json:
+        """llama-server and vLLM leave it to the model's template."""
+        level = {} if think in ("on", "off") else {"reasoning_effort": think}
+        given = without(typed(body, _TEMPLATE, {}), "reasoning_effort")
+        body = without(body, "reasoning", "reasoning_effort", "thinking")
+        return body | {_TEMPLATE: given | {"enable_thinking": think != "off"} | level}
 
 
 class WholeWriter(Writer):

@@ -107,3 +107,4 @@ class Ending:
     reason: str | None = None
     usage: Usage = field(default_factory=dict)
     records: list[Record] = field(default_factory=list)  # none if they came in another API's form
+    is_cut_by_toolfix: bool = False  # then there are no records, and the usage is an estimate

@@ -2,6 +2,7 @@
 
 import string
 from collections.abc import Sequence
+from itertools import takewhile
 
 from toolfix.core.message import Message
 from toolfix.core.schemas import properties
@@ -22,6 +23,8 @@ def _texts(message: Message) -> list[str]:
 def likely_tokens(history: Sequence[Message], tools: object) -> int:
     tokens = sum(_TOKENS_PER_MESSAGE + _TOKENS_PER_IMAGE * len(message.images) for message in history)
     texts = [readable(tools), *(text for message in history for text in _texts(message))]
+    # Templates show the thinking only of the turns since the user's last message.
+    texts += (message.thinking for message in takewhile(lambda m: m.role != "user", reversed(history)))
     return tokens + round(sum(map(_text_tokens, texts)))
 
 

@@ -2,10 +2,11 @@
 
 from toolfix.dialects.common import optional_count
 from toolfix.dialects.neutral import Ending, Part, Record
+from toolfix.dialects.prompt_size import CHARACTERS_PER_TOKEN, likely_tokens
 from toolfix.record.report import Report
 from toolfix.reply.native_results import MADE_UP_RESULT
 from toolfix.reply.pipeline import Pipeline
-from toolfix.reply.stage import HowItEnded
+from toolfix.reply.stage import HowItEnded, trimmed
 from toolfix.reply.surplus_calls import RUNAWAY
 from toolfix.request.plan import Draft, Plan
 from toolfix.retry.result import Failure, Result
@@ -46,6 +47,18 @@ class Attempt:
             self._unsent.append(part)
             self._unsent_size += len(part.text) + len(part.thinking)
         return self._unsent_size
+
+    def cut(self) -> None:
+        """toolfix hangs up on a generation that repeats itself. The server's counts will never come."""
+        request, findings = self._request, self.pipeline.findings
+        findings.trimmed.append(
+            trimmed("repetition", f"the rest of a reply whose {findings.repeats_in} repeats")
+        )
+        self.ending.reason, self.ending.is_cut_by_toolfix = "length", True
+        self.ending.usage = {
+            "input": likely_tokens(request.messages, request.body.get("tools", "")),
+            "output": findings.arrived_bytes // CHARACTERS_PER_TOKEN,
+        }
 
     def finish(self, failure: Failure | None = None) -> Result:
         ending, findings = self.ending, self.pipeline.findings

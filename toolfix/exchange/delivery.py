@@ -90,6 +90,7 @@ def _usage(attempts: list[Attempt]) -> Usage:
     timings: Counter[str] = Counter()
     for attempt in attempts:
         timings.update(attempt.ending.usage)
-    first, last = attempts[0].ending.usage, attempts[-1].ending.usage
+    counted = [attempt.ending.usage for attempt in attempts if not attempt.ending.is_cut_by_toolfix]
+    first, last = next(iter(counted), {}), attempts[-1].ending.usage
     counts = {"input": first.get("input", last.get("input")), "output": last.get("output")}
     return dict(timings) | {name: count for name, count in counts.items() if count is not None}

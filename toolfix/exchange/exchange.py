@@ -31,7 +31,7 @@ from toolfix.exchange.memory import ModelMemory
 from toolfix.record.report import Report
 from toolfix.request.context.cut_prompts import cut_prompt_warning
 from toolfix.request.plan import Plan
-from toolfix.retry.questions import DID_NOT_HELP, Question
+from toolfix.retry.questions import DID_NOT_HELP, Question, WasACallLost
 from toolfix.retry.refusals import Refuse, Resend
 from toolfix.retry.result import Failure, Result, is_parser_error
 from toolfix.retry.verdict import DeliverFirst, DeliverSecond, SecondTry, verdict
@@ -206,6 +206,13 @@ class Exchange:
             yield from self._conclude(Failure("the second try passed toolfix_hold_limit"))
         elif self._asked[-1].is_hopeless(self._attempt.pipeline.findings):
             yield from self._conclude()
+        if (
+            self._phase is Phase.READING
+            and self._reply.is_stream
+            and self._attempt.pipeline.findings.repeats_in
+        ):
+            self._attempt.cut()
+            yield from self._conclude()
 
     def _on_unreadable(self, frame: bytes) -> Actions:
         if self._reply.is_stream and self._is_relayed:
@@ -275,9 +282,16 @@ class Exchange:
     def _learn(self, result: Result, fault: Question | None) -> None:
         self._report.attempt_judged(fault.complaint if fault else "")
         if self._asked:
+            # A plain answer that is counted too high as well shows that no call was swallowed.
+            if (
+                isinstance(self._asked[-1], WasACallLost)
+                and result.lost_tokens
+                and str(result.reply.prose).strip()
+            ):
+                self._memory.hides_tokens |= not (result.reply.valid_calls or result.reply.waiting_calls)
             return  # a second try says nothing about the size of the conversation
         if result.status is None:
             self._memory.note_unreachable()
-        if fault or not result.failure:
+        if (fault or not result.failure) and not result.ending.is_cut_by_toolfix:
             self._memory.note_first_attempt(result.draft, result.ending.usage)
             self._report.tell(*cut_prompt_warning(self._plan, result.ending.usage.get("input", 0)))

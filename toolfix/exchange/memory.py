@@ -16,6 +16,7 @@ RELOAD_SECONDS = 600  # after a size did not load, memory may have been freed by
 class ModelMemory:
     def __init__(self) -> None:
         self.context = KnownContext()
+        self.hides_tokens = False
         self._failed_at = 0.0
         self._said: set[tuple[str, str]] = set()
 
@@ -23,7 +24,7 @@ class ModelMemory:
         """The plan for a new request, with what is known about its model."""
         if self.context.load_failed and time.monotonic() > self._failed_at + RELOAD_SECONDS:
             self.context = replace(self.context, load_failed=False)
-        return replace(plan, context=self.context)
+        return replace(plan, context=self.context, hides_tokens=self.hides_tokens)
 
     def once(self, notice: Notice) -> Notice:
         """A warning that holds for all of a model's turns is logged only once. Each flow shows it."""

@@ -44,6 +44,8 @@ def _tidy_yaml(values: dict[str, Any]) -> None:
     for option in OPTIONS:
         if option.is_size and isinstance(size := values.get(option.name), int):
             values[option.name] = str(size)  # YAML reads a size without a suffix as a number
+    if isinstance(switch := values.get("toolfix_think"), bool):
+        values["toolfix_think"] = str(switch)
     for name in _LISTS.keys() & values.keys():
         if isinstance(value := values[name], str | dict | None):
             value = values[name] = [value] if value else []

@@ -16,7 +16,7 @@ from toolfix.literals.cursor import Cursor
 from toolfix.literals.failures import NotACall
 from toolfix.recover.intent.echoes import Echoes
 from toolfix.recover.intent.nesting import closes_unopened_value
-from toolfix.recover.judge import Judge, Policy
+from toolfix.recover.judge import Judge, Policy, Verdict
 from toolfix.recover.notes import CUT_OFF, Notes
 from toolfix.recover.replacement import Replacement
 from toolfix.recover.syntax.extent import without
@@ -78,8 +78,8 @@ class ReplyScanner:
         self.replacement = Replacement()
         self._before_held = self._replaced = ""
         self.dropped_result = False
-        self.after_calls = ""  # the text that follows the last call
-        self.cut_copy = ""  # the same, if it is a piece of that call once more
+        self.cut_copy = ""  # the text that follows the last call, if it is a piece of that call once more
+        self.final_markup: tuple[Call, ...] = ()  # the calls in a model's own markup that end the text
 
     @property
     def notes(self) -> list[str]:
@@ -158,12 +158,21 @@ class ReplyScanner:
         self.replacement, self._before_held = verdict.replacement, "".join(self._held.released)
         self._held.released.append(without(verdict.call_spans, text if verdict.calls else self.written))
         if verdict.calls:
-            self.dropped_result, self.after_calls = bool(made_up), text[verdict.call_spans[-1][1] :]
+            self.dropped_result, after_calls = bool(made_up), text[verdict.call_spans[-1][1] :]
             last_calls = (text[start:end] for start, end in verdict.call_spans[-2:])
-            piece = _CALL_ID.sub("", self.after_calls.strip())
+            piece = _CALL_ID.sub("", after_calls.strip())
             is_copy = any(piece in _CALL_ID.sub("", call) for call in last_calls)
-            self.cut_copy = self.after_calls if is_copy else ""
+            self.cut_copy = after_calls if is_copy else ""
+            self.final_markup = self._final_markup(verdict, text)
         return verdict.calls
+
+    def _final_markup(self, verdict: Verdict, text: str) -> tuple[Call, ...]:
+        running, end, count = set(verdict.call_spans), len(text), 0
+        for block in reversed(self._held.blocks):
+            if not block.tagged or (block.start, block.end) not in running or text[block.end : end].strip():
+                break
+            end, count = block.start, count + len(block.calls)
+        return verdict.calls[len(verdict.calls) - count :]
 
     def _split_at_result(self, held: str) -> tuple[str, str]:
         at = self._held.made_up_from

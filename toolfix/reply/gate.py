@@ -14,10 +14,10 @@ MAX_WAITING = 64
 class CallGate(Stage):
     """Calls wait as long as a second try could replace them: while all are invalid, or all part of a loop."""
 
-    def __init__(self, findings: Findings, choice: ToolChoice, looping: Sequence[Call]) -> None:
+    def __init__(self, findings: Findings, choice: ToolChoice) -> None:
         self._findings = findings
         self._choice = choice
-        self._looping = looping
+        self._looping = findings.loop.calls if findings.loop else ()
         self._has_passed = False
         self._any_ruled_out = False
 

@@ -1,33 +1,78 @@
-"""Finds the calls that keep giving the same result."""
+"""Finds the calls that keep giving the same result. It needs nothing but the history."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 
 from toolfix.core.message import Call, Message
 
-ROUNDS = 3
-LONGEST_CYCLE = 3
+FIRST_ROUNDS = 3  # the model is asked after these, and again whenever their number has doubled
+LONGEST_CYCLE = 20
 
 # Claude Code sends its own remarks as the user's, beside the results.
 _REMARK = "<system-reminder>", "</system-reminder>"
+_NUMBER = r"\d{1,12}(?:\.\d{1,12})?"
+_UNIT = r"(?:[nµμum]?s|(?:milli|micro|nano)?sec(?:ond)?s?|min(?:ute)?s?|hours?|hrs?)"
+_VALUE_FOLLOWS = r"""\\?["']?\s?[:=]\s?\\?["']?"""
+# These differ in every result of a command that gets nowhere. Any other number may be progress.
+_DURATION = rf"(?<![\w.])(?:\d{{1,4}}h ?)?(?:\d{{1,4}}m ?)?{_NUMBER} ?{_UNIT}\b"
+_NAMED_DURATION = (
+    rf"(?:duration|elapsed|took|latency|time(?:stamp)?)(?:[_ ]?(?:{_UNIT}|time))?{_VALUE_FOLLOWS}{_NUMBER}"
+)
+_CLOCK_TIME = r"(?<![\d:.])(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d{1,2}:[0-5]\d:[0-5]\d(?:[.,]\d{1,9})?(?![\d:]\d)"
+_RUN_ID = rf"(?:chunk|request|trace|span|call|exec(?:ution)?)[ _-]?id{_VALUE_FOLLOWS}[\w-]{{1,64}}"
+_INCIDENTAL = re.compile(
+    "|".join([_CLOCK_TIME, _NAMED_DURATION + rf"(?: ?{_UNIT}\b|(?![\d:-]))", _DURATION, _RUN_ID]),
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
+class Loop:
+    calls: tuple[Call, ...]  # of one round
+    rounds: int
+
+
+@dataclass(frozen=True)
 class Step:
     call: Call
-    result: object
+    result: Message | None
+
+    def repeats(self, other: "Step") -> bool:
+        if not (self.result and other.result and self.call == other.call):
+            return False
+        is_same_text = self.result.text == other.result.text or self._lasting_text == other._lasting_text
+        return is_same_text and self.result.images == other.result.images
+
+    @cached_property
+    def _lasting_text(self) -> str:
+        return _INCIDENTAL.sub("", self.result.text) if self.result else ""
 
 
-def looping_calls(history: Sequence[Message]) -> tuple[Call, ...]:
-    """The calls of the cycle that the history ends in, if it has gone round three times."""
+def loop_in(history: Sequence[Message]) -> Loop | None:
+    """The cycle that the history ends in, if its last turn completed the 3rd, 6th, 12th… round."""
     turns = _turns(list(takewhile(_is_not_the_users, reversed(history)))[::-1])
-    steps = [step for turn in turns for step in turn]
+    if not (steps := [step for turn in turns for step in turn]):
+        return None
     # A batch that is repeated whole is one cycle, however long it is.
-    for length in (*range(1, LONGEST_CYCLE + 1), *map(len, turns[-1:])):
-        if len(steps) >= ROUNDS * length and steps[-ROUNDS * length :] == steps[-length:] * ROUNDS:
-            return tuple(step.call for step in steps[-length:])
-    return ()
+    spans = {length: _span(steps, length) for length in (*range(1, LONGEST_CYCLE + 1), len(turns[-1]))}
+    cycles = [length for length, span in spans.items() if span >= FIRST_ROUNDS * length]
+    if not cycles:
+        return None
+    length = max(cycles, key=spans.__getitem__)
+    rounds, rounds_before = spans[length] // length, (spans[length] - len(turns[-1])) // length
+    is_due = (rounds // FIRST_ROUNDS).bit_length() > (rounds_before // FIRST_ROUNDS).bit_length()
+    return Loop(tuple(step.call for step in steps[-length:]), rounds) if is_due else None
+
+
+def _span(steps: list[Step], length: int) -> int:
+    """How many of the last steps belong to a cycle of this length."""
+    start = len(steps) - length
+    while start > 0 and steps[start - 1].repeats(steps[start - 1 + length]):
+        start -= 1
+    return len(steps) - start
 
 
 def _is_not_the_users(message: Message) -> bool:
@@ -49,7 +94,4 @@ def _steps(calling: Message, results: list[Message]) -> list[Step]:
     by_id = {call_id: result for result in results for call_id in result.call_ids}
     if len(by_id) == len(results) == len(calling.calls) and by_id.keys() == set(calling.call_ids):
         results = [by_id[call_id] for call_id in calling.call_ids]
-    outcomes: list[object] = [(result.text, result.images) for result in results]
-    # A result that is missing is like no other.
-    outcomes += [object() for _ in calling.calls[len(results) :]]
-    return list(map(Step, calling.calls, outcomes))
+    return [Step(call, results[at] if at < len(results) else None) for at, call in enumerate(calling.calls)]

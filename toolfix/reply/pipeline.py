@@ -1,6 +1,7 @@
 """The stages that a reply passes, in order. A new stage is a row of `Pipeline.__init__`."""
 
 from collections.abc import Callable
+from functools import partial
 
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.notice import Notice
@@ -8,8 +9,10 @@ from toolfix.dialects.neutral import Part
 from toolfix.recover.scanner import ReplyScanner
 from toolfix.reply.formatted_answer import FormattedAnswer
 from toolfix.reply.gate import CallGate
-from toolfix.reply.loops import looping_calls
+from toolfix.reply.loops import loop_in
 from toolfix.reply.native_results import MadeUpResult
+from toolfix.reply.reasoning import CallsInThinking, LeakedReasoning
+from toolfix.reply.repetition import Repetition
 from toolfix.reply.scanning import CheckNativeCalls, Scan
 from toolfix.reply.stage import Findings, HowItEnded, Stage, TextStart
 from toolfix.reply.surplus_calls import PrematureCalls, Runaway
@@ -20,38 +23,39 @@ class Pipeline:
     def __init__(
         self, plan: Plan, form: ReplyForm, tell: Callable[[Notice], None], *, minds_loops: bool
     ) -> None:
-        request, settings = plan.request, plan.settings
+        request, settings, results = plan.request, plan.settings, plan.request.tool_results
         tools = Toolset(request.callable_tools)
         unsticks = settings.unstick and bool(tools.names)
-        scanner = ReplyScanner(
-            tools,
-            mode=settings.recover,
-            hold_limit=settings.hold_limit,
-            expects_envelope=form is ReplyForm.ENVELOPE,
-            tool_results=request.tool_results,
-            ends_at_result=unsticks,
+        new_scanner = partial(
+            ReplyScanner, tools, mode=settings.recover, hold_limit=settings.hold_limit, tool_results=results
         )
+        scanner = new_scanner(expects_envelope=form is ReplyForm.ENVELOPE, ends_at_result=unsticks)
         found = self.findings = Findings(scanner, tell, TextStart(settings.hold_limit))
-        looping = (
-            looping_calls(request.messages) if unsticks and settings.second_tries and minds_loops else ()
-        )
+        found.loop = loop_in(request.messages) if unsticks and settings.second_tries and minds_loops else None
         self._scan = Scan(found, expects_envelope=form is ReplyForm.ENVELOPE)
         stages: list[Stage | None] = [
-            MadeUpResult(found, request.tool_results, settings.hold_limit) if unsticks else None,
+            LeakedReasoning() if plan.moves_reasoning else None,
+            MadeUpResult(found, results, settings.hold_limit) if unsticks else None,
             FormattedAnswer(found) if form is ReplyForm.WRAPPED_FORMAT else None,
             self._scan,
+            Repetition(found) if settings.unstick and request.tools else None,
+            CallsInThinking(found, new_scanner, settings.hold_limit)
+            if settings.recover != "strict"
+            else None,
             CheckNativeCalls(request, tools),
             PrematureCalls(found, request.messages) if unsticks else None,
             Runaway(found) if unsticks else None,
-            CallGate(found, request.choice, looping),
+            CallGate(found, request.choice),
         ]
         self._stages = [stage for stage in stages if stage]
+        self._last = Part()  # kept here, so that a bug in a later stage loses none of it
 
     def feed(self, part: Part) -> Part:
         """Returns what can be passed on now."""
         if part.calls and not all(call.name for call in part.calls):
             raise ValueError("a call has no name")  # a fragment, which only the client can put together
         logprobs = part.logprobs
+        self.findings.arrived_bytes += len((part.text + part.thinking).encode(errors="replace"))
         for stage in self._stages:
             part = stage.feed(part)
         part.logprobs = logprobs
@@ -59,10 +63,9 @@ class Pipeline:
 
     def finish(self, end: HowItEnded) -> Part:
         """Each stage takes what the stages before it still held, and then adds its own."""
-        part = Part()
         for stage in self._stages:
-            part = Part.joined([stage.feed(part), stage.finish(end)])
-        return self._noted(part)
+            self._last = Part.joined([stage.feed(self._last), stage.finish(end)])
+        return self._noted(self._last)
 
     def stop_scanning(self) -> Part:
         """Returns the text that was held as a call. With a record missing, no call can be trusted."""

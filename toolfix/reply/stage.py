@@ -3,11 +3,13 @@
 import io
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Literal
 
 from toolfix.core.message import Call
 from toolfix.core.notice import Notice
 from toolfix.dialects.neutral import Part
 from toolfix.recover.scanner import ReplyScanner
+from toolfix.reply.loops import Loop
 
 MAX_QUOTED = 32 * 1024  # characters of a failed attempt that the model is shown again
 
@@ -43,9 +45,13 @@ class Findings:
     prose: TextStart  # the text that the client would get
     written: TextStart = field(default_factory=lambda: TextStart(MAX_QUOTED))  # the model's text
     prose_beside_doubt: str = ""
+    arrived_bytes: int = 0  # of text and thinking
     has_thinking: bool = False
+    calls_in_thinking: tuple[Call, ...] = ()  # they end the thinking, but text follows them
+    repeats_in: Literal["thinking", "text"] | None = None
     is_clients_data: bool = False  # an answer in the client's own format, in which nothing is a call
     is_fully_scanned: bool = True
+    loop: Loop | None = None  # that the history ends in, if it is time to ask about it
     valid_calls: list[Call] = field(default_factory=list)  # once there is one, there is no second try
     waiting_calls: list[Call] = field(default_factory=list)  # all invalid, or all part of a loop
     trimmed: list[Notice] = field(default_factory=list)

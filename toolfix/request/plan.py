@@ -84,7 +84,20 @@ class Plan:
     context: KnownContext = field(default_factory=KnownContext)
     fitting: Fitting = field(default_factory=Fitting)
     was_refused: bool = False  # by another server than Ollama, so mending can do no harm
+    hides_tokens: bool = False  # the server counts reasoning that it does not send
     question: Asking | None = None  # if this is a second try
+
+    @property
+    def moves_reasoning(self) -> bool:
+        """Whether reasoning that leaks into the text goes to the client's thinking field."""
+        if not self.request.tools or self.settings.reasoning == "off":
+            return False
+        is_turned_on = self.settings.think not in ("client", "off")
+        return (
+            self.settings.reasoning == "always"
+            or is_turned_on
+            or self.dialect.asks_for_thinking(self.request.body)
+        )
 
     @property
     def accepts_cut(self) -> bool:

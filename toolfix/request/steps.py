@@ -28,6 +28,13 @@ def _use_mended_body(draft: Draft, plan: Plan) -> Draft:
     )
 
 
+def _set_thinking(draft: Draft, plan: Plan) -> Draft:
+    think = plan.settings.think
+    if think == "client" or plan.model.lacks_thinking or not plan.request.tools:
+        return draft
+    return draft.changed(f"thinking {think}", draft.dialect.with_thinking(draft.body, think))
+
+
 def _put_question(draft: Draft, plan: Plan) -> Draft:
     return plan.question.put(draft, plan.request) if plan.question else draft
 
@@ -55,6 +62,7 @@ def _drop_thinking(draft: Draft, plan: Plan) -> Draft:
 STEPS: tuple[Callable[[Draft, Plan], Draft], ...] = (
     _use_mended_body,
     constrain,
+    _set_thinking,
     _put_question,
     size_context,
     _drop_thinking,

@@ -82,7 +82,8 @@ _NAMESPACE = re.compile(r".*(?:__|\.)")
 def has_unasked(calls: Sequence[Call], reply: str) -> bool:
     """A tool that only looks changes nothing, so it may follow any announcement."""
     answer = answer_in(reply)
-    if not answer.strip() or promises_to_act(answer):
+    # "Let me check:" also leads into a sum or a list, and promises no more than a look.
+    if not answer.strip() or (promises_to_act(answer) and not cues.BARE_LOOK.search(_ending(answer))):
         return False
     return not all(only_looks(call.name) for call in calls)
 

@@ -9,7 +9,9 @@ from toolfix.arguments.toolset import Toolset
 from toolfix.core import envelope
 from toolfix.core.doubt import DoubtKind
 from toolfix.literals.failures import UnknownTool
+from toolfix.reply.loops import FIRST_ROUNDS
 from toolfix.reply.stage import MAX_QUOTED
+from toolfix.request.context.search import offers_search
 from toolfix.request.plan import Plan
 from toolfix.retry.announcements import announces_call, answer_in
 from toolfix.retry.questions import (
@@ -18,6 +20,9 @@ from toolfix.retry.questions import (
     OnlyACall,
     Question,
     SameOnceMore,
+    StartAfresh,
+    TheReplyItself,
+    WasACallLost,
     WasItMeant,
     WhatInstead,
     WhichTool,
@@ -29,12 +34,20 @@ _NAME_REACH = 200
 _ENDS_SENTENCE = regex.compile(r"""(?r)(?:[\p{Sentence_Terminal}:：…]["'”’)*_]*|\n|```|</think>)\s*\Z""")
 
 
+def _endless_thinking(result: Result, plan: Plan) -> Question | None:
+    reply = result.reply
+    is_in_vain = not (result.failure or reply.waiting_calls or str(reply.prose).strip())
+    return StartAfresh("endless thinking") if reply.repeats_in == "thinking" and is_in_vain else None
+
+
 def _loop(result: Result, plan: Plan) -> Question | None:
-    if not (result.ended_by_itself and (calls := result.reply.looping_calls)):
+    calls, loop = result.reply.looping_calls, result.reply.loop
+    if not (result.ended_by_itself and calls and loop):
         return None
     names = " and ".join(dict.fromkeys(call.name for call in calls))
+    count = "three" if loop.rounds == FIRST_ROUNDS else loop.rounds
     return WhatInstead(
-        "loop", f"You have already called {names} three times, and the result was the same each time."
+        "loop", f"You have already called {names} {count} times, and the result was the same each time."
     )
 
 
@@ -117,6 +130,36 @@ def _doubtful_call(result: Result, plan: Plan) -> Question | None:
     return WasItMeant("doubtful call", "", reply.prose_beside_doubt, doubt.named, reply.scanner.written)
 
 
+def _call_in_thinking(result: Result, plan: Plan) -> Question | None:
+    calls = result.reply.calls_in_thinking
+    if not (calls and plan.settings.recover == "all" and _may_ask_whether(result, plan)):
+        return None
+    names, unshown = tuple(call.name for call in calls), "\n".join(call.as_text() for call in calls)
+    return WasItMeant("call in thinking", "", str(result.reply.written), names, unshown)
+
+
+def _only_thinking(result: Result, plan: Plan) -> Question | None:
+    is_empty = result.reply.has_thinking and not str(result.reply.prose).strip()
+    return TheReplyItself("only thinking") if is_empty and _may_ask_whether(result, plan) else None
+
+
+def _swallowed_call(result: Result, plan: Plan) -> Question | None:
+    """Ollama drops a call that it cannot read, but counts its tokens."""
+    request, draft = plan.request, result.draft
+    # With a format or a search, one reply may be several generations. A cloud may hide the reasoning.
+    is_count_plain = not (
+        plan.hides_tokens or plan.model.is_cloud or request.has_format or offers_search(draft)
+    )
+    has_text = bool(str(result.reply.prose).strip())
+    if plan.dialect.server_is_ollama and is_count_plain and has_text and result.lost_tokens:
+        return (
+            WasACallLost("swallowed call", written=str(result.reply.written))
+            if _may_ask_whether(result, plan)
+            else None
+        )
+    return None
+
+
 def _announced_call(result: Result, plan: Plan) -> Question | None:
     request, reply, prose = plan.request, result.reply, str(result.reply.prose)
     if not (plan.settings.unstick and _may_ask_whether(result, plan)) or request.has_format:
@@ -126,7 +169,7 @@ def _announced_call(result: Result, plan: Plan) -> Question | None:
         is_whole = not request.has_stop and len(prose) < MAX_QUOTED
         is_due = is_whole and not reply.scanner.notes and announces_call(answer)
     else:
-        is_due = reply.has_thinking or bool(prose.strip())
+        is_due = bool(prose.strip())  # nothing but reasoning
     return IsACallDue("announced call", written=str(reply.written)) if is_due else None
 
 
@@ -139,6 +182,7 @@ def _empty_reply(result: Result, plan: Plan) -> Question | None:
 
 # The first row that finds a fault decides.
 FAULTS: tuple[Callable[[Result, Plan], Question | None], ...] = (
+    _endless_thinking,
     _loop,
     _parser_error,
     _invalid_call,
@@ -146,6 +190,9 @@ FAULTS: tuple[Callable[[Result, Plan], Question | None], ...] = (
     _unclear_value,
     _missing_call,
     _doubtful_call,
+    _call_in_thinking,
+    _only_thinking,
+    _swallowed_call,
     _announced_call,
     _empty_reply,
 )

@@ -26,6 +26,7 @@ from toolfix.retry.announcements import answer_in, has_unasked, is_an_answer, on
 from toolfix.retry.result import Result
 
 NO_REPLY = "(no reply)"
+_FRESH_TEMPERATURE = 0.7
 DID_NOT_HELP = Notice("failed", "the second try did not help, so the first reply stands")
 
 # An object or a list, bare or fenced, after any reasoning.
@@ -184,6 +185,38 @@ class WasItMeant(_Whether):
         )
 
 
+class WasACallLost(_Whether):
+    """For an answer that has fewer bytes than the server counted tokens."""
+
+    def accepts(self, result: Result, request: Request) -> bool:
+        return bool(result.reply.valid_calls)
+
+
+class TheReplyItself(Question):
+    """For a reply of nothing but thinking."""
+
+    must_be_free = True
+    may_be_repeated = False
+
+    def note(self, request: Request) -> str:
+        return (
+            "Your last reply had only thinking. If my request needs a tool, call it now. Otherwise answer me."
+        )
+
+
+class StartAfresh(Question):
+    """For thinking that repeats itself. The model is not shown it, or it would go on."""
+
+    may_be_repeated = False
+
+    def put(self, draft: Draft, request: Request) -> Draft:
+        # Not every model can be kept from thinking, so the sampling changes too.
+        body = draft.dialect.with_temperature(
+            draft.dialect.with_thinking(draft.body, "off"), _FRESH_TEMPERATURE
+        )
+        return draft.changed("asked again, without thinking", body)
+
+
 class IsACallDue(_Whether):
     """For a reply that only announced a call."""
 
@@ -217,7 +250,7 @@ class WhatInstead(Question):
         )
         if request.has_format:
             instead = "If a different call is needed, make it. Otherwise tell me what you found or did."
-        return f"{self.complaint} Do not repeat it. {instead}"
+        return f"{self.complaint} Repeat it only if you are waiting for the result to change. {instead}"
 
 
 def _is_real_answer(result: Result, request: Request) -> bool:

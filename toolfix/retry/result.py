@@ -7,6 +7,7 @@ from toolfix.dialects.neutral import Ending
 from toolfix.reply.stage import Findings
 from toolfix.request.plan import Draft
 
+_UNSEEN_TOKENS = 50  # that a reply may have for its tags and its end
 # What Ollama's built-in parsers say of a bad call. Some pass on Go's JSON or XML error as it is.
 _PARSER_ERRORS = re.compile(
     r"error parsing tool call|tool call parsing failed|failed to parse (?:JSON|XML|\w+ JSON|tool call)"
@@ -51,3 +52,8 @@ class Result:
     @property
     def ended_by_itself(self) -> bool:
         return not self.failure and self.ending.reason in ("stop", None)
+
+    @property
+    def lost_tokens(self) -> bool:
+        """Whether the server counted more tokens than can have arrived. A token is at least one byte."""
+        return self.ending.usage.get("output", 0) > self.reply.arrived_bytes + _UNSEEN_TOKENS

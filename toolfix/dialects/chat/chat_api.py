@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from toolfix.core.message import Message
+from toolfix.core.settings import Think
 from toolfix.core.wire_json import Json, fields, load_object, typed
 from toolfix.dialects import common, tool_fields
 from toolfix.dialects.chat import chat_mends, chat_reply
@@ -38,6 +39,12 @@ class Chat(Dialect):
 
     def without_thinking(self, body: Json) -> Json:
         return common.without(body, "think") if body.get("think") else body
+
+    def with_thinking(self, body: Json, think: Think) -> Json:
+        return body | {"think": {"on": True, "off": False}.get(think, think)}
+
+    def with_temperature(self, body: Json, least: float) -> Json:
+        return body | {"options": common.at_least(fields(body.get("options")), "temperature", least)}
 
     def read_history(self, body: Json) -> list[Message]:
         return [

@@ -51,6 +51,7 @@ TOOLS_AND_IDS: Mends = [
 MENDS: Mends = [
     *TOOLS_AND_IDS,
     ("messages.*", partial(parts.move_thinking, to="thinking")),
+    ("messages.*", partial(thinking_settings.earlier_thinking, key="thinking")),
     ("messages.*", message),
     ("messages.*.thinking", shapes.text),
     ("messages.*.tool_calls.*.function.index", shapes.unread(int)),

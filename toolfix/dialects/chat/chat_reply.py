@@ -63,7 +63,9 @@ class LineWriter(Writer):
         return self._line(record.data if record else self._blank(), part, record)
 
     def close(self, part: Part, ending: Ending) -> bytes:
-        [record] = ending.records
+        [record] = ending.records or [
+            Record(b"", self._blank() | {"done": True, "done_reason": ending.reason})
+        ]
         data = _ended(record.data, ending)
         if part == record.part:
             return self._line(data, part, record)
@@ -82,7 +84,7 @@ class LineWriter(Writer):
     def _line(self, data: Json, part: Part, record: Record | None) -> bytes:
         data = _with_part(data, part, self._calls_sent)
         self._calls_sent += len(part.calls)
-        return record.raw if record and data == record.data else dump(data) + LINE
+        return record.raw if record and record.raw and data == record.data else dump(data) + LINE
 
 
 def write_whole(part: Part, ending: Ending) -> Json:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from toolfix.core.message import Message
+from toolfix.core.settings import Think
 from toolfix.core.wire_json import Json, fields, typed
 from toolfix.dialects import common, tool_fields
 from toolfix.dialects.completions import completions_mends, completions_reply
@@ -32,6 +33,9 @@ class Completions(Dialect):
     def without_thinking(self, body: Json) -> Json:
         effort = field(body["reasoning"], "effort") if "reasoning" in body else body.get("reasoning_effort")
         return body if effort in (None, "", "none") else common.without(body, "reasoning", "reasoning_effort")
+
+    def with_thinking(self, body: Json, think: Think) -> Json:
+        return common.without(body, "reasoning") | {"reasoning_effort": common.effort(think)}
 
     def read_history(self, body: Json) -> list[Message]:
         return [

@@ -23,6 +23,17 @@ def message(turn: Any, notes: Notes) -> Any:
     return turn if mended is content else with_field(turn, "content", mended)
 
 
+def _thinking_beside_parts(turn: Any, notes: Notes) -> Any:
+    """In a turn without calls, Ollama reads the thinking only if the content is a string."""
+    content = field(turn, "content")
+    if not (isinstance(content, list) and field(turn, "reasoning")) or field(turn, "tool_calls"):
+        return turn
+    texts = [field(part, "text") for part in content]
+    if not all(isinstance(text, str) for text in texts):
+        return turn
+    return notes.mended("thinking beside content parts", with_field(turn, "content", "\n\n".join(texts)))
+
+
 def _write_part(piece: parts.Piece) -> Json:
     if piece.image:
         return {"type": "image_url", "image_url": {"url": piece.image_url}}
@@ -52,6 +63,8 @@ MENDS: Mends = [
     *TOOLS_AND_IDS,
     ("messages", shapes.without_nulls),
     ("messages.*", partial(parts.move_thinking, to="reasoning")),
+    ("messages.*", partial(thinking_settings.earlier_thinking, key="reasoning")),
+    ("messages.*", _thinking_beside_parts),
     ("messages.*", message),
     ("messages.*.reasoning", shapes.text),
     ("messages.*.tool_calls", shapes.without_nulls),

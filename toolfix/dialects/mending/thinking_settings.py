@@ -1,11 +1,12 @@
-"""How much a model is asked to think."""
+"""How much a model is asked to think, and where its earlier thinking is found."""
 
 from typing import Any
 
 from toolfix.core.wire_json import Json
-from toolfix.dialects.mending.editing import Notes, edit, field
+from toolfix.dialects.mending.editing import Notes, edit, field, with_field
 from toolfix.dialects.translation import THINK_LEVELS
 
+UNREAD_THINKING = "earlier thinking under a key that Ollama does not read"
 _FAULT = "a thinking setting that Ollama does not know"
 # Newer versions of Ollama take minimal, xhigh and ultra themselves, and give them these same levels.
 _THINK: dict[str, bool | str | None] = {
@@ -50,6 +51,15 @@ def switch(value: object, notes: Notes) -> object:
         return value
     meant = _THINK[word]
     return notes.mended(_FAULT, None if meant is None else {"type": "enabled" if meant else "disabled"})
+
+
+def earlier_thinking(turn: Any, notes: Notes, *, key: str) -> Any:
+    """Clients send a turn's thinking back under any of these keys, and Ollama reads only `key`."""
+    if field(turn, key) or not isinstance(turn, dict):
+        return turn
+    found = (field(turn, name) for name in ("reasoning_content", "reasoning", "thinking"))
+    thinking = next((text for text in found if isinstance(text, str) and text.strip()), None)
+    return notes.mended(UNREAD_THINKING, with_field(turn, key, thinking)) if thinking else turn
 
 
 def _word(value: object) -> str:

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterator
 
 from toolfix.core.message import Message
+from toolfix.core.settings import Think
 from toolfix.core.wire_json import Json, fields, typed
 from toolfix.dialects import common, tool_fields
 from toolfix.dialects.dialect import Dialect, OtherServer, Writer
-from toolfix.dialects.mending.editing import without_places
+from toolfix.dialects.mending.editing import field, without_places
 from toolfix.dialects.mending.shapes import is_readable
 from toolfix.dialects.messages import messages_mends, messages_reply, skipped_blocks
 from toolfix.dialects.messages.deferred_tools import with_found_tools
-from toolfix.dialects.messages.messages_as_chat import as_chat, think
+from toolfix.dialects.messages.messages_as_chat import as_chat
+from toolfix.dialects.messages.messages_as_chat import think as asked_think
 from toolfix.dialects.neutral import Ending, Part, Record, Request
 
 
@@ -58,8 +60,18 @@ class Messages(Dialect):
         return with_found_tools(body) if body.get("tools") else body
 
     def without_thinking(self, body: Json) -> Json:
-        is_asked = is_readable(think, body) and think(body)
+        is_asked = is_readable(asked_think, body) and asked_think(body)
         return without_places(body, "thinking", "output_config.effort") if is_asked else body
+
+    def with_thinking(self, body: Json, think: Think) -> Json:
+        if think in ("on", "off"):
+            return body | {"thinking": {"type": "enabled" if think == "on" else "disabled"}}
+        # Ollama reads the effort only where the switch is absent.
+        config = fields(body.get("output_config")) | {"effort": think}
+        return common.without(body, "thinking") | {"output_config": config}
+
+    def asks_for_thinking(self, body: Json) -> bool:
+        return super().asks_for_thinking(body) or field(body.get("thinking"), "type") == "adaptive"
 
     def read_history(self, body: Json) -> list[Message]:
         system, _ = common.split_content(body.get("system"), "\n\n")

@@ -5,6 +5,7 @@ from itertools import chain, groupby
 from operator import attrgetter
 
 from toolfix.core.message import Message
+from toolfix.core.settings import Think
 from toolfix.core.wire_json import Json, fields, typed
 from toolfix.dialects import common, tool_fields
 from toolfix.dialects.completions.completions_api import COMPLETIONS
@@ -71,6 +72,15 @@ class Responses(Dialect):
 
     def with_plain_tools(self, body: Json) -> Json:
         return codex_tools.as_functions(body)
+
+    def with_thinking(self, body: Json, think: Think) -> Json:
+        return body | {"reasoning": fields(body.get("reasoning")) | {"effort": common.effort(think)}}
+
+    def asks_for_thinking(self, body: Json) -> bool:
+        return super().asks_for_thinking(body) or field(body.get("reasoning"), "summary") not in (
+            None,
+            "none",
+        )
 
     def read_history(self, body: Json) -> list[Message]:
         instructions = typed(body, "instructions", "")

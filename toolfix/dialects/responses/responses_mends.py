@@ -4,7 +4,7 @@ from typing import Any
 
 from toolfix.core.wire_json import Json, fields, readable
 from toolfix.dialects.mending import parts, past_calls, shapes, thinking_settings, tool_schemas
-from toolfix.dialects.mending.editing import Mender, Mends, Notes, edit, field
+from toolfix.dialects.mending.editing import Mender, Mends, Notes, edit, field, with_field
 from toolfix.dialects.responses import responses_as_chat
 from toolfix.dialects.responses.stored_history import is_stored, without_spare_references
 
@@ -113,12 +113,23 @@ _FIELDS: dict[str, dict[str, Mender]] = {
 }
 
 
+def _earlier_thinking(item: Any, notes: Notes) -> Any:
+    if _kind(item) != "reasoning" or field(item, "encrypted_content"):
+        return item
+    listed = field(item, "content") or field(item, "summary")
+    texts = [field(part, "text") for part in listed] if isinstance(listed, list) else []
+    if not (thinking := "\n\n".join(text for text in texts if isinstance(text, str)).strip()):
+        return item
+    return notes.mended(thinking_settings.UNREAD_THINKING, with_field(item, "encrypted_content", thinking))
+
+
 MENDS: Mends = [
     ("tools", shapes.listed),
     ("tools.*.description", tool_schemas.description),
     ("tools.*.strict", shapes.unread(bool)),
     ("tools.*.parameters", tool_schemas.parameters),
     ("input", items),
+    ("input.*", _earlier_thinking),
     ("reasoning", thinking_settings.reasoning),
 ]
 

@@ -125,6 +125,9 @@ def _finished(response: Json, request: Request, ending: Ending, output: list[Jso
     response = _as_asked(response, request) | {"output": output}
     if response.get("status") == "incomplete" and ending.reason == "stop":
         response |= {"status": "completed", "incomplete_details": None}
+    if ending.is_cut_by_toolfix:
+        # The event stays `response.completed`, since Codex would send the request again after any other.
+        response |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
     if counts := common.write_usage(ending.usage, _USAGE):
         response["usage"] = (response.get("usage") or {}) | counts | {"total_tokens": sum(counts.values())}
     return response

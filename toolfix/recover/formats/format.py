@@ -108,6 +108,7 @@ class Format:
     reasoning: tuple[tuple[str, str], ...] = ()  # opener and closer
     # Reasoning whose closer ends other messages too, so that it shows nothing without its opener.
     reasoning_messages: tuple[tuple[str, str], ...] = ()
+    answer_headers: tuple[str, ...] = ()  # between the reasoning and the answer
     ends_reasoning: tuple[str, ...] = ()  # wrappers that end this family's reasoning without its closer
     results: tuple[tuple[str, str], ...] = ()  # opener and closer of a tool's result
     value_tags: tuple[tuple[str, str], ...] = ()  # opener and closer of a value that has no quotes

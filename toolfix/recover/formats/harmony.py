@@ -32,4 +32,5 @@ FORMAT = Format(
     turn_ends=(r"<\|(?:end|return)\|>",),
     turn_starts=(r"<\|start\|>(?:functions\.|tool|user|assistant<\|channel\|>final)",),
     reasoning=((rf"(?:{_START})?<\|channel\|>(?:analysis|thought)<\|message\|>", r"<\|end\|>"),),
+    answer_headers=(rf"(?:{_START})?<\|channel\|>final<\|message\|>",),
 )

@@ -182,6 +182,7 @@ HESITATION = _words(
     r"(?:check|confirm) with you|ask (?:you )?(?:first|before|for (?:permission|approval|confirmation))",
 )
 TO_THE_USER = _words(r"know|you(?:r|rs|'\w+)?")
+BARE_LOOK = re.compile(r"\blet(?: me|'s) (?:check|see|look):\W*\Z")
 DEPENDS_ON_THE_USER = _words(r"know|(?<!for )you(?:'\w+)?")
 NOT_NOW = _words(
     r"later|tomorrow|soon|next time|from now on|(?:in|for) (?:the )?future|going forward|always|my best",

@@ -104,6 +104,7 @@ REASONING: Choice[Pattern] = Choice(
     for f in FORMATS
     for opener, closer in f.reasoning + f.reasoning_messages
 )
+ANSWER_HEADER = any_of(header for f in FORMATS for header in f.answer_headers)
 REASONING_END = any_of(closer for _, closer in _REASONING)
 FENCE_WRAPPERS = {language: f.name for f in FORMATS for language in f.fences}
 ENCLOSURES = Choice(_ENCLOSURES)

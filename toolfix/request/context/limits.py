@@ -4,6 +4,7 @@ from toolfix.core.context_facts import USUAL_CONTEXT
 from toolfix.request.plan import Plan
 
 REPLY_TOKENS = 2048
+THINKING_TOKENS = 8192
 FREE_MEMORY = "free some memory, or use a smaller model"
 
 
@@ -18,6 +19,12 @@ def likely_own_size(plan: Plan) -> int:
     return own_size(plan) or min(USUAL_CONTEXT, plan.model.largest_context or USUAL_CONTEXT)
 
 
+def reply_room(size: int, plan: Plan) -> int:
+    """The tokens that should be left for a reply. A short chat keeps its small context, even if it thinks."""
+    thinks = plan.model.thinks and plan.settings.think != "off"
+    return max(REPLY_TOKENS, min(THINKING_TOKENS, size // 2)) if thinks else REPLY_TOKENS
+
+
 def larger_size(estimate: int, present: int | None, plan: Plan) -> int | None:
     """The size to ask for in place of the present one. None if no larger one can be had."""
     known = plan.context
@@ -25,6 +32,8 @@ def larger_size(estimate: int, present: int | None, plan: Plan) -> int | None:
         return None
     floor = max(present or likely_own_size(plan), known.own.fitted)
     wanted = 1 << (max(estimate, floor) + REPLY_TOKENS - 1).bit_length()
+    if estimate + reply_room(wanted, plan) > wanted:
+        wanted *= 2
     size = min(max(wanted, known.worked), _allowed(plan))
     if known.load_failed:
         size = min(size, known.worked)  # a load that fails takes long, so none is risked for a while

@@ -7,7 +7,7 @@ from toolfix.core.notice import Notice
 from toolfix.core.wire_json import fields
 from toolfix.dialects.prompt_size import likely_tokens
 from toolfix.request.context import search
-from toolfix.request.context.limits import REPLY_TOKENS, larger_size, likely_own_size, own_size
+from toolfix.request.context.limits import larger_size, likely_own_size, own_size, reply_room
 from toolfix.request.plan import Draft, Plan
 
 _ESTIMATE_ERROR = 2  # an estimate can be too low by half, as for digits or rare scripts
@@ -59,7 +59,9 @@ def _choose(estimate: int, plan: Plan) -> Sizing:
         return Sizing(estimate, raised_to)
     expected = _from_last_turn(estimate, plan) or estimate
     present = raised_to or own_size(plan)
-    if present and _from_last_turn(estimate, plan) and known.last_count + REPLY_TOKENS > present:
+    # A model that runs out of room while it thinks gives no reply at all, so the new messages count too.
+    used = expected if plan.model.thinks else known.last_count
+    if present and _from_last_turn(estimate, plan) and used + reply_room(present, plan) > present:
         raised_to = larger_size(expected, present, plan) or raised_to
     # Asking costs nothing once the request goes to /api/chat anyway.
     safe_size = min(raised_to, USUAL_CONTEXT) if raised_to else likely_own_size(plan)
