@@ -5,7 +5,6 @@ from toolfix.recover.formats import (
     families,
     gemma,
     glm,
-    harmony,
     invoke_xml,
     kimi,
     minimax_m3,
@@ -22,7 +21,6 @@ FORMATS = (
     deepseek.FORMAT,
     *glm.ROWS,
     kimi.FORMAT,
-    harmony.FORMAT,
     invoke_xml.FORMAT,
     minimax_m3.FORMAT,
 )

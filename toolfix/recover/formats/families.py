@@ -26,6 +26,12 @@ _MINICPM_ARGUMENTS = Elements(
     end="</function>",
     has_cdata=True,
 )
+_HARMONY_START = r"<\|start\|>assistant"
+_CHANNEL = r"<\|channel\|>[a-z]{1,16}"
+_RECIPIENT = rf"to=(?:functions\.)?(?P<name>{NAME})"
+_HARMONY_BODY = r"\s?(?:<\|constrain\|>)? ?(?:json|code)? ?<\|message\|>"
+_CHANNEL_FIRST = rf"(?:{_HARMONY_START})?{_CHANNEL} {_RECIPIENT}(?:{_CHANNEL}){{0,2}}{_HARMONY_BODY}"
+_RECIPIENT_FIRST = rf"{_RECIPIENT} ?(?:{_CHANNEL}){{1,2}}{_HARMONY_BODY}"
 _INKLING_CALL = r"<\|content_invoke_tool_json\|>"
 _INKLING_TEXT_END = r"(?:(?:<\|content_text\|>)?<\|end_message\|>)?"
 # The end of an arrow, or of an HTML tag with attributes, is not held.
@@ -128,6 +134,20 @@ ROWS = (
         forms=(_MINICPM_ARGUMENTS.form(followed_by=f"{_PARAM}|</function>"),),
         turn_ends=("<tool_sep>",),
         value_tags=(_MINICPM_ARGUMENTS.value_tags,),
+    ),
+    # gpt-oss: a message whose header names a recipient, before or after the channel.
+    Format(
+        "harmony",
+        forms=(
+            json_after(f"{_CHANNEL_FIRST}|{_HARMONY_START} {_RECIPIENT_FIRST}"),
+            # The prompt ends with the first header's `<|start|>assistant`.
+            json_after(_RECIPIENT_FIRST, Place.LEADING),
+        ),
+        closers=(r"<\|call\|>",),
+        turn_ends=(r"<\|(?:end|return)\|>",),
+        turn_starts=(r"<\|start\|>(?:functions\.|tool|user|assistant<\|channel\|>final)",),
+        reasoning=((rf"(?:{_HARMONY_START})?<\|channel\|>(?:analysis|thought)<\|message\|>", r"<\|end\|>"),),
+        answer_headers=(rf"(?:{_HARMONY_START})?<\|channel\|>final<\|message\|>",),
     ),
     # LM Studio teaches this to models that have no form of their own.
     Format("lm_studio", wrappers=(r"\[TOOL\\?_REQUEST\]",), closers=(r"\[END\\?_TOOL\\?_REQUEST\]",)),
