@@ -1,3 +1,4 @@
+import os
 import signal
 from contextlib import ExitStack
 
@@ -9,6 +10,9 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support.mitmweb import mitmweb  # noqa: E402
 from tests.support.proxy import mitmdump  # noqa: E402
 from tests.support.scripted_ollama import scripted_ollama  # noqa: E402
+
+# The tests start Python some hundred times, and it would compile toolfix anew each time.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -1,13 +1,8 @@
-import subprocess
-
-from tests.support.proxy import BIN
+from tests.support.forked import BIN, run_to_the_end
 
 
 def toolfix(*arguments, stdin=b""):
     """The exit code, and all that was printed."""
-    ended = subprocess.run(
-        [BIN / "toolfix", *map(str, arguments)], input=stdin, capture_output=True, timeout=120
-    )
-    printed = (ended.stdout + ended.stderr).decode()
+    code, printed = run_to_the_end([BIN / "toolfix", *arguments], stdin)
     assert "Traceback" not in printed, printed
-    return ended.returncode, printed
+    return code, printed

@@ -17,9 +17,8 @@ from toolfix.cli.errors import UserError
 def test_it_starts_repairs_and_stops(ollama, stop):
     port = free_port()
     ollama.script(LEAK, Reply("Hi", ends="hang"))
-    with serving(
-        [BIN / "toolfix", "--listen", str(port)], port, {"OLLAMA_HOST": f"0.0.0.0:{ollama.port}"}
-    ) as proxy:
+    env = {"OLLAMA_HOST": f"0.0.0.0:{ollama.port}"}
+    with serving([BIN / "toolfix", "--listen", str(port)], port, env, cold=True) as proxy:
         assert ask(proxy.url, CHAT).calls == [OSLO]
         assert HTTP.get(f"{proxy.url}/api/tags", headers={"Host": "evil.example"}).status_code == 403
         with HTTP.stream("POST", proxy.url + CHAT, content=ollama.chats[0].raw):

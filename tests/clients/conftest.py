@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from tests.clients import install
 from tests.clients.drivers import SECRET, write_note
+from tests.clients.install import install_clients
 from tests.support.cases import answer_envelope, call_envelope
 from tests.support.scripted_ollama import scripted_ollama
 from tests.support.wire import Reply
@@ -11,8 +11,7 @@ from tests.support.wire import Reply
 
 @pytest.fixture(scope="session", autouse=True)
 def installed():
-    install.python_clients()
-    install.node_clients()
+    install_clients()
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from tests.support.downloads import from_conda_forge, lock
 from tests.support.paths import CACHE
 
 HERE = Path(__file__).parent
@@ -14,7 +15,13 @@ NODE_MODULES = FOLDER / "node_modules"
 PYTHON = FOLDER / "venv/bin/python"
 
 
-def python_clients():
+def install_clients():
+    with lock("clients"):
+        _python_clients()
+        _node_clients()
+
+
+def _python_clients():
     if not PYTHON.exists():
         subprocess.run(["uv", "venv", "-q", "--python", "3.12", FOLDER / "venv"], check=True)
     subprocess.run(
@@ -22,10 +29,8 @@ def python_clients():
     )
 
 
-def node_clients():
-    if not NODE.exists():
-        create = ["micromamba", "create", "-y", "-q", "-p", NODE.parents[1], "-c", "conda-forge", "nodejs=24"]
-        subprocess.run(create, check=True)
+def _node_clients():
+    from_conda_forge(NODE, "nodejs=24")
     wanted, installed = HERE / "package.json", FOLDER / "installed.json"
     if installed.exists() and installed.read_text() == wanted.read_text():
         return
@@ -36,3 +41,7 @@ def node_clients():
         ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=FOLDER, env=env, check=True
     )
     shutil.copy(wanted, installed)
+
+
+if __name__ == "__main__":
+    install_clients()

@@ -1,5 +1,6 @@
 import json
 import socket
+from itertools import cycle, product
 
 import httpx
 import pytest
@@ -7,10 +8,16 @@ import pytest
 from tests.support.cases import CASES, LEAK, OSLO, TWO_TOOLS, answer_envelope, assert_outcome, call_envelope
 from tests.support.client import HTTP, ask, read_reply, request_for
 from tests.support.proxy import mitmdump, wait_for
-from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES, Reply, render
+from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES, ROUTES, Reply, render
+
+# Every case runs without sockets elsewhere. Here each family has one case for each way to end.
+SAMPLE = {(case["family"], bool(case["calls"]), case["done_reason"]): case for case in CASES}.values()
+WAYS = cycle(product(ROUTES, (True, False)))
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+@pytest.mark.parametrize(
+    ("case", "route", "stream"), [pytest.param(case, *next(WAYS), id=case["id"]) for case in SAMPLE]
+)
 def test_case(ollama, proxies, route, stream, case):
     if route == RESPONSES and case["id"] == "repair-missing-brace-tagged":
         case = case | {"calls": [], "content": case["text"]}  # this route cannot tell a stop from a cut

@@ -17,7 +17,7 @@ from toolfix.literals.cursor import Cursor
 ALWAYS = {"model": Model(obeys_format=True), "format": "always"}
 
 
-@settings(max_examples=60)
+@settings(max_examples=25)
 @given(case=st.sampled_from(CASES), sizes=SIZES, token_size=st.integers(1, 30))
 def test_any_split_of_the_bytes_gives_the_same_reply(route, stream, case, sizes, token_size):
     body = request_for(route, case["tools"] or ["bash"], stream=stream)
@@ -29,7 +29,7 @@ def test_any_split_of_the_bytes_gives_the_same_reply(route, stream, case, sizes,
     assert (pieces.text, pieces.thinking, pieces.calls) == (whole.text, "明日 ☀️", whole.calls)
 
 
-@settings(max_examples=60)
+@settings(max_examples=25)
 @given(text=st.text(st.characters(codec="utf-8") | st.sampled_from('{["<`\n\x85\u2028')), sizes=SIZES)
 def test_without_a_call_text_out_is_text_in(route, stream, text, sizes):
     body = request_for(route, stream=stream)

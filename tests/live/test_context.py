@@ -4,9 +4,10 @@ from itertools import product
 
 import pytest
 
+from tests.live.models import STUB
 from tests.support.client import HTTP, after_a_result, ask, read_reply, request_for
 from tests.support.proxy import mitmdump, wait_for
-from tests.support.real_ollama import STUB, create_model, ensure_model, ollama_server
+from tests.support.real_ollama import create_model, ensure_model, ollama_server
 from tests.support.wire import CHAT, MESSAGES, RESPONSES, ROUTES
 
 LONG = " ".join(["The quick brown fox jumps over the lazy dog."] * 700)  # 7,000 tokens

@@ -4,11 +4,12 @@ import json
 
 import pytest
 
+from tests.live.models import GRANITE
 from tests.support.awkward_tools import AWKWARD_TOOLS, STRING, tool
 from tests.support.cases import call_envelope
 from tests.support.client import HTTP, after_a_result, read_reply, request_for
 from tests.support.offline import OfflineDriver
-from tests.support.real_ollama import GRANITE, llama_server, real_ollama
+from tests.support.real_ollama import llama_server, real_ollama
 from tests.support.wire import COMPLETIONS
 from toolfix.core.model import Model
 from toolfix.core.tool import Tool
@@ -18,7 +19,7 @@ from toolfix.request.constrain.grammar import call_schemas, pinned_call, turn_sc
 
 @pytest.fixture(scope="module")
 def llama():
-    with llama_server(GRANITE) as url:
+    with llama_server() as url:
         yield url
 
 

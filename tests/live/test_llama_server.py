@@ -8,7 +8,7 @@ import pytest
 from tests.support.cases import OSLO
 from tests.support.client import HTTP, after_a_result, ask, request_for
 from tests.support.proxy import mitmdump
-from tests.support.real_ollama import GRANITE, llama_server
+from tests.support.real_ollama import llama_server
 from tests.support.wire import COMPLETIONS, MESSAGES, RESPONSES
 
 ASKED = {"prompt": "Weather in Oslo?", "temperature": 0}
@@ -21,7 +21,7 @@ def route(request):
 
 @pytest.fixture(scope="module")
 def llama():
-    with llama_server(GRANITE) as url:
+    with llama_server() as url:
         yield url
 
 
@@ -59,7 +59,7 @@ def test_a_named_tool_that_the_server_ignores_gets_a_second_try(proxy, route):
 
 
 def test_a_call_that_the_server_does_not_parse_is_recovered():
-    with llama_server(GRANITE, "--skip-chat-parsing") as url, mitmdump(url) as proxy:
+    with llama_server("--skip-chat-parsing") as url, mitmdump(url) as proxy:
         for route in (COMPLETIONS, MESSAGES, RESPONSES):
             got = ask(proxy.url, route, server_is_ollama=False, **ASKED, **limit(route, 40))
             assert (got.text, got.calls) == ("", [OSLO])

@@ -5,6 +5,7 @@ import pytest
 
 from tests.dialects.mending.damage import damaged_requests
 from tests.dialects.mending.examples import ACCEPTED, ASKING_TO_THINK, MESSAGES, REFUSED
+from tests.live.models import STUB
 from tests.support.mending import mend, without_thinking
 from tests.support.proxy import mitmdump
 from tests.support.real_ollama import real_ollama
@@ -16,7 +17,7 @@ ONE_TOKEN = {"max_tokens": 1, "max_output_tokens": 1, "options": {"num_predict":
 @pytest.fixture(scope="module")
 def ollama():
     with (
-        real_ollama("granite-350m") as url,
+        real_ollama(STUB) as url,
         httpx.Client(base_url=url, timeout=300, trust_env=False) as client,
     ):
         yield client
@@ -44,7 +45,7 @@ def test_no_damaged_request_is_changed_unless_ollama_refuses_it(ollama):
 
 @pytest.mark.parametrize("example", ASKING_TO_THINK, ids=str)
 def test_a_model_that_cannot_think_answers_without_thinking(ollama, example):
-    body = example.body | ONE_TOKEN | {"model": "granite-350m", "tools": []}
+    body = example.body | ONE_TOKEN | {"model": STUB, "tools": []}
     if example.path != MESSAGES:
         assert "does not support thinking" in ollama.post(example.path, json=body).text
     reply = ollama.post(example.path, json=without_thinking(example.path, body))
@@ -72,5 +73,5 @@ def test_through_the_proxy_ollama_reads_every_example(proxy):
 
 @pytest.mark.parametrize("example", ASKING_TO_THINK, ids=str)
 def test_through_the_proxy_a_model_that_cannot_think_answers(proxy, example):
-    reply = proxy.post(example.path, json=example.body | ONE_TOKEN | {"model": "granite-350m"})
+    reply = proxy.post(example.path, json=example.body | ONE_TOKEN | {"model": STUB})
     assert reply.status_code == 200, reply.text

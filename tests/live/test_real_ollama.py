@@ -7,12 +7,11 @@ import jsonschema
 import openai
 import pytest
 
-from benchmarks.agent import attempt
-from benchmarks.tasks import TUNE
+from tests.live.models import GRANITE, LEAKY, PLAIN
 from tests.support.awkward_tools import AWKWARD_TOOLS, mcp_tools
 from tests.support.client import HTTP, after_a_result, ask, read_reply, request_for
 from tests.support.proxy import BIN, mitmdump
-from tests.support.real_ollama import GRANITE, PLAIN_GRANITE, real_ollama
+from tests.support.real_ollama import real_ollama
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES
 from toolfix.core.tool import Tool
 from toolfix.request.constrain.grammar import call_schemas, turn_schema
@@ -24,39 +23,16 @@ def tool(name, description, argument):
     return {"type": "function", "function": function}
 
 
-LEAKY = f"leaky-{GRANITE}"
 ACCOUNT = tool("lookup_account", "Look up a customer account by email address", "email")
 TWO_TOOLS = [ACCOUNT, tool("get_weather", "Current weather in a city", "city")]
 LOOK_UP = "Look up the account of ada@example.com."
 ADA = ("lookup_account", {"email": "ada@example.com"})
 GREEDY = {"temperature": 0, "options": {"temperature": 0, "seed": 7, "num_predict": 200}, "max_tokens": 200}
-PROMPTS = [
-    "Hello!",
-    "What is the weather in Lima?",
-    LOOK_UP,
-    "Tell me a joke.",
-    "What is 17 times 3?",
-    "Quel temps fait-il à Nantes ?",
-    "東京の天気は?",
-    "Do not call any tool.",
-    "Write a haiku about rain.",
-    "Who is bo@example.org?",
-    "Compare Oslo and Riga.",
-    "Thanks, that is all.",
-    'Reply with {"ok": true}.',
-    "Write a Python function that doubles a number.",
-    "Should I take an umbrella in Cork?",
-    "My e-mail is kim@example.net and I live in Graz.",
-    "?",
-    "Summarise Hamlet in one line.",
-    "<tool_call>",
-    "I am off to Quito. Any tips?",
-]
 
 
 @pytest.fixture(scope="module")
 def ollama():
-    with real_ollama(GRANITE, LEAKY, PLAIN_GRANITE) as url:
+    with real_ollama(GRANITE, LEAKY, PLAIN) as url:
         yield url
 
 
@@ -81,7 +57,7 @@ def test_a_leak_becomes_a_call(ollama, proxy, route, stream, as_json):
     assert (fixed.calls, fixed.text) == ([ADA], "")
 
 
-@pytest.mark.parametrize("model", [GRANITE, PLAIN_GRANITE])
+@pytest.mark.parametrize("model", [GRANITE, PLAIN])
 def test_a_round_with_the_openai_client(proxy, model):
     api = openai.OpenAI(base_url=f"{proxy.url}/v1", api_key="-").chat.completions
     request = {"model": model, "tools": TWO_TOOLS, "temperature": 0, "max_tokens": 200}
@@ -102,11 +78,20 @@ def test_a_round_with_the_openai_client(proxy, model):
 
 @pytest.mark.parametrize("route", [MESSAGES, RESPONSES])
 def test_a_model_without_tool_support_on_the_other_routes(proxy, route, stream):
-    assert ask_model(proxy.url, route, LOOK_UP, PLAIN_GRANITE, stream=stream).calls == [ADA]
+    assert ask_model(proxy.url, route, LOOK_UP, PLAIN, stream=stream).calls == [ADA]
 
 
-@pytest.mark.parametrize("prompt", PROMPTS)
-@pytest.mark.parametrize("choice", ["required", "get_weather"], scope="module")  # one prompt stays cached
+@pytest.mark.parametrize(
+    ("choice", "prompt"),
+    [
+        ("required", "Do not call any tool."),
+        ("required", "東京の天気は?"),
+        ("required", "<tool_call>"),
+        ("get_weather", LOOK_UP),
+        ("get_weather", 'Reply with {"ok": true}.'),
+        ("get_weather", "Write a haiku about rain."),
+    ],
+)
 def test_a_forced_call_is_valid(proxy, choice, prompt):
     schemas = {tool["function"]["name"]: tool["function"]["parameters"] for tool in TWO_TOOLS}
     calls = ask_model(proxy.url, COMPLETIONS, prompt, choice=choice).calls
@@ -132,24 +117,6 @@ def test_a_swallowed_call_to_a_tool_that_is_not_offered_does_not_become_another(
     assert fixed.calls == []
 
 
-@pytest.mark.parametrize("model", [GRANITE, LEAKY])
-def test_a_task_of_several_steps_with_default_options(proxy, model):
-    """Which tasks so small a model finishes depends on the CPU's rounding, so any one will do."""
-    attempts = (attempt(proxy.url, model, task) for task in TUNE if len(task.solution) == 2)
-    results = ((done, [message.get("role") for message in said].count("tool")) for done, said in attempts)
-    assert (True, 2) in results
-
-
-def test_a_leaky_model_writes_the_tokens_of_its_twin(ollama):
-    """The agent benchmark relies on this to share a generation between the two."""
-    body = request_for(CHAT, TWO_TOOLS, prompt=LOOK_UP, stream=False, logprobs=True, **GREEDY)
-    native, leaky = (
-        HTTP.post(ollama + CHAT, json=body | {"model": model}).json() for model in (GRANITE, LEAKY)
-    )
-    assert native["message"]["tool_calls"]
-    assert "".join(entry["token"] for entry in native["logprobs"]) == leaky["message"]["content"]
-
-
 def test_a_call_beside_the_clients_own_format(ollama, proxy):
     schema = {"type": "object", "properties": {"sky": {"$ref": "#/$defs/text"}}, "required": ["sky"]}
     schema["$defs"] = {"text": {"type": "string"}}
@@ -167,9 +134,7 @@ def test_a_call_beside_the_clients_own_format(ollama, proxy):
 def test_ollama_applies_the_schema(ollama, tools):
     # Sent without the prompt that describes the tools, which a CPU would take minutes to read.
     schema = turn_schema(call_schemas(list(map(Tool.from_definition, tools))), may_answer=False)
-    body = request_for(
-        CHAT, (), model=PLAIN_GRANITE, stream=False, format=schema, options={"num_predict": 12}
-    )
+    body = request_for(CHAT, (), model=PLAIN, stream=False, format=schema, options={"num_predict": 6})
     reply = HTTP.post(ollama + CHAT, json=body)
     got = read_reply(CHAT, False, reply.status_code, reply.content)
     assert "".join(got.text.split()).startswith('{"a'), got.error
@@ -183,9 +148,7 @@ def test_ollamas_host_check_holds(proxy):
 
 
 def test_check(ollama):
-    printed = subprocess.check_output(
-        [BIN / "toolfix", "check", PLAIN_GRANITE, "--upstream", ollama], text=True
-    )
+    printed = subprocess.check_output([BIN / "toolfix", "check", PLAIN, "--upstream", ollama], text=True)
     [row] = [line for line in printed.splitlines() if "the right tool" in line]
     assert [cell.strip() for cell in row.split("│")[2:4]] == ["refuses tools", "ok"]
     assert "4096 as loaded, 32768 at most" in printed

@@ -1,7 +1,6 @@
 import asyncio
 import json
 import socket
-import subprocess
 
 import httpx
 import psutil
@@ -11,6 +10,7 @@ from aiohttp import web
 
 from tests.support.cases import LEAK, OSLO, TWO_TOOLS, answer_envelope, call_envelope
 from tests.support.client import HTTP, ask, read_reply, request_for
+from tests.support.forked import run_to_the_end
 from tests.support.paths import ROOT
 from tests.support.proxy import BIN, free_port, mitmdump, wait_for
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, RESPONSES, Reply
@@ -227,10 +227,5 @@ def test_a_users_own_idle_limit_is_kept(ollama):
 )
 def test_a_bad_option_stops_the_start_and_is_named(setting, tmp_path):
     command = [BIN / "mitmdump", "-s", ROOT / "addon.py", "--mode", f"regular@127.0.0.1:{free_port()}"]
-    ended = subprocess.run(
-        [*command, "--set", f"confdir={tmp_path}", "--set", setting],
-        capture_output=True,
-        text=True,
-        timeout=60,
-    )
-    assert (ended.returncode, setting.split("=")[0] in ended.stdout) == (1, True)
+    code, printed = run_to_the_end([*command, "--set", f"confdir={tmp_path}", "--set", setting])
+    assert (code, setting.split("=")[0] in printed) == (1, True)

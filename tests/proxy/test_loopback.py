@@ -15,6 +15,6 @@ def test_listeners_stay_on_this_machine():
         has_tools and subprocess.run(["unshare", "--net", "true"], capture_output=True).returncode == 0
     ):
         pytest.skip("needs root, network namespaces and iproute2")
-    command = ["unshare", "--net", sys.executable, "-m", "pytest", "-q", "tests/proxy/door_cases.py"]
+    command = ["unshare", "--net", sys.executable, "-m", "pytest", "-n0", "tests/proxy/door_cases.py"]
     ended = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=900)
     assert ended.returncode == 0, ended.stdout + ended.stderr

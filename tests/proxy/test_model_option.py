@@ -1,11 +1,11 @@
 import re
-import subprocess
 from dataclasses import replace
 
 import pytest
 
 from tests.support.cases import OSLO, TAGGED
 from tests.support.client import HTTP, ask
+from tests.support.forked import run_to_the_end
 from tests.support.paths import ROOT
 from tests.support.proxy import BIN, free_port, serving
 from tests.support.wire import CHAT, Reply
@@ -130,5 +130,5 @@ def test_entries_from_flags_and_the_config_file(ollama, tmp_path, program, confi
 )
 def test_a_bad_entry_stops_the_start(ollama, tmp_path, program, config, cause):
     words = command(program, free_port(), ollama.url, tmp_path, config)
-    ended = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=60)
-    assert (ended.returncode, cause in ended.stdout, "Traceback" in ended.stdout) == (1, True, False)
+    code, printed = run_to_the_end(words)
+    assert (code, cause in printed, "Traceback" in printed) == (1, True, False)

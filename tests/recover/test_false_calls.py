@@ -1,4 +1,4 @@
-from benchmarks.corpus import measure
+from tests.support.corpus import measure
 
 
 def test_real_prose_and_code_pass_unchanged_and_flow():

@@ -20,12 +20,12 @@ from safetensors import safe_open
 
 MODELS = {
     "granite-350m": ("ibm-granite/granite-4.0-350m", "granite", "dbrx"),
-    "granite-stub": ("ibm-granite/granite-4.0-350m", "granite", "dbrx"),
+    "granite-one-head": ("ibm-granite/granite-4.0-350m", "granite", "dbrx"),
     "smollm3-3B": ("HuggingFaceTB/SmolLM3-3B", "smollm3", "smaug-bpe"),
 }
 SHARDS = {"smollm3-3B": [f"model-0000{number}-of-00002.safetensors" for number in (1, 2)]}
-# The stub is Granite's first layer alone. It writes nonsense, but reads a long prompt in seconds.
-LAYERS = {"granite-stub": 1}
+# The stub is one attention head of Granite's first layer. It writes nonsense, but reads a long prompt fast.
+STUB, STUB_SOURCE = "granite-one-head", "granite-350m"
 LAYER = {
     "input_layernorm": "attn_norm",
     "post_attention_layernorm": "ffn_norm",
@@ -71,12 +71,27 @@ def tensors(folder, config):
                     yield f"blk.{parts[2]}.{name}", data
 
 
-def write_gguf(folder, architecture, splitter):
+def narrowed(name, data, width):
+    if name.endswith(("attn_output", "ffn_down")):
+        return data[:, :width]
+    return data[:width] if name.startswith("blk.") and data.ndim == 2 else data
+
+
+def write_gguf(folder, target, architecture, splitter):
     config, tokenizer = (
         json.loads((folder / f"{name}.json").read_text()) for name in ("config", "tokenizer")
     )
-    config["num_hidden_layers"] = LAYERS.get(sys.argv[1], config["num_hidden_layers"])
-    out = gguf.GGUFWriter(folder / "model.gguf", architecture, use_temp_file=True)
+    out = gguf.GGUFWriter(target, architecture, use_temp_file=True)
+    head_size = config["hidden_size"] // config["num_attention_heads"]
+    if sys.argv[1] == STUB:
+        first_layer = tensors(folder, config | {"num_hidden_layers": 1})
+        weights = ((name, narrowed(name, data, head_size)) for name, data in first_layer)
+        config |= dict.fromkeys(("num_hidden_layers", "num_attention_heads", "num_key_value_heads"), 1)
+        config["intermediate_size"] = head_size
+        out.add_key_length(head_size)
+        out.add_value_length(head_size)
+    else:
+        weights = tensors(folder, config)
     out.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     out.add_block_count(config["num_hidden_layers"])
     out.add_context_length(config["max_position_embeddings"])
@@ -85,7 +100,7 @@ def write_gguf(folder, architecture, splitter):
     out.add_head_count(config["num_attention_heads"])
     out.add_head_count_kv(config["num_key_value_heads"])
     out.add_rope_freq_base(config["rope_theta"])
-    out.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
+    out.add_rope_dimension_count(head_size)
     out.add_layer_norm_rms_eps(config["rms_norm_eps"])
     if architecture == "granite":
         out.add_attention_scale(config["attention_multiplier"])
@@ -109,7 +124,7 @@ def write_gguf(folder, architecture, splitter):
     out.add_add_bos_token(False)
     out.add_chat_template((folder / "chat_template.jinja").read_text())
     q8 = gguf.GGMLQuantizationType.Q8_0
-    for name, data in tensors(folder, config):
+    for name, data in weights:
         if data.ndim == 1:
             out.add_tensor(f"{name}.weight", data)
         else:
@@ -161,10 +176,12 @@ def go_template(folder):
 
 repository, architecture, splitter = MODELS[sys.argv[1]]
 folder, weights = Path(sys.argv[2]), SHARDS.get(sys.argv[1], ["model.safetensors"])
+source = folder.with_name(STUB_SOURCE) if sys.argv[1] == STUB else folder
+folder.mkdir(parents=True, exist_ok=True)
 for file in ("config.json", "tokenizer.json", "chat_template.jinja", *weights):
-    hf_hub_download(repository, file, local_dir=folder)
+    hf_hub_download(repository, file, local_dir=source)
 if not (folder / "model.gguf").exists():
-    write_gguf(folder, architecture, splitter)
-modelfile = f'FROM {folder / "model.gguf"}\nTEMPLATE """{go_template(folder)}"""\n'
+    write_gguf(source, folder / "model.gguf", architecture, splitter)
+modelfile = f'FROM {folder / "model.gguf"}\nTEMPLATE """{go_template(source)}"""\n'
 (folder / "Modelfile").write_text(modelfile)
 (folder / "Modelfile.leaky").write_text(modelfile.replace(CALLS, LEAKY_CALLS))

@@ -4,7 +4,6 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -14,13 +13,14 @@ from pathlib import Path
 
 from mitmproxy.certs import CertStore
 
+from tests.support.forked import BIN, PROGRAMS, Forked
 from tests.support.paths import ROOT
-
-BIN = Path(sys.executable).parent
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    """A connection that has just ended on the port keeps the system from giving it to another worker."""
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return probe.getsockname()[1]
 
 
@@ -39,7 +39,7 @@ def is_listening(port):
 
 @dataclass
 class Server:
-    process: subprocess.Popen
+    process: subprocess.Popen | Forked
     port: int
     log_file: Path
 
@@ -53,12 +53,15 @@ class Server:
 
 
 @contextmanager
-def serving(command, port, env=None, cwd=None):
+def serving(command, port, env=None, cwd=None, *, cold="PYTEST_VERSION" not in os.environ):
+    """A `cold` program starts as it does for a user. Benchmarks measure the process, so theirs are cold."""
     with tempfile.NamedTemporaryFile() as log:
         env = {**os.environ, "PYTHONUNBUFFERED": "1", **(env or {})}
-        process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=env, cwd=cwd
-        )
+        if cold or cwd or command[0] not in PROGRAMS:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+            process = subprocess.Popen(command, **streams, env=env, cwd=cwd)
+        else:
+            process = Forked(command, env, log.name)
         server = Server(process, port, Path(log.name))
         try:
             wait_for(lambda: process.poll() is not None or is_listening(port), 120)

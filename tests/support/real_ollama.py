@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 import httpx
 
+from tests.support.client import HTTP
+from tests.support.downloads import from_conda_forge, lock
 from tests.support.paths import CACHE, ROOT
 from tests.support.proxy import free_port, serving, wait_for
 
@@ -19,8 +21,9 @@ FAMILIES = {
     "smollm3-3B": ("smollm3-3B", "leaky-smollm3-3B"),
     "1.7B": ("tagged-1.7B", "plain-1.7B"),
 }
-GRANITE, STUB, PLAIN_GRANITE = "granite-350m", "granite-stub", "plain-granite"
 THINKING_SMOLLM3 = "thinking-smollm3-3B"
+GRANITE, STUB, PLAIN_GRANITE = "granite-350m", "granite-one-head", "plain-granite"
+ONE_THREAD = ":one-thread"
 SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 SMOLLM2_FILES = [
     "config.json",
@@ -35,10 +38,12 @@ def family_of(model):
     return next((family for family, models in FAMILIES.items() if model in models), model)
 
 
-def _install(program, package):
-    if not program.exists():
-        create = ["micromamba", "create", "-y", "-q", "-p", program.parents[1], "-c", "conda-forge"]
-        subprocess.run([*create, package], check=True)
+def install_ollama():
+    from_conda_forge(OLLAMA, "ollama=0.24.0=cpu*")
+
+
+def install_llama_server():
+    from_conda_forge(LLAMA_SERVER, "llama.cpp=9222=cpu*")
 
 
 def create_model(url, name, modelfile, *flags):
@@ -64,8 +69,9 @@ def _create_smollm2(url):
 def converted(family):
     """The folder with the family's model.gguf and its Modelfiles."""
     folder = FOLDER / "hf" / family
-    if not (folder / "Modelfile.leaky").exists():
-        subprocess.run(["uv", "run", ROOT / "tests/support/convert_model.py", family, folder], check=True)
+    with lock("conversion"):
+        if not (folder / "Modelfile.leaky").exists():
+            subprocess.run(["uv", "run", ROOT / "tests/support/convert_model.py", family, folder], check=True)
     return folder
 
 
@@ -76,10 +82,23 @@ def _with_thinking(modelfile):
     return start + earlier + turn + "{{ if and .IsThinkSet (not .Think) }}" + empty + "{{ end }}" + end
 
 
+def on_one_thread(model):
+    """Each test worker has one core, and a model is many times slower with more threads than cores."""
+    return model + ONE_THREAD
+
+
 def ensure_model(url, model):
+    with lock("models"):
+        _create_if_missing(url, model)
+
+
+def _create_if_missing(url, model):
     if httpx.post(f"{url}/api/show", json={"model": model}, timeout=60).is_success:
         return
-    if family_of(model) == "1.7B":
+    if model.endswith(ONE_THREAD):
+        _create_if_missing(url, base := model.removesuffix(ONE_THREAD))
+        create_model(url, model, f"FROM {base}\nPARAMETER num_thread 1")
+    elif family_of(model) == "1.7B":
         _create_smollm2(url)
     elif model == THINKING_SMOLLM3:
         create_model(url, model, _with_thinking((converted("smollm3-3B") / "Modelfile").read_text()))
@@ -94,7 +113,7 @@ def ensure_model(url, model):
 
 @contextmanager
 def ollama_server(**env):
-    _install(OLLAMA, "ollama=0.24.0=cpu*")
+    install_ollama()
     port = free_port()
     defaults = {
         "HOME": str(FOLDER),
@@ -120,11 +139,12 @@ def real_ollama(*models, **env):
 
 
 @contextmanager
-def llama_server(family, *flags):
+def llama_server(*flags, family=GRANITE):
     """Yields the URL of llama.cpp's own server, which newer Ollama runs for models with a Jinja template."""
-    _install(LLAMA_SERVER, "llama.cpp=9222=cpu*")
+    install_llama_server()
     port = free_port()
     command = [LLAMA_SERVER, "-m", converted(family) / "model.gguf", "--jinja", "-c", "4096", "-np", "1"]
-    with serving([*command, *flags, "--host", "127.0.0.1", "--port", str(port)], port) as server:
-        wait_for(lambda: httpx.get(f"{server.url}/health").is_success)
+    command += ["--threads", "1", *flags, "--host", "127.0.0.1", "--port", str(port)]
+    with serving(command, port) as server:
+        wait_for(lambda: HTTP.get(f"{server.url}/health").is_success)
         yield server.url
