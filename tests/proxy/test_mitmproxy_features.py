@@ -11,7 +11,7 @@ import pytest
 import trustme
 from aiohttp import web as aiohttp_web
 
-from tests.support.cases import LEAK, OSLO
+from tests.support.cases import LEAK, OSLO, TAGGED
 from tests.support.client import HTTP, ask, read_reply, request_for
 from tests.support.mitmweb import flows
 from tests.support.paths import ROOT
@@ -30,7 +30,7 @@ def with_other(request, proxies):
 
 def test_modify_body_redacts_a_request_and_edits_a_reply(ollama, proxies, stream):
     url = proxies(modify_body="/hunter2/redacted").url
-    ollama.script(Reply(f"hunter2. {LEAK}", token_size=8))
+    ollama.script(Reply(f"hunter2. {TAGGED}", token_size=8))
     got = ask(url, CHAT, prompt="My password is hunter2", stream=stream)
     assert (got.text, got.calls) == ("redacted. ", [OSLO])
     HTTP.post(f"{url}/api/generate", json={"prompt": "hunter2"})

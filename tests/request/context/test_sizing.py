@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.cases import LEAK, OSLO, call_envelope
+from tests.support.cases import LEAK, OSLO, TAGGED, call_envelope
 from tests.support.client import request_for
 from tests.support.faults import BROKEN
 from tests.support.offline import OfflineDriver, run
@@ -39,7 +39,7 @@ class Session:
 def test_a_long_prompt_raises_the_context_once_for_all_of_the_models_requests(route, stream):
     session = Session(route, stream)
     assert session.ask(100, "Hi") == [AS_IT_CAME]
-    reply = Reply(f"So. {LEAK}", "Hm.", prompt_tokens=7000)
+    reply = Reply(f"So. {TAGGED}", "Hm.", prompt_tokens=7000)
     assert session.ask(7000, TOO_LONG, reply) == [(None, False), (16384, False)]
     got = session.got
     assert (got.text, got.thinking, got.calls, got.usage) == ("So. ", "Hm.", [OSLO], (7000, 20))
