@@ -6,9 +6,9 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import pairwise
 from multiprocessing import get_context
-from statistics import median
 from timeit import repeat
 
+import psutil
 from aiohttp import web
 from rich.console import Console
 from rich.table import Table
@@ -32,7 +32,7 @@ def history(turns, size=10):
 
 
 def seconds(work, runs=5):
-    return min(repeat(work, number=1, repeat=runs))
+    return min(repeat(work, timer=time.process_time, number=1, repeat=runs))
 
 
 def request_seconds(tools, turns):
@@ -73,10 +73,13 @@ def growth():
     Console().print(table)
 
 
-def latency(url, body):
-    return median(
-        repeat(lambda: HTTP.post(url + CHAT, content=body).raise_for_status(), number=1, repeat=100)
-    )
+def cpu_milliseconds(server, body, requests=40):
+    process = psutil.Process(server.process.pid)
+    HTTP.post(server.url + CHAT, content=body).raise_for_status()
+    before = sum(process.cpu_times()[:2])
+    for _ in range(requests):
+        HTTP.post(server.url + CHAT, content=body).raise_for_status()
+    return (sum(process.cpu_times()[:2]) - before) / requests * 1e3
 
 
 def send_huge(url):
@@ -104,17 +107,18 @@ async def reply_unread(request):
 
 
 def through_the_proxy(pool):
-    with scripted_ollama() as ollama, bare_mitmproxy(ollama.url) as bare:
+    with scripted_ollama() as ollama, bare_mitmproxy(ollama.url) as bare, mitmdump(ollama.url) as proxy:
         ollama.other_routes[CHAT] = reply_unread
-        body = json.dumps(request_for(CHAT, mcp_tools(100, width=11), messages=history(10))).encode()
-        for mode in ("auto", "always"):
-            with mitmdump(ollama.url, toolfix_format=mode) as proxy:
-                added = median(latency(proxy.url, body) - latency(bare.url, body) for _ in range(3))
-                print(f"{mode}: {len(body) // 1000} kB with 100 tools adds {added * 1e3:.1f} ms")
-                for name, server in (("toolfix", proxy), ("bare mitmproxy", bare)):
-                    watching = pool.submit(watch_stream, server.url)
-                    size = pool.submit(send_huge, server.url).result() >> 20
-                    print(f"  {name}: longest gap beside {size} MiB: {watching.result() * 1e3:.0f} ms")
+        ollama.models["tagged"]["model_info"] = {"llama.context_length": 1 << 21}
+        for name, server in (("toolfix", proxy), ("bare mitmproxy", bare)):
+            for times in (1, 10):
+                tools, messages = mcp_tools(100 * times, width=11), history(200 * times, 20)
+                body = json.dumps(request_for(CHAT, tools, messages=messages)).encode()
+                spent = cpu_milliseconds(server, body, 40 // times)
+                print(f"{name}: {len(body) // 1000} kB with {len(tools)} tools takes {spent:.1f} ms of CPU")
+            watching = pool.submit(watch_stream, server.url)
+            size = pool.submit(send_huge, server.url).result() >> 20
+            print(f"{name}: longest gap beside {size} MiB: {watching.result() * 1e3:.0f} ms")
 
 
 if __name__ == "__main__":

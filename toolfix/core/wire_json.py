@@ -1,6 +1,7 @@
 """JSON as Ollama and its clients exchange it."""
 
 import json
+from itertools import batched
 from typing import Any, NoReturn
 
 type Json = dict[str, Any]
@@ -16,7 +17,9 @@ def _refuse_constant(name: str) -> NoReturn:
 _DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
 _PAUSING_DECODER = json.JSONDecoder(parse_constant=_refuse_constant, object_hook=lambda members: members)
 # ASCII only: ollama-python splits lines at a raw U+0085, U+2028 or U+2029.
-_ENCODER = json.JSONEncoder(separators=(",", ":"))
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+_READABLE_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
+_BATCH = 32  # messages
 
 
 def load_object(data: bytes) -> Json:
@@ -35,25 +38,30 @@ def dump(value: object) -> bytes:
 
 
 def dump_request(body: Json) -> bytes:
-    """As `dump`, a message at a time, so that other threads get their turn during a huge history."""
+    """As `dump`, a few messages at a time, so that other threads get their turn during a huge history."""
     members = []
     for name, value in body.items():
-        encoded = b"[%s]" % b",".join(map(dump, value)) if isinstance(value, list) else dump(value)
+        if isinstance(value, list):
+            encoded = b"[%s]" % b",".join(dump(batch)[1:-1] for batch in batched(value, _BATCH))
+        else:
+            encoded = dump(value)
         members.append(b"%s:%s" % (dump(name), encoded))
     return b"{%s}" % b",".join(members)
 
 
 def readable(value: object) -> str:
     """JSON for a model or a person, who read other scripts better unescaped."""
-    return json.dumps(value, ensure_ascii=False)
+    return _READABLE_ENCODER.encode(value)
 
 
 def fields(value: object) -> Json:
-    """An object's fields as Go reads them: names in any case, and null as absent."""
+    """An object's fields as Go reads them: names in any case, and null as absent. It may be no copy."""
     if value is None:
         return {}
     if not isinstance(value, dict):
         raise ValueError(f"expected an object, found {type(value).__name__}")
+    if "".join(value).islower() and None not in value.values():
+        return value
     return {name.lower(): field for name, field in value.items() if field is not None}
 
 

@@ -11,6 +11,7 @@ from toolfix.dialects.neutral import Request
 
 CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_MESSAGE = 4
+_TOKENS_PER_CALL = 6
 _TOKENS_PER_IMAGE = 800
 # These take more tokens than letters do: the extra for each, beyond a quarter of a token.
 _DENSE = ((string.digits.encode(), 0.6), (string.punctuation.encode(), 0.2))
@@ -22,10 +23,11 @@ def _texts(message: Message) -> list[str]:
 
 def likely_tokens(history: Sequence[Message], tools: object) -> int:
     tokens = sum(_TOKENS_PER_MESSAGE + _TOKENS_PER_IMAGE * len(message.images) for message in history)
-    texts = [readable(tools), *(text for message in history for text in _texts(message))]
+    calls = [(call.name, call.arguments) for message in history for call in message.calls]
+    texts = [readable(tools), readable(calls), *(message.text for message in history)]
     # Templates show the thinking only of the turns since the user's last message.
     texts += (message.thinking for message in takewhile(lambda m: m.role != "user", reversed(history)))
-    return tokens + round(sum(map(_text_tokens, texts)))
+    return tokens + _TOKENS_PER_CALL * len(calls) + round(_text_tokens("".join(texts)))
 
 
 def _text_tokens(text: str) -> float:

@@ -1,9 +1,11 @@
 """Changes a part of a request by copying only the way to it, and notes what was wrong."""
 
 from collections.abc import Callable
+from functools import cache
+from operator import is_
 from typing import Any
 
-from toolfix.core.wire_json import Json
+from toolfix.core.wire_json import Json, fields
 
 
 class Notes:
@@ -42,32 +44,42 @@ def edit(value: Any, place: str, mender: Mender, notes: Notes) -> Any:
 
     As in Go, names match in any case, and a field that is null is absent.
     """
+    return _editor(place)(value, mender, notes)
+
+
+type _Editor = Callable[[Any, Mender, Notes], Any]
+
+
+@cache
+def _editor(place: str) -> _Editor:
+    """Each place is taken apart only once, because every message of every request passes here."""
     if not place:
-        return mender(value, notes)
+        return lambda value, mender, notes: mender(value, notes)
     step, _, rest = place.partition(".")
-    if step == "*" and isinstance(value, list):
-        items = [edit(item, rest, mender, notes) for item in value]
-        if any(new is not old for new, old in zip(items, value, strict=True)):
-            return [item for item in items if item is not None]
-    elif step != "*" and isinstance(value, dict):
-        for name, old in value.items():
-            if (
-                name.lower() == step
-                and old is not None
-                and (new := edit(old, rest, mender, notes)) is not old
-            ):
+    inner = _editor(rest)
+
+    def each_item(value: Any, mender: Mender, notes: Notes) -> Any:
+        if not isinstance(value, list):
+            return value
+        items = [inner(item, mender, notes) for item in value]
+        return value if all(map(is_, items, value)) else [item for item in items if item is not None]
+
+    def one_field(value: Any, mender: Mender, notes: Notes) -> Any:
+        if not isinstance(value, dict):
+            return value
+        for name in (step,) if "".join(value).islower() else [key for key in value if key.lower() == step]:
+            if (old := value.get(name)) is not None and (new := inner(old, mender, notes)) is not old:
                 value = with_field(value, name, new)
-    return value
+        return value
+
+    return each_item if step == "*" else one_field
 
 
 def field(owner: object, name: str) -> Any:
     """None if it is absent, or if the owner is no object."""
-    found = None
-    if isinstance(owner, dict):
-        for key, value in owner.items():
-            if value is not None and key.lower() == name:
-                found = value
-    return found
+    if not isinstance(owner, dict):
+        return None
+    return owner.get(name) if "".join(owner).islower() else fields(owner).get(name)
 
 
 def with_field(owner: Json, name: str, value: object) -> Json:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from toolfix.core.wire_json import Json
+from toolfix.core.wire_json import Json, fields
 from toolfix.dialects.mending.editing import Notes, edit, field, with_field
 from toolfix.dialects.translation import THINK_LEVELS
 
@@ -55,9 +55,10 @@ def switch(value: object, notes: Notes) -> object:
 
 def earlier_thinking(turn: Any, notes: Notes, *, key: str) -> Any:
     """Clients send a turn's thinking back under any of these keys, and Ollama reads only `key`."""
-    if field(turn, key) or not isinstance(turn, dict):
+    members = fields(turn) if isinstance(turn, dict) else {}
+    if members.get(key):
         return turn
-    found = (field(turn, name) for name in ("reasoning_content", "reasoning", "thinking"))
+    found = (members[name] for name in ("reasoning_content", "reasoning", "thinking") if name in members)
     thinking = next((text for text in found if isinstance(text, str) and text.strip()), None)
     return notes.mended(UNREAD_THINKING, with_field(turn, key, thinking)) if thinking else turn
 

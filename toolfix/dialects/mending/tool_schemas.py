@@ -1,15 +1,20 @@
 """Tool schemas. Ollama checks a few keywords, at any depth of `properties` and `anyOf`, and no others."""
 
-from typing import Any
+from typing import Any, TypeGuard
 
 from toolfix.core import schemas
 from toolfix.core.wire_json import Json, readable
 from toolfix.dialects.mending.editing import Notes, edit, field, with_field
 from toolfix.dialects.mending.shapes import is_list_of, text
 
+_SIMPLE_KEYWORDS = {"type": str, "description": str, "enum": list}
+_UNCHECKED = {"title", "default", "format", "items", "additionalProperties", "$schema", "minimum", "maximum"}
+
 
 def parameters(schema: Any, notes: Notes) -> Json:
     """A tool's whole schema, in which Ollama checks only `type`, `properties` and `required`."""
+    if _is_simple(schema):
+        return schema
     if not isinstance(schema, dict):
         schema = notes.mended("a tool's schema that is not an object", schemas.as_tool_schema(schema))
     kind = field(schema, "type")
@@ -41,14 +46,20 @@ def _property(schema: Any, notes: Notes) -> Any:
     return _with_members(edit(schema, "anyof.*", _property, notes), notes)
 
 
-def _is_simple(schema: object) -> bool:
-    """A shortcut for most properties."""
-    return (
-        isinstance(schema, dict)
-        and schema.keys() <= {"type", "description", "title", "default", "format", "items"}
-        and isinstance(schema.get("type", ""), str)
-        and isinstance(schema.get("description", ""), str)
-    )
+def _is_simple(schema: object) -> TypeGuard[Json]:
+    """A shortcut for most schemas, which are plainly right."""
+    if type(schema) is not dict:
+        return False
+    for keyword, value in schema.items():
+        if keyword == "properties":
+            if type(value) is not dict or not all(map(_is_simple, value.values())):
+                return False
+        elif keyword == "required":
+            if not is_list_of(value, str):
+                return False
+        elif type(value) is not _SIMPLE_KEYWORDS.get(keyword) and keyword not in _UNCHECKED:
+            return False
+    return True
 
 
 def description(value: object, notes: Notes) -> str:
