@@ -20,7 +20,6 @@ def check(data):
         "reason": ("stop", "stop", "length", None)[settings & 3],
         "mode": ("all", "all", "marked", "strict")[settings >> 2 & 3],
         "expects_envelope": bool(settings & 16),
-        "second_tries": bool(settings & 64),
         "hold_limit": 90 if settings & 32 else 1 << 20,
     }
     got = outcome([text], **options)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from toolfix.arguments.keys import loose_key
 from toolfix.arguments.names import Names
-from toolfix.arguments.steps import mend_arguments
+from toolfix.arguments.repair_steps import mend_arguments
 from toolfix.arguments.validation import Budget
 from toolfix.core.message import Call
 from toolfix.core.schemas import properties

@@ -22,6 +22,8 @@ class Framer:
         terminator, pending = self._terminator, self._pending
         if terminator is EVENT:
             data = data.replace(b"\r", b"")  # JSON has no raw CR, so this is a CRLF line end
+        if terminator and not pending and 0 <= data.find(terminator) == len(data) - len(terminator):
+            return [data]  # as with nearly every token
         searched = max(len(pending) - 1, 0)
         pending += data
         if terminator is None or pending.find(terminator, searched) < 0:

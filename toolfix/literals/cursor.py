@@ -7,6 +7,7 @@ That holds only if no pattern can match a text and also, in preference, a longer
 
 import re
 from collections.abc import Callable, Generator, Iterable
+from functools import lru_cache
 
 import regex
 
@@ -41,6 +42,7 @@ type Match = regex.Match[str]
 GAP = r"\s{0,64}"
 NAME = r"(?:[\w.:/-]|\\_){1,128}"  # some models escape an underscore, as in Markdown
 
+_LONGEST_TOKEN = 16
 _LONGEST_MATCH = 512
 _GROUP_NAME = re.compile(r"\(\?P<\w+>")
 _SPACES = re.compile(r"\s*")
@@ -91,8 +93,8 @@ class Cursor:
         if not (self._skipping and self._held_from == len(self._window) and not self._held):
             return False
         window = self._window[-1:] + text
-        stop = self._search(self._skipping, window, len(window) - len(text))
-        if stop and stop.start() < len(window):
+        is_plain = _is_plain_token if len(text) <= _LONGEST_TOKEN else _is_plain
+        if not is_plain(self._skipping, window, len(window) - len(text)):
             return False
         self.trail.add(self._window[:-1])
         self._window_start += len(self._window) + len(text) - len(window)
@@ -257,6 +259,15 @@ class Cursor:
         while not self.ended:
             yield
             self._at = len(self._window)
+
+
+def _is_plain(stops: Pattern, window: str, at: int) -> bool:
+    stop = Cursor._search(stops, window, at)
+    return not stop or stop.start() >= len(window)
+
+
+# A model has only so many tokens, and the search is most of what one costs.
+_is_plain_token = lru_cache(1 << 14)(_is_plain)
 
 
 def parse_whole[T](text: str, read: Callable[[Cursor], Parse[T]]) -> T:

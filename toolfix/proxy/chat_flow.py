@@ -57,7 +57,7 @@ class ChatFlow:
         self._dialect = dialect
         self._settings = settings
         self._services = services
-        self._report = Report(self._on_notice)
+        self._report = Report(self._on_notice, keeps_text=flows_are_kept())
         self._started_at = time.monotonic()
         self._others_hook: Hook | bool = False
         self._request: Request | None = None

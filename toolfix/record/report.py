@@ -28,7 +28,10 @@ class AttemptReport:
 
 
 class Report:
-    def __init__(self, listener: Callable[[Notice], None] = lambda notice: None) -> None:
+    def __init__(
+        self, listener: Callable[[Notice], None] = lambda notice: None, *, keeps_text: bool = True
+    ) -> None:
+        """The texts are needed only where the flow is shown or saved."""
         self.notices: list[Notice] = []
         self.told: Counter[NoticeKind] = Counter()  # also those that `notices` has no room for
         self.attempts: list[AttemptReport] = []
@@ -37,6 +40,7 @@ class Report:
         self.invalid_calls = 0
         self.error = ""
         self._listener = listener
+        self._keeps_text = keeps_text
 
     def tell(self, *notices: Notice) -> None:
         for notice in notices:
@@ -52,7 +56,8 @@ class Report:
         self.tell(*(notice for notice in notices if notice.detail not in told))
 
     def model_wrote(self, part: Part) -> None:
-        self.attempts[-1].written.add(part)
+        if self._keeps_text:
+            self.attempts[-1].written.add(part)
 
     def attempt_ended(self, reason: str | None, notes: list[str]) -> None:
         self.attempts[-1].reason, self.attempts[-1].notes = reason, notes
@@ -63,7 +68,8 @@ class Report:
             self.attempts[-1].notes.append(complaint)
 
     def client_got(self, part: Part) -> None:
-        self.sent.add(part)
+        if self._keeps_text:
+            self.sent.add(part)
         for call in part.calls:
             self.tell(notice := self._about(call))
             if call.error:

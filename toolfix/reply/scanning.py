@@ -34,6 +34,8 @@ class Scan(Stage):
         elif not text or self._findings.is_clients_data:
             return part
         recovered = self._guarded(self._scanner.feed, text)
+        if recovered.text is part.text and not (held or part.calls or recovered.calls):
+            return part
         return Part(held + recovered.text, part.thinking, calls or recovered.calls)
 
     def finish(self, end: HowItEnded) -> Part:

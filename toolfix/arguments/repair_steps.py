@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from toolfix.arguments import keys, windows_paths
+from toolfix.arguments.candidates import one_reading
 from toolfix.arguments.lookup import Lookup
 from toolfix.arguments.mender import KEY_NAMES, Mender, Typer
 from toolfix.arguments.near_misses import Place
-from toolfix.arguments.search import one_reading
 from toolfix.arguments.validation import Budget, CannotJudge
 from toolfix.core.message import Call
 from toolfix.core.tool import Tool
