@@ -1,13 +1,15 @@
 import json
+import re
 
 from tests.cli.command import toolfix
-from tests.support.cases import LEAK, OSLO, call_envelope
+from tests.support.cases import LEAK, OSLO, TAGGED, call_envelope
 from tests.support.client import HTTP, ask
 from tests.support.proxy import free_port, mitmdump, wait_for
+from tests.support.sized_ollama import SizedModel
 from tests.support.wire import CHAT, MESSAGES, Reply
 from toolfix.proxy.metrics import MAX_MODELS
 from toolfix.proxy.stats import Stats, table
-from toolfix.record.tally import Tally
+from toolfix.record.tally import MAX_WARNINGS, Tally
 
 
 def test_the_table_and_the_json_from_a_running_proxy_and_at_its_end(ollama):
@@ -37,6 +39,7 @@ def test_the_table_and_the_json_from_a_running_proxy_and_at_its_end(ollama):
         "trimmed_replies": {},
         "context_raised_to": 0,
         "failures": 0,
+        "warnings": {},
     }
     assert (missing["requests"], missing["failures"]) == (1, 1)
     *_, row, _, by_kind = printed.splitlines()
@@ -63,6 +66,32 @@ def test_trimmed_replies_are_summed_by_reason():
     for reason in ("runaway", "made-up result", "runaway"):
         stats.add("a", Tally(requests=1, trimmed_replies={reason: 1}))
     assert table(stats.rows()).endswith("\nTrimmed for a: 2 runaway, 1 made-up result")
+
+
+def test_overflows_cuts_and_limits_are_named_with_their_remedies(ollama):
+    SizedModel(ollama, "small", largest=4096)
+    long = {"model": "small", "prompt": "word " * 10_000}
+    with mitmdump(ollama.url, toolfix_hold_limit=40) as proxy:
+        for route in (MESSAGES, MESSAGES, CHAT):
+            ask(proxy.url, route, **long)
+        ollama.respond = lambda seen: Reply(TAGGED)
+        ask(proxy.url, CHAT)
+        wait_for(lambda: len(HTTP.get(f"{proxy.url}/toolfix/stats").json()["models"]) == 2)
+        refused, cut, limit = toolfix("stats", "--listen", proxy.port)[1].splitlines()[-3:]
+    assert re.fullmatch(
+        r"Warning for small \(2 requests\): .* refused: .* a model with a larger one", refused
+    )
+    assert re.fullmatch(r"Warning for small \(1 request\): .* cut it: .* a model with a larger one", cut)
+    assert re.fullmatch(r"Warning for tagged .*toolfix_hold_limit.*: raise that option", limit)
+
+
+def test_warnings_are_bounded_and_those_that_differ_in_figures_are_one():
+    tally = Tally()
+    for number in range(100):
+        tally.add(Tally(warnings={f"{number} tokens sent": 1, f"a call to {'x' * number}": 1}))
+    tally.add(Tally(warnings={"the context is full": 1}))
+    assert (tally.warnings["99 tokens sent"], tally.warnings["the context is full"]) == (100, 1)
+    assert (len(tally.warnings), sum(tally.warnings.values())) == (MAX_WARNINGS + 2, 201)
 
 
 def test_a_models_name_stays_text():

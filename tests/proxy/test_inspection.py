@@ -48,7 +48,7 @@ def test_the_view_shows_each_attempt_also_from_a_saved_file(ollama, web, route, 
 
 
 def test_what_is_kept_is_bounded(ollama, web):
-    ollama.script(Reply("word " * 600_000, token_size=50_000))
+    ollama.script(Reply("".join(f"{number:9} " for number in range(300_000)), token_size=50_000))
     assert len(ask(web.url, CHAT).text) == 3_000_000
     assert "more characters]" in view(web, flows(web)[0])
     assert len(web.api.get("/flows/dump").content) < 500_000

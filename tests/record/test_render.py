@@ -58,10 +58,9 @@ def test_a_second_try_that_helped_is_a_repair():
 
 
 def test_long_lines_are_wrapped_and_a_long_reply_keeps_both_ends():
+    words = " ".join(f"word{number}" for number in range(25_000))
     text = render(
-        record_of(
-            request_for(CHAT, prompt="x" * 5000), Reply(f"First {'word ' * 50_000}last", token_size=999)
-        )
+        record_of(request_for(CHAT, prompt="x" * 5000), Reply(f"First {words} last", token_size=999))
     )
     assert max(map(len, text.split("\n"))) <= WIDTH
     assert ("    First word" in text, "last\n" in text, "more characters]" in text) == (True, True, True)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.support.cases import LEAK, OSLO, TAGGED, TWO_TOOLS, answer_envelope, call_envelope
@@ -48,7 +50,7 @@ def tally(replies, request=None, **options):
     ],
 )
 def test_each_call_counts_once(replies, options, expected):
-    assert tally(replies, **options) == Tally(requests=1, **expected)
+    assert replace(tally(replies, **options), warnings={}) == Tally(requests=1, **expected)
 
 
 @pytest.mark.parametrize(

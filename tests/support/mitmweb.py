@@ -28,3 +28,18 @@ def view(web, flow):
     shown = web.api.get(f"/flows/{flow['id']}/response/content/auto").json()
     assert shown["view_name"] == "Toolfix"
     return shown["text"]
+
+
+def paused_flow(web):
+    return wait_for(lambda: [flow for flow in flows(web) if flow["intercepted"]])[0]
+
+
+@contextmanager
+def changed_options(web, **options):
+    before = web.api.get("/options").json()
+    web.api.put("/options", json=options).raise_for_status()
+    try:
+        yield
+    finally:
+        web.api.put("/options", json={name: before[name]["value"] for name in options}).raise_for_status()
+        web.api.post("/flows/resume")

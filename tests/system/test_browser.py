@@ -5,14 +5,17 @@ import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.live.models import STUB
 from tests.support.cases import OSLO, TAGGED, TWO_TOOLS, call_envelope
 from tests.support.client import HTTP, ask, request_for
 from tests.support.faults import BROKEN
-from tests.support.mitmweb import PASSWORD, flows, view
+from tests.support.mitmweb import PASSWORD, changed_options, flows, mitmweb, paused_flow, view
 from tests.support.proxy import wait_for
+from tests.support.real_ollama import real_ollama
 from tests.support.wire import CHAT, COMPLETIONS, MESSAGES, Reply
 
 LEAK = "I'll check the forecast.\n<tool_call>\n<function=get_weather>\n<parameter=city>\nOslo\n</parameter>\n"
@@ -45,6 +48,10 @@ class Screen:
         self.rows.nth(row).click()
         self.page.get_by_role("link", name=tab).click()
         return expect(self.content)
+
+    def press(self, button, row=0):
+        self.rows.nth(row).click()
+        self.page.get_by_role("button", name=button).first.click()
 
     def expect_found(self, *queries):
         self.page.get_by_role("link", name="Flow List").click()
@@ -138,3 +145,46 @@ def test_a_paused_request_shows_as_paused_with_its_real_address(ollama, web, scr
             web.api.put("/options", json={"intercept": None})
             web.api.post("/flows/resume")
         assert pending.result().calls == [OSLO]
+
+
+def test_abort_closes_the_connection(ollama, web, screen):
+    with ThreadPoolExecutor() as pool, changed_options(web, intercept="~q"):
+        pending = pool.submit(ask, web.url, CHAT)
+        paused_flow(web)
+        screen.press("Abort")
+        assert isinstance(pending.exception(), httpx.RemoteProtocolError)
+    assert not ollama.chats
+
+
+def test_typing_a_size_never_leaves_a_few_bytes_in_force(ollama, web, screen):
+    ollama.respond = lambda seen: Reply(TAGGED)
+    screen.page.get_by_role("link", name="Options").click()
+    screen.page.get_by_role("button", name="Edit Options").click()
+    field = screen.page.locator("[name=toolfix_body_limit]")
+    with changed_options(web, toolfix_body_limit="64m"):
+        field.select_text()
+        for key in "1.5g":
+            with screen.page.expect_response("**/options"):
+                field.press(key)
+            assert ask(web.url, CHAT).calls == [OSLO]
+        assert web.api.get("/options").json()["toolfix_body_limit"]["value"] == "1.5g"
+    expect(screen.page.locator(".form-group", has=field)).to_contain_text("the event log")
+
+
+def test_intercept_and_replay_against_a_real_ollama(browser):
+    options = {"temperature": 0, "num_predict": 8}
+    with real_ollama(STUB) as url, mitmweb(url) as web, browser.new_page() as page:
+        page.goto(f"{web.api.base_url}/?token={PASSWORD}")
+        screen = Screen(page)
+        with ThreadPoolExecutor() as pool, changed_options(web, intercept="~s"):
+            pending = pool.submit(ask, web.url, CHAT, model=STUB, stream=False, options=options)
+            body = f"/flows/{paused_flow(web)['id']}/response/content.data"
+            reply = web.api.get(body).json()
+            edited = reply | {"message": {"role": "assistant", "content": "Edited."}}
+            web.api.post(body, json=edited).raise_for_status()
+            screen.press("Resume")
+            assert pending.result().text == "Edited."
+        screen.press("Replay")
+        wait_for(lambda: b"created_at" in (now := web.api.get(body).content) and b"Edited." not in now)
+        assert web.api.get(body).json()["created_at"] != reply["created_at"]
+        screen.show(0).to_contain_text("The client got")

@@ -30,5 +30,6 @@ class Notice:
     detail: str
     label: str = ""  # a call's format, or why a second try was made or a reply trimmed
     repairs: tuple[str, ...] = ()
+    remedy: str = ""  # for a warning whose detail names none
     is_repeat: bool = False  # the log has said it before
     bug: BaseException | None = None

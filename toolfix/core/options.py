@@ -3,15 +3,25 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import partial
 from typing import Any, get_args
 
-from toolfix.core.settings import DEFAULTS, FormatMode, ModelEntry, ReasoningMode, RecoverMode, Think
+from toolfix.core.settings import (
+    DEFAULTS,
+    FormatMode,
+    ModelEntry,
+    ReasoningMode,
+    RecoverMode,
+    Settings,
+    Think,
+)
 
 A_YEAR = 365 * 24 * 3600
 _THINK = ("client", *get_args(Think.__value__))
 _UNITS = {"t": 1024**4, "g": 1024**3, "m": 1024**2, "k": 1024, "b": 1, "": 1}
-_SIZE = re.compile(r"\+?(\d+(?:_\d+)*)\s*([tgmkb]?)")
+_SIZE = re.compile(r"\+?(\d+(?:_\d+)*|\d*\.\d+(?=\s*[tgmk]))\s*([tgmkb]?)")
+LEAST_TYPED_SIZE = 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +53,8 @@ class Option:
 
 
 def _read_size(least: int, text: str) -> int:
-    if not (found := _SIZE.fullmatch(text)) or (size := int(found[1]) * _UNITS[found[2]]) < least:
-        raise ValueError(f"a size {'above zero' if least else 'or 0'}, such as 512k or 4m")
+    if not (found := _SIZE.fullmatch(text)) or (size := int(Fraction(found[1]) * _UNITS[found[2]])) < least:
+        raise ValueError(f"a size {'above zero' if least else 'or 0'}, such as 512k or 1.5m")
     return size
 
 
@@ -129,3 +139,19 @@ def _read_setting(setting: str) -> tuple[str, Any]:
     if not (option := _PER_MODEL.get(name.lower().removeprefix("toolfix_"))):
         raise ValueError(f"{name!r} cannot be set for a model; these can: {', '.join(_PER_MODEL)}")
     return option.field, option.value_of(value.strip(_QUOTES))
+
+
+def refuse_half_typed(before: Settings, after: Settings) -> None:
+    """mitmweb applies every keystroke, so on the way to `1.5g` the limit would be one byte."""
+    for option in OPTIONS:
+        for size in _sizes(option, after) - _sizes(option, before):
+            if 0 < size < LEAST_TYPED_SIZE:
+                raise ValueError(
+                    f"{option.name} cannot be changed to less than 1k while toolfix runs: give {size} a unit"
+                )
+
+
+def _sizes(option: Option, settings: Settings) -> set[int]:
+    holders = (entry.values for entry in settings.model_entries)
+    sizes = [getattr(settings, option.field), *(values.get(option.field, 0) for values in holders)]
+    return set(sizes) if option.is_size else set()

@@ -137,7 +137,11 @@ class Exchange:
             yield from self._read_frames(frames)
             if self._reply.framer.overflowing and self._phase in (Phase.READING, Phase.REFUSED):
                 self._report.tell(
-                    Notice("limit", f"a record of over {RECORD_LIMIT >> 20} MiB is passed on unread")
+                    Notice(
+                        "limit",
+                        f"a record of over {RECORD_LIMIT >> 20} MiB is passed on unread",
+                        remedy="ask for a streamed reply",
+                    )
                 )
                 yield from self._fail_open(b"")
         except Exception as bug:

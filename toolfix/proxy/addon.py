@@ -14,6 +14,7 @@ from toolfix.dialects.completions.completions_api import COMPLETIONS
 from toolfix.proxy import (
     bodies,
     chain_ends,
+    intercepts,
     listings,
     loopback,
     mitmproxy_options,
@@ -26,7 +27,8 @@ from toolfix.proxy.kept_flows import KeptFlows
 from toolfix.proxy.metrics import Metrics
 from toolfix.proxy.models import Models
 from toolfix.proxy.relay import Relay
-from toolfix.proxy.stats import Stats
+from toolfix.proxy.reloads import Reloads
+from toolfix.proxy.stats import RUN_HEADER, RunStats, Stats
 from toolfix.proxy.view import ToolfixView
 
 _MODEL_CHANGES = ("/api/pull", "/api/create", "/api/copy", "/api/delete")
@@ -39,7 +41,9 @@ def _path(flow: http.HTTPFlow) -> str:
 class Toolfix:
     def __init__(self) -> None:
         self.stats = Stats()
+        self._runs = RunStats()
         self._settings = Settings()
+        self._is_running = False
         self._hosts: set[mitmproxy_options.Host] = set()
         self._adjusted: set[str] = set()
         self._metrics = Metrics()
@@ -51,7 +55,7 @@ class Toolfix:
     @cached_property
     def _services(self) -> Services:
         # Late, because the relay needs the event loop.
-        return Services(self._metrics, self.stats, self._models, Relay())
+        return Services(self._metrics, self.stats, self._runs, self._models, Reloads(), Relay())
 
     def load(self, loader: Loader) -> None:
         process.survive_failed_writes()
@@ -61,6 +65,8 @@ class Toolfix:
         chain_ends.add_to_chain(self._chats, self.stats)
 
     def configure(self, updated: set[str]) -> None:
+        if self._is_running:
+            mitmproxy_options.check_change(self._settings)
         self._settings, self._hosts = mitmproxy_options.read_settings(), mitmproxy_options.read_hosts()
         # toolfix streams every other body, so this setting has only chat requests left to act on.
         if ctx.options.stream_large_bodies != (limit := str(self._settings.body_limit)):
@@ -69,6 +75,7 @@ class Toolfix:
             self._adjusted |= mitmproxy_options.adjust_mitmproxy()
 
     def running(self) -> None:
+        self._is_running = True
         mitmproxy_options.refuse_unknown()
         process.raise_open_files_limit()
         process.shield_output()
@@ -84,7 +91,9 @@ class Toolfix:
             return
         if upstream.is_ollama(flow, self._hosts):
             if path.startswith(own_routes.PREFIX):
-                flow.response = own_routes.answer(flow, path, self._metrics, self.stats)
+                flow.response = own_routes.answer(
+                    flow, path, self._metrics, self._stats_for(flow), self._settings
+                )
                 request.stream = False
                 return
             if (
@@ -102,14 +111,14 @@ class Toolfix:
                 body = (dialect or (COMPLETIONS if "/v1/" in path else CHAT)).error_body(502, message)
                 flow.response, request.stream = own_routes.json_response(502, body), False
                 return
-        if not (flow.is_replay or self._lists_models(flow) or bodies.is_to_be_modified(flow)):
+        if not (flow.is_replay or self._needs_whole_body(flow)):
             request.stream = request.stream or True
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
         if upstream.is_ollama(flow, self._hosts):
             own_routes.show_error_to_local_page(flow)
         is_arriving = flow.response and flow.response.raw_content is None
-        if flow.response and is_arriving and not (self._lists_models(flow) or bodies.is_to_be_modified(flow)):
+        if flow.response and is_arriving and not self._needs_whole_body(flow):
             flow.response.stream = flow.response.stream or True
 
     def response(self, flow: http.HTTPFlow) -> None:
@@ -124,6 +133,13 @@ class Toolfix:
             self._kept.add(flow)
         if _path(flow).endswith(_MODEL_CHANGES):
             self._models.forget()
+
+    def _stats_for(self, flow: http.HTTPFlow) -> Stats:
+        run = flow.request.headers.get(RUN_HEADER)
+        return self._runs.of(run) if run else self.stats
+
+    def _needs_whole_body(self, flow: http.HTTPFlow) -> bool:
+        return self._lists_models(flow) or bodies.is_to_be_modified(flow) or intercepts.may_pause(flow)
 
     def _lists_models(self, flow: http.HTTPFlow) -> bool:
         return _path(flow).endswith(listings.PATHS) and upstream.is_ollama(flow, self._hosts)

@@ -10,9 +10,8 @@ from contextlib import suppress
 
 from mitmproxy import ctx, http
 
-from toolfix.proxy import log, private
+from toolfix.proxy import intercepts, log, private
 from toolfix.proxy.chat_flow import ChatFlow
-from toolfix.proxy.relay import show_change
 from toolfix.proxy.stats import Stats, table
 
 STOP_SECONDS = 3
@@ -49,14 +48,12 @@ class ToolfixLast:
             chat.requestheaders()
 
     async def request(self, flow: http.HTTPFlow) -> None:
-        if not (chat := self._chats.get(flow.id)) or flow.request.stream:
-            return
-        if flow.intercepted:
-            # mitmproxy itself would show the pause, and wait, only after this hook.
-            show_change(flow)
-            await flow.wait_for_resume()
-        if not (flow.response or flow.error):
+        await intercepts.wait_while_paused(flow)
+        if (chat := self._chats.get(flow.id)) and not (flow.request.stream or flow.response or flow.error):
             await chat.request()
+
+    async def response(self, flow: http.HTTPFlow) -> None:
+        await intercepts.wait_while_paused(flow)
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
         if (chat := self._chats.get(flow.id)) and flow.response:

@@ -7,6 +7,7 @@ from functools import partial
 
 from aiohttp import web
 from mitmproxy import http
+from mitmproxy.flow import Error
 
 from toolfix.core.notice import Notice
 from toolfix.core.settings import Settings
@@ -22,7 +23,8 @@ from toolfix.proxy.metrics import Metrics
 from toolfix.proxy.models import Models
 from toolfix.proxy.own_routes import json_response
 from toolfix.proxy.relay import Relay
-from toolfix.proxy.stats import Stats
+from toolfix.proxy.reloads import Reloads
+from toolfix.proxy.stats import RUN_HEADER, RunStats, Stats
 from toolfix.proxy.upstream import Upstream, probe
 from toolfix.record import stored
 from toolfix.record.excerpt import Excerpt
@@ -46,8 +48,16 @@ class Services:
 
     metrics: Metrics
     stats: Stats
+    runs: RunStats
     models: Models
+    reloads: Reloads
     relay: Relay
+
+
+def _server_broke_off(flow: http.HTTPFlow, error: str) -> bool:
+    """mitmproxy has one kind of error for both sides. An HTTP/2 client can leave and stay connected."""
+    is_client_there = flow.is_replay or flow.client_conn.connected
+    return bool(is_client_there) and error != Error.KILLED_MESSAGE and "client" not in error.lower()
 
 
 class ChatFlow:
@@ -64,6 +74,7 @@ class ChatFlow:
         self._driver: RelayDriver | None = None
         self._untouched: UntouchedReply | None = None
         self._kept_reply = Excerpt(b"", MAX_KEPT_REPLY)
+        self._run = flow.request.headers.pop(RUN_HEADER, None)
         marks.clear(flow)
 
     def requestheaders(self) -> None:
@@ -109,7 +120,7 @@ class ChatFlow:
             and (spoken := await services.models.dialect_for(upstream, dialect, request))
         ):
             plan = Plan(spoken, request, self._settings.for_model(request.model))
-            self._driver = RelayDriver(flow, plan, upstream, services.models, self._report)
+            self._driver = RelayDriver(flow, plan, upstream, services.models, services.reloads, self._report)
             self.point_back = services.relay.divert(flow, self._driver.serve)
         elif message := await probe(flow):
             self._answer(502, message)
@@ -137,6 +148,8 @@ class ChatFlow:
         keep = flows_are_kept() and self._keep
         if self._driver:
             self._driver.way.attach(response, keep)
+        elif keep and response.raw_content is None and self._report.error:
+            response.stream = response.stream and chained(response.stream, keep)  # toolfix's own refusal
         elif keep and response.raw_content is None:
             stream = bool(self._request and self._request.stream)
             self._untouched = UntouchedReply(self._dialect, response.status_code, self._report, stream=stream)
@@ -155,6 +168,9 @@ class ChatFlow:
             if not self._driver.is_finished:
                 self._report.tell(Notice("left", "the client left before the end of the reply"))
             self._driver.abandon()
+        elif flow.error and _server_broke_off(flow, flow.error.msg):
+            self._untouched = None  # so that this is logged
+            self._fail(f"the server stopped before the end of its reply: {flow.error.msg}")
         elif flow.error:
             self._report.tell(Notice("left", f"the flow ended early: {flow.error.msg}"))
         elif self._untouched and response:
@@ -167,6 +183,8 @@ class ChatFlow:
         status = response.status_code if response else None
         tally = tally_of(self._report, status=status, started_at=self._started_at, ended_at=time.monotonic())
         self._services.stats.add(self._model_name, tally)
+        if self._run:
+            self._services.runs.of(self._run).add(self._model_name, tally)
 
     def _keep_record(self) -> None:
         flow = self._flow

@@ -30,6 +30,7 @@ from toolfix.proxy import private
 from toolfix.proxy.bodies import in_thread_if_large
 from toolfix.proxy.client_way import ClientWay
 from toolfix.proxy.models import Models
+from toolfix.proxy.reloads import Reloads
 from toolfix.proxy.upstream import Upstream, end_to_end, unreachable
 from toolfix.record.report import Report
 from toolfix.request.plan import Plan
@@ -38,12 +39,19 @@ from toolfix.request.steps import Turn, prepare
 
 class RelayDriver:
     def __init__(
-        self, flow: http.HTTPFlow, plan: Plan, upstream: Upstream, models: Models, report: Report
+        self,
+        flow: http.HTTPFlow,
+        plan: Plan,
+        upstream: Upstream,
+        models: Models,
+        reloads: Reloads,
+        report: Report,
     ) -> None:
         self.way = ClientWay(flow, self._rewrite)
         self._plan = plan
         self._upstream = upstream
         self._models = models
+        self._reloads = reloads
         self._report = report
         self._memory = models.memory(upstream, plan.request.model)
         self._exchange = Exchange(plan, self._memory, report)
@@ -86,7 +94,7 @@ class RelayDriver:
     async def _run(self) -> None:
         model = await self._models.for_request(self._upstream, self._plan.dialect, self._plan.request)
         if self._memory.context.own.loaded.context:
-            self._memory.note_running(await self._models.loaded(self._upstream, self._plan.request.model))
+            await self._look_at_loaded_model()
         await self._tell(Start(model))
         while isinstance(self._next, Ask):
             plan, self._next = self._next.plan, None
@@ -95,6 +103,13 @@ class RelayDriver:
             turn = await in_thread_if_large(len(plan.request.raw), partial(prepare, plan))
             await self._tell(Asked(turn))
             await self._tell(End(await self._ask(turn, plan)))
+
+    async def _look_at_loaded_model(self) -> None:
+        request, memory = self._plan.request, self._memory
+        running = await self._models.loaded(self._upstream, request.model)
+        if running and not request.sets_context:
+            self._report.tell(*self._reloads.check(memory, memory.context, running))
+        memory.note_running(running)
 
     async def _ask(self, turn: Turn, plan: Plan) -> str | None:
         """Returns why the connection failed, if it did."""

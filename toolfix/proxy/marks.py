@@ -1,5 +1,6 @@
 """The mark and the comment that say in mitmweb what toolfix did. The user's own are left alone."""
 
+import re
 from dataclasses import dataclass
 
 from mitmproxy import http
@@ -63,4 +64,15 @@ def clear(flow: http.HTTPFlow) -> None:
     if flow.marked == marker:
         flow.marked = ""
     if comment:
-        flow.comment = flow.comment.replace(_SEPARATOR + comment, "").replace(comment, "").strip()
+        flow.comment = _without(comment, flow.comment)
+
+
+def _without(own: str, comment: str) -> str:
+    """The user may have written anywhere in toolfix's comment, or deleted a part of it."""
+    if own in comment:
+        return comment.replace(_SEPARATOR + own, "").replace(own, "").strip()
+    heading, _, details = own.partition(": ")
+    rest = comment
+    for piece in (*heading.split(", "), *details.split("; ")):
+        rest = re.sub(rf"(?:{re.escape(_SEPARATOR)})?{re.escape(piece)}(?:[,:;] ?)?", " ", rest, count=1)
+    return comment if rest == comment else re.sub(" +", " ", rest).strip()

@@ -9,7 +9,8 @@ from mitmproxy import ctx
 from mitmproxy.addonmanager import Loader
 from mitmproxy.exceptions import OptionsError
 
-from toolfix.core.options import A_YEAR, EXAMPLE, OPTIONS, read_entries
+from toolfix.core.options import A_YEAR, EXAMPLE, OPTIONS, read_entries, refuse_half_typed
+from toolfix.core.printable import printable
 from toolfix.core.settings import Settings
 from toolfix.proxy import private
 
@@ -20,16 +21,18 @@ _LISTS = {
     "toolfix_hosts": "More hosts that are Ollama, each as HOST or HOST:PORT.",
 }
 NAMES = (*(option.name for option in OPTIONS), *_LISTS)
+# mitmweb's dialog shows a refusal only as a red border.
+_WHERE_TO_LOOK = "If a value is refused, the event log and the terminal say why."
 
 logger = logging.getLogger("toolfix")
 
 
 def declare(loader: Loader) -> None:
     for option in OPTIONS:
-        meaning = f"{option.meaning.capitalize()}."
+        meaning = f"{option.meaning[0].upper()}{option.meaning[1:]}. {_WHERE_TO_LOOK}"
         loader.add_option(option.name, type(option.default), option.default, meaning, option.choices or None)
     for name, meaning in _LISTS.items():
-        loader.add_option(name, Sequence[str], [], meaning)
+        loader.add_option(name, Sequence[str], [], f"{meaning} {_WHERE_TO_LOOK}")
     try:
         _tidy_yaml(ctx.options.deferred)
         ctx.options.process_deferred()
@@ -79,6 +82,16 @@ def read_hosts() -> set[Host]:
         except ValueError as error:
             raise OptionsError(f"toolfix_hosts: {entry!r} is not HOST or HOST:PORT: {error}") from None
     return hosts
+
+
+def check_change(before: Settings) -> None:
+    """For options that change while the proxy runs."""
+    try:
+        read_hosts()
+        refuse_half_typed(before, read_settings())
+    except (OptionsError, ValueError) as error:
+        logger.warning("toolfix: %s", printable(str(error)))
+        raise OptionsError(str(error)) from None
 
 
 def adjust_mitmproxy() -> set[str]:

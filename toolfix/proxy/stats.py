@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 
+from cachetools import LRUCache
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
@@ -15,6 +16,8 @@ from toolfix.proxy.metrics import MAX_MODELS
 from toolfix.record.tally import Tally
 
 LOG_WIDTH = 200
+RUN_HEADER = "Toolfix-Run"  # names the `toolfix run` that a request belongs to
+MAX_RUNS = 100
 _OTHER = "other"
 
 
@@ -30,6 +33,16 @@ class Stats:
 
     def rows(self) -> list[Json]:
         return [{"model": model, **asdict(tally)} for model, tally in self._tallies.values()]
+
+
+class RunStats:
+    """The share of each `toolfix run` that uses this proxy."""
+
+    def __init__(self) -> None:
+        self._runs: LRUCache[str, Stats] = LRUCache(MAX_RUNS)
+
+    def of(self, run: str) -> Stats:
+        return self._runs.setdefault(run[:64], Stats())
 
 
 def _second_tries(row: Json) -> str:
@@ -59,6 +72,10 @@ def _breakdowns(row: Json) -> Iterator[str]:
         if counts := row[key]:
             kinds = ", ".join(f"{count} {kind}" for kind, count in counts.items())
             yield printable(f"{title} for {_name(row)}: {kinds}")
+    for warning, count in row.get("warnings", {}).items():  # a running toolfix may be older than the command
+        yield printable(
+            f"Warning for {_name(row)} ({count} {'request' if count == 1 else 'requests'}): {warning}"
+        )
 
 
 def table(rows: list[Json], width: int = LOG_WIDTH) -> str:

@@ -16,11 +16,11 @@ _MAX_LEAD = 40
 _ESCAPE = re.compile(r"\\.")
 
 
-def render(stored: Json) -> str:
+def render(stored: Json, *, with_requests: bool = True) -> str:
     if not (record := migrated(stored)):
         return _TOO_NEW
     lines = [_title(record), ""]
-    for title, text in _sections(record):
+    for title, text in (*_sections(record), *(_requests(record) if with_requests else ())):
         # Indented, so that no line of a model's can pass for a heading.
         body = [part for line in text.rstrip("\n").split("\n") for part in _wrapped(_INDENT + line)]
         lines += [*_wrapped(title), *body, ""] if text else []
@@ -57,8 +57,10 @@ def _why_no_repair(record: Json, kinds: set[str]) -> str:
         return "; ".join(record["notes"])
     if record["sent"]["calls"]:
         return "Ollama's own calls passed"
-    if record["error"] or "left" in kinds:
+    if "left" in kinds:
         return "the reply did not come to its end"
+    if record["error"]:
+        return "the request ended in an error"
     return "no call was found in the text" if record["tools"] else "the request offers no tools"
 
 
@@ -74,7 +76,10 @@ def _sections(record: Json) -> Iterator[tuple[str, str]]:
         yield f"Attempt {number}: notes", "\n".join(attempt["notes"])
     yield "The client got", _said(record["sent"])
     yield "and the error", record["error"]
-    for number, attempt in attempts:
+
+
+def _requests(record: Json) -> Iterator[tuple[str, str]]:
+    for number, attempt in enumerate(record["attempts"], 1):
         yield (
             f"Attempt {number}: the request that Ollama received on {attempt['route']}",
             _request(attempt["request"]),

@@ -13,6 +13,7 @@ from toolfix.record.excerpt import Transcript
 from toolfix.request.plan import Draft, Plan
 
 MAX_NOTICES = 64
+_FOR_INVALID_CALL = "raise toolfix_retries, or try the model with `toolfix check`"
 
 
 @dataclass(slots=True)
@@ -75,7 +76,9 @@ class Report:
             if call.error:
                 self.invalid_calls += 1
                 if notice.kind == "passed":  # which the log leaves out
-                    self.tell(Notice("warning", f"the client got a {notice.detail}"))
+                    self.tell(
+                        Notice("warning", f"the client got a {notice.detail}", remedy=_FOR_INVALID_CALL)
+                    )
             else:
                 self.valid_calls[notice.kind] += 1
 

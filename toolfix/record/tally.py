@@ -1,10 +1,11 @@
 """What toolfix was worth, for one request or for many. A call is saved only if it would have failed."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from toolfix.core.notice import NoticeKind
+from toolfix.core.notice import Notice, NoticeKind
 from toolfix.record.report import AttemptReport, Report
 from toolfix.request.plan import Draft
 
@@ -12,6 +13,10 @@ from toolfix.request.plan import Draft
 _STEERING = {"JSON format", "prompt alone"}
 # After these, the client would have had a call that runs.
 _HARMLESS_FAULTS = {"loop"}
+_WARNINGS = ("context", "limit", "warning", "hint")
+MAX_WARNINGS = 20
+MAX_WARNING_LENGTH = 500
+_MORE_WARNINGS = "others, which the log names"
 
 
 @dataclass(slots=True)
@@ -28,6 +33,7 @@ class Tally:
     seconds_added: float = 0.0
     context_raised_to: int = 0
     failures: int = 0
+    warnings: dict[str, int] = field(default_factory=dict)  # requests, by the warning with its remedy
 
     def add(self, other: "Tally") -> None:
         self.requests += other.requests
@@ -40,6 +46,25 @@ class Tally:
         self.seconds_added = round(self.seconds_added + other.seconds_added, 4)
         self.context_raised_to = max(self.context_raised_to, other.context_raised_to)
         self.failures += other.failures
+        for warning, count in other.warnings.items():
+            self._add_warning(warning, count)
+
+    def _add_warning(self, warning: str, count: int) -> None:
+        """Warnings that differ only in their figures are one, with the latest figures."""
+        if alike := next((known for known in self.warnings if _words(known) == _words(warning)), None):
+            count += self.warnings.pop(alike)
+        # Mends and invalid calls have many wordings, which must not crowd out an overflow.
+        elif len(self.warnings) >= MAX_WARNINGS * (2 if "context" in warning else 1):
+            warning = _MORE_WARNINGS
+        self.warnings[warning] = self.warnings.get(warning, 0) + count
+
+
+def _words(warning: str) -> str:
+    return re.sub(r"\d+", "", warning)
+
+
+def _with_remedy(notice: Notice) -> str:
+    return ": ".join(filter(None, (notice.detail[:MAX_WARNING_LENGTH], notice.remedy)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +89,7 @@ SAVED: tuple[tuple[str, Callable[[_Origin], bool]], ...] = (
 def tally_of(report: Report, *, status: int | None, started_at: float, ended_at: float) -> Tally:
     """`status` is that of the client's reply. The times are by `time.monotonic`."""
     told = report.told
-    has_failed = told["failed"] or told["bug"] or report.invalid_calls or (status or 0) >= 400
+    has_failed = told["failed"] or told["bug"] or report.error or report.invalid_calls or (status or 0) >= 400
     tally = Tally(
         requests=1,
         other_calls=report.invalid_calls,
@@ -72,6 +97,7 @@ def tally_of(report: Report, *, status: int | None, started_at: float, ended_at:
         second_tries_helped=told["helped"],
         trimmed_replies={notice.label: 1 for notice in report.notices if notice.kind == "trimmed"},
         failures=int(bool(has_failed)),
+        warnings={_with_remedy(notice): 1 for notice in report.notices if notice.kind in _WARNINGS},
     )
     # All but the last of these were refused before anything was generated.
     firsts = [attempt for attempt in report.attempts if not attempt.plan.question]

@@ -44,7 +44,13 @@ class Scan(Stage):
         findings.notes += scanner.notes
         if scanner.reached_limit:
             findings.is_fully_scanned = False
-            findings.tell(Notice("limit", "held text reached toolfix_hold_limit and was released"))
+            findings.tell(
+                Notice(
+                    "limit",
+                    "held text reached toolfix_hold_limit and was released",
+                    remedy="raise that option",
+                )
+            )
         if scanner.doubt:
             findings.prose_beside_doubt = (str(findings.prose) + scanner.prose)[:MAX_QUOTED]
         if end.broke_off and recovered.calls:

@@ -24,7 +24,7 @@ def _use_mended_body(draft: Draft, plan: Plan) -> Draft:
         return draft
     detail = f"mended the request: {'; '.join(mends.phrases)}"
     return draft.changed("mended", request.body).noted(
-        Notice("warning" if mends.any_lost else "mended", detail)
+        Notice("warning" if mends.any_lost else "mended", detail, remedy="send what was left out as text")
     )
 
 
