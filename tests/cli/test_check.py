@@ -4,8 +4,9 @@ import pytest
 from aiohttp import web
 
 from tests.cli.command import toolfix
+from tests.support import llama_wire
 from tests.support.cases import TAGGED, answer_envelope, call_envelope
-from tests.support.wire import Reply
+from tests.support.wire import COMPLETIONS, Reply
 from toolfix.cli.check.asking import Outcome, ask
 from toolfix.cli.check.probes import PROBES
 from toolfix.cli.check.remedies import DIRECT, THROUGH, best, worth_trying
@@ -104,10 +105,29 @@ def test_a_remedy_must_gain_a_probe_and_lose_none():
     assert best(results("+++", "+--", good="++-", better="+++")) == "better"
 
 
-def test_another_server_is_named_as_the_cause(ollama):
-    async def no_such_route(request):
-        return web.json_response({"error": {"message": "File Not Found"}}, status=404)
+def test_another_server_is_asked_in_its_own_api_and_with_its_key(ollama, monkeypatch):
+    histories = []
 
-    ollama.other_routes = dict.fromkeys(("/api/show", "/api/version"), no_such_route)
-    code, printed = toolfix("check", "a", "--upstream", ollama.url)
-    assert (code, "`check` needs Ollama" in printed) == (1, True)
+    async def serve(request):
+        if request.headers.get("Authorization") != "Bearer key":
+            return web.Response(status=401)
+        if request.path == "/props":
+            return web.json_response({"default_generation_settings": {"n_ctx": 8192}})
+        if request.path != COMPLETIONS:
+            return web.Response(status=404)
+        histories.append((body := await request.json())["messages"])
+        status, kind, records = llama_wire.render(COMPLETIONS, Reply(TAGGED), body)
+        return web.Response(status=status, body=b"".join(records), content_type=kind)
+
+    routes = ("/api/show", "/api/version", "/api/chat", "/props", COMPLETIONS)
+    ollama.other_routes = dict.fromkeys(routes, serve)
+    monkeypatch.setenv("KEY", "key")
+    command = ["check", "a", "--upstream", ollama.url, "--set=toolfix_format=auto"]
+    assert "--key-from" in toolfix(*command)[1]
+    code, printed = toolfix(*command, "--key-from=KEY")
+    [row] = [line for line in printed.splitlines() if "one tool" in line]
+    assert (code, [cell.strip() for cell in row.split("│")[2:4]]) == (0, ["call as text", "ok"])
+    assert ("8192 as loaded" in printed, "OLLAMA_" in printed) == (True, False)
+    _, made, result = next(messages for messages in histories if len(messages) == 3)
+    [call] = made["tool_calls"]
+    assert (call["id"], call["function"]["arguments"]) == (result["tool_call_id"], '{"city": "Oslo"}')

@@ -7,13 +7,13 @@ from tests.cli.command import toolfix
 from tests.support.cases import LEAK, OSLO
 from tests.support.client import HTTP, ask
 from tests.support.paths import ROOT
-from tests.support.proxy import BIN, free_port, serving
+from tests.support.proxy import BIN, free_port, serving, wait_for
 from tests.support.wire import CHAT, Reply
 from toolfix.cli import serve
 from toolfix.cli.errors import UserError
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_it_starts_repairs_and_stops(ollama, stop):
     port = free_port()
     ollama.script(LEAK, Reply("Hi", ends="hang"))
@@ -30,6 +30,32 @@ def test_it_starts_repairs_and_stops(ollama, stop):
     assert ollama.url in greeting
     assert [line.split()[-1] for line in urls] == [proxy.url, f"{proxy.url}/v1", proxy.url]
     assert repair.endswith("toolfix: tagged /api/chat: recovered get_weather from json text")
+
+
+def test_it_serves_every_address_that_is_named(ollama):
+    ports = free_port(), free_port()
+    ollama.script(LEAK, LEAK)
+    command = [BIN / "toolfix", f"--upstream={ollama.url}", *(f"--listen={port}" for port in ports * 2)]
+    with serving(command, ports[0]) as proxy:
+        wait_for(lambda: "Anthropic API" in proxy.log)
+        for url in (f"http://127.0.0.1:{port}" for port in ports):
+            assert (ask(url, CHAT).calls, f"{url}/v1" in proxy.log) == ([OSLO], True)
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "fix"),
+    [
+        (".mitmproxy/mitmproxy-ca.pem", "", "If you delete it"),
+        (".mitmproxy", "", "not a folder"),
+        (".mitmproxy/config.yaml", "- a\n- b\n", "option: value"),
+        (".mitmproxy/config.yaml", "ssl_insecure: 3\n", "ssl_insecure"),
+    ],
+)
+def test_a_damaged_config_folder_gets_its_fix(ollama, tmp_path, file, text, fix):
+    (path := tmp_path / file).parent.mkdir(exist_ok=True)
+    path.write_text(text)
+    code, printed = toolfix("--listen", free_port(), "--upstream", ollama.url)
+    assert (code, str(path) in printed, fix in printed) == (1, True, True), printed
 
 
 def test_a_size_in_the_config_file_may_be_a_number(ollama, tmp_path):

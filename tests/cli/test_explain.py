@@ -111,7 +111,14 @@ def test_above_five_flows_each_gets_a_line(tmp_path):
         print_flow(saved, 1)
 
 
-def test_five_flows_are_shown_in_full_even_if_the_file_is_cut_after_them(tmp_path, capsys):
+def test_only_the_flags_show_the_requests(tmp_path):
+    saved = save(tmp_path / "flows", [record_of(LEAK)])
+    printed = [toolfix("explain", saved, *flags)[1] for flags in ([], ["--all"], ["--flow=2"])]
+    assert ['"messages"' in each for each in printed] == [False, True, True]
+    assert (LEAK in printed[0], "--flow N" in printed[0]) == (True, True)
+
+
+def test_five_flows_are_shown_in_detail_even_if_the_file_is_cut_after_them(tmp_path, capsys):
     saved = save(path := tmp_path / "flows", [record_of(LEAK)] * 6)
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(UserError, match="not a whole"):

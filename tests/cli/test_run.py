@@ -11,10 +11,11 @@ import pytest
 from aiohttp import web
 
 from tests.cli.command import toolfix
-from tests.support.cases import LEAK
+from tests.support.cases import LEAK, OSLO
 from tests.support.client import HTTP, ask
 from tests.support.proxy import BIN, free_port, is_listening, wait_for
-from tests.support.wire import CHAT
+from tests.support.sized_ollama import SizedModel
+from tests.support.wire import CHAT, MESSAGES, Reply
 
 # It says what it was given, and then each signal that it gets, until it reads a line with its exit code.
 STAND_IN = f"""#!{sys.executable} -IS
@@ -93,6 +94,42 @@ def test_only_the_key_that_was_asked_for_reaches_the_upstream(ollama, monkeypatc
         assert "sk-real" not in f"{ollama.seen[-1].headers}{run.env}"
 
 
+def test_a_running_toolfix_does_the_work_and_gets_no_key(ollama, proxies):
+    shared = proxies(toolfix_model="sized context=16k")
+    model = SizedModel(ollama, "sized")
+    model.answer = lambda body: Reply(LEAK)
+    with running("--upstream", shared.url, "--model=sized", "claude") as run:
+        assert run.env["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] == str(16384 // 4)
+        for url in (run.url, shared.url):
+            headers = {"Authorization": "stored"} if url == run.url else {}
+            assert ask(url, MESSAGES, model="sized", prompt="word " * 5000, headers=headers).calls == [OSLO]
+        assert not any("stored" in str(s.headers) or "Toolfix-Run" in s.headers for s in ollama.chats)
+        assert HTTP.get(f"{run.url}/api/tags", headers={"Host": "evil.example"}).status_code == 403
+        _, err = run.communicate("0\n")
+    assert model.take() == [(None, "refused"), (16384, "read"), (16384, "read")]
+    assert (err.endswith("Saved for sized: 1 from text\n"), shared.log.count("sized /v1/messages: rec")) == (
+        True,
+        2,
+    )
+    for flag in ("--set=toolfix_retries=2", "--log=log"):
+        code, printed = toolfix("run", "--upstream", shared.url, flag, "tool")
+        assert (code, f"{flag[:5]}" in printed, "cannot apply" in printed) == (1, True, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "thinking"),
+    [
+        (["--model=tagged", "claude"], "Hm."),
+        (["--set=toolfix_reasoning=auto", "--model=tagged", "claude"], ""),
+        (["tool"], ""),
+    ],
+)
+def test_a_known_agent_gets_reasoning_apart_unless_the_user_says_otherwise(ollama, arguments, thinking):
+    ollama.script("<think>Hm.</think>Hello.")
+    with running(*arguments) as run:
+        assert ask(run.url, MESSAGES).thinking == thinking
+
+
 def test_signals_are_passed_on_and_the_proxy_lasts_until_the_command_ends(ollama):
     with running("tool") as run:
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGUSR1):
@@ -147,7 +184,7 @@ def test_in_a_terminal_it_asks_for_the_model_and_the_keys_reach_the_command_once
 
 
 def test_the_only_model_needs_no_naming(ollama):
-    offer(ollama, "thinker")
+    offer(ollama, "embedder", "thinker")
     with running("claude", "-p", "Hi") as run:
         assert (run.arguments[:2], run.arguments[-2:]) == (["--model", "thinker"], ["-p", "Hi"])
 

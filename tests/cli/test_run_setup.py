@@ -1,7 +1,3 @@
-import json
-import tomllib
-from pathlib import Path
-
 import pytest
 from yarl import URL
 
@@ -11,7 +7,6 @@ from toolfix.cli.run.child import find_program
 from toolfix.cli.run.command import Command
 from toolfix.cli.run.credentials import key_from
 from toolfix.cli.run.environment import pointed_at
-from toolfix.cli.run.model_choice import Chosen
 
 PROXY = URL("http://127.0.0.1:5")
 
@@ -41,6 +36,19 @@ def test_keys_for_another_server_are_withheld(name):
     assert "sk-real" not in str(pointed_at(PROXY, {name: "sk-real"}))
 
 
+@pytest.mark.parametrize("cloud", ["BEDROCK", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY"])
+def test_no_command_keeps_a_switch_to_another_provider(cloud):
+    assert f"CLAUDE_CODE_USE_{cloud}" not in pointed_at(PROXY, {f"CLAUDE_CODE_USE_{cloud}": "1"})
+
+
+@pytest.mark.parametrize(
+    ("users", "path"),
+    [("", "/v1"), ("http://gpu:11434", ""), ("https://a:b@gpu/v1/", "/v1/"), ("gpu:11434/api", "/api")],
+)
+def test_ollama_base_url_keeps_the_users_path(users, path):
+    assert pointed_at(PROXY, {"OLLAMA_BASE_URL": users})["OLLAMA_BASE_URL"] == f"{PROXY}{path}"
+
+
 @pytest.mark.parametrize(
     ("agent", "arguments", "model"),
     [
@@ -53,27 +61,6 @@ def test_keys_for_another_server_are_withheld(name):
 )
 def test_an_agents_own_flag_names_the_model(agent, arguments, model):
     assert AGENTS[agent].model_in(arguments) == model
-
-
-def test_codex_gets_any_name_and_the_models_facts(tmp_path):
-    model = Chosen('a"\\🦙', sees=True, largest_context=4096)
-    config = tomllib.loads("\n".join(AGENTS["codex"].set_up(PROXY, model, tmp_path).arguments[1::2]))
-    [entry] = json.loads(Path(config["model_catalog_json"]).read_text())["models"]
-    assert config["model"] == entry["slug"] == model.name
-    assert (entry["context_window"], entry["input_modalities"]) == (4096, ["text", "image"])
-
-
-def test_opencode_keeps_the_users_inline_config(monkeypatch, tmp_path):
-    monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", '{"share": "disabled", "provider": {"mine": {}}}')
-    config = json.loads(
-        AGENTS["opencode"].set_up(PROXY, Chosen("a"), tmp_path).env["OPENCODE_CONFIG_CONTENT"]
-    )
-    assert (config["share"], [*config["provider"]]) == ("disabled", ["mine", "ollama"])
-    monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", '{"provider": null}')
-    assert "ollama/a" in str(AGENTS["opencode"].set_up(PROXY, Chosen("a"), tmp_path).env)
-    monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", "{")
-    with pytest.raises(UserError, match="OPENCODE_CONFIG_CONTENT"):
-        AGENTS["opencode"].set_up(PROXY, Chosen("a"), tmp_path)
 
 
 def test_ollamas_launcher_gets_the_model_and_a_warning_where_it_saves_the_address(tmp_path, capsys):

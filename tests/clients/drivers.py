@@ -6,6 +6,7 @@ calls `write_note(folder, secret)`. The driver returns the client's final answer
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -195,6 +196,12 @@ wire_api = "responses"
 def codex_again(folder: Path, message: str) -> str:
     """The next message of the conversation that `codex` has started in this folder."""
     return run_alone([NODE, CODEX, "exec", "--skip-git-repo-check", "resume", "--last", message], folder, {})
+
+
+def codex_compact(folder: Path) -> None:
+    """What `/compact` asks of Codex's app server, for the conversation that `codex` has started."""
+    thread = re.search(r"session id: (\S+)", (folder / "stderr").read_text())[1]
+    run_alone([sys.executable, SCRIPTS / "compact_codex.py", thread, NODE, CODEX], folder, {})
 
 
 def claude_code(base_url: str, model: str, folder: Path, *, mcp: bool = False) -> str:

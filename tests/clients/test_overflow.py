@@ -14,6 +14,7 @@ from tests.clients.drivers import (
     claude_code,
     codex,
     codex_again,
+    codex_compact,
     opencode,
     write,
 )
@@ -98,3 +99,10 @@ def test_codex_compacts_at_the_next_message(serve, pause, tmp_path):
 def test_codex_compacts_a_long_session_if_it_knows_the_size(serve, tmp_path):
     """Once a session has used many tokens in all, Codex no longer compacts after an overflow."""
     assert DONE in codex(serve("codex").url, "reader", tmp_path, context=CONTEXT)
+
+
+def test_compact_gets_a_long_session_of_codex_going_again(serve, tmp_path):
+    with pytest.raises(ClientError, match="ran out of room"):
+        codex(serve("codex").url, "reader", tmp_path)
+    codex_compact(tmp_path)
+    assert DONE in codex_again(tmp_path, "Go on.")

@@ -11,12 +11,12 @@ from toolfix.cli.addresses import DEFAULT_LISTEN_PORT, connectable, listen_url, 
 from toolfix.cli.check.checking import check
 from toolfix.cli.errors import UserError
 from toolfix.cli.explain.files import read_text, read_tools
-from toolfix.cli.explain.flows import MOST_IN_FULL, print_flow, print_flows
+from toolfix.cli.explain.flows import print_flow, print_flows
 from toolfix.cli.explain.text import explain_text
 from toolfix.cli.run.command import Command
 from toolfix.cli.run.credentials import key_from
 from toolfix.cli.run.runner import run
-from toolfix.cli.serve import Greeting, serve
+from toolfix.cli.serve import NOT_ITSELF, Greeting, is_toolfix, serve
 from toolfix.cli.stats_command import print_stats
 from toolfix.core.options import OPTIONS
 from toolfix.core.printable import printable
@@ -55,17 +55,23 @@ def _shared_flags(settings: str) -> argparse.ArgumentParser:
     return shared
 
 
-def _add_listen(parser: argparse.ArgumentParser, meaning: str) -> None:
-    parser.add_argument("--listen", metavar="[HOST:]PORT", default=argparse.SUPPRESS, help=meaning)
+def _add_listen(parser: argparse.ArgumentParser, meaning: str, dest: str = "listen_later") -> None:
+    parser.add_argument(
+        "--listen", dest=dest, action="append", metavar="[HOST:]PORT", default=argparse.SUPPRESS, help=meaning
+    )
+
+
+def _add_key(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--key-from", metavar="VARIABLE", help="send the upstream this variable's API key (default: no key)"
+    )
 
 
 def _run_flags(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] -- COMMAND..."
     parser.add_argument("--model", metavar="NAME", help="for claude, codex, opencode and `ollama launch`")
     parser.add_argument("--log", metavar="FILE", help="append the log to this file (default: no log)")
-    parser.add_argument(
-        "--key-from", metavar="VARIABLE", help="send the upstream this variable's API key (default: no key)"
-    )
+    _add_key(parser)
     _add_listen(parser, "default: a free port on 127.0.0.1")
     parser.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND", help="with its arguments")
 
@@ -75,15 +81,18 @@ def _stats_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON in place of the table")
 
 
+def _check_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model")
+    _add_key(parser)
+
+
 def _explain_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file", nargs="?", default="-", help="a flow file or, with --tools, text (default: stdin)"
     )
     kinds = parser.add_mutually_exclusive_group()
     kinds.add_argument("--flow", type=int, metavar="N", help="show this flow in full")
-    kinds.add_argument(
-        "--all", action="store_true", help=f"show all flows in full, even above {MOST_IN_FULL}"
-    )
+    kinds.add_argument("--all", action="store_true", help="show all flows in full")
     kinds.add_argument("--tools", metavar="FILE", help="JSON: the tools offered, or a request that has them")
     parser.add_argument(
         "--reason", choices=["stop", "length", "unknown"], default="stop", help="why the text ended"
@@ -105,7 +114,7 @@ def _parser() -> argparse.ArgumentParser:
         parents=[_shared_flags("set")],
         allow_abbrev=False,
     )
-    _add_listen(parser, f"default: {_USUAL_LISTEN}")
+    _add_listen(parser, f"may be repeated (default: {_USUAL_LISTEN})", "listen")
     parser.add_argument("--web", action="store_true", help="also serve mitmweb, to look inside")
     parser.add_argument("--transparent", action="store_true", help="take traffic that the firewall redirects")
     parser.add_argument("--version", action="version", version=f"toolfix {VERSION}")
@@ -117,7 +126,7 @@ def _parser() -> argparse.ArgumentParser:
     shared = _shared_flags("set_later")
     _run_flags(command("run", "run an agent or any other command through a proxy of its own", shared))
     _stats_flags(command("stats", "show what a running toolfix has done for each model"))
-    command("check", "try a model's tool calling, direct and through toolfix", shared).add_argument("model")
+    _check_flags(command("check", "try a model's tool calling, direct and through toolfix", shared))
     _explain_flags(
         command("explain", "show what is recovered from a model's text or saved flows, or why it stays text")
     )
@@ -132,15 +141,23 @@ def _upstream(args: argparse.Namespace) -> URL:
     return ollama_url(vars(args).get("upstream", os.environ.get("OLLAMA_HOST", "")))
 
 
-def _listen(args: argparse.Namespace) -> URL:
-    return listen_url(vars(args).get("listen", _USUAL_LISTEN))
+def _listens(args: argparse.Namespace) -> list[URL]:
+    given = [*vars(args).get("listen", []), *vars(args).get("listen_later", [])]
+    return list(dict.fromkeys(map(listen_url, given)))
+
+
+def _key(args: argparse.Namespace) -> str | None:
+    return None if args.key_from is None else key_from(args.key_from)
 
 
 def _serve(args: argparse.Namespace) -> None:
     if args.transparent and "upstream" in args:
         raise UserError("--transparent takes no --upstream: each connection keeps its own destination")
-    listen, upstream = _listen(args), None if args.transparent else _upstream(args)
-    serve(listen, upstream, settings=_settings(args), addons=[Greeting(listen, upstream)], web=args.web)
+    listens = _listens(args) or [listen_url(_USUAL_LISTEN)]
+    upstream = None if args.transparent else _upstream(args)
+    if upstream and is_toolfix(upstream, listens):
+        raise UserError(f"the upstream {upstream} is another toolfix. {NOT_ITSELF}")
+    serve(listens, upstream, settings=_settings(args), addons=[Greeting(listens, upstream)], web=args.web)
 
 
 def _run(args: argparse.Namespace) -> None:
@@ -151,20 +168,23 @@ def _run(args: argparse.Namespace) -> None:
     code = run(
         Command.read(args.words[1:] if args.words[:1] == ["--"] else args.words, args.model),
         _upstream(args),
-        listen=_listen(args) if "listen" in args else None,
+        listens=_listens(args),
         settings=_settings(args),
-        key=None if args.key_from is None else key_from(args.key_from),
+        key=_key(args),
         log=args.log,
     )
     sys.exit(code)
 
 
 def _stats(args: argparse.Namespace) -> None:
-    asyncio.run(print_stats(connectable(_listen(args)), sys.stdout, as_json=args.json))
+    address, *more = _listens(args) or [listen_url(_USUAL_LISTEN)]
+    if more:
+        raise UserError("`stats` asks one proxy, so give --listen once")
+    asyncio.run(print_stats(connectable(address), sys.stdout, as_json=args.json))
 
 
 def _check(args: argparse.Namespace) -> None:
-    asyncio.run(check(args.model, _upstream(args), _settings(args)))
+    asyncio.run(check(args.model, _upstream(args), _settings(args), _key(args)))
 
 
 def _explain(args: argparse.Namespace) -> None:

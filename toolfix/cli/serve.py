@@ -3,10 +3,12 @@
 import asyncio
 import errno
 import logging
+import signal
 import socket
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 
 import aiohttp
 from mitmproxy import ctx, http
@@ -18,7 +20,10 @@ from mitmproxy.tools.web.master import WebMaster
 from yarl import URL
 
 from toolfix.cli.addresses import DEFAULT_LISTEN_PORT, connectable
+from toolfix.cli.config_folder import check_config_folder
 from toolfix.cli.errors import UserError
+from toolfix.core.wire_json import load_object
+from toolfix.dialects.common import error_text
 from toolfix.proxy import private, process
 from toolfix.proxy.addon import ADDON
 from toolfix.proxy.mitmproxy_options import NAMES
@@ -26,27 +31,35 @@ from toolfix.proxy.own_routes import PREFIX
 from toolfix.proxy.upstream import is_loopback
 from toolfix.version import VERSION
 
-_NOT_ITSELF = "Give Ollama's own address with --upstream, such as --upstream 127.0.0.1:11434."
+NOT_ITSELF = "Give Ollama's own address with --upstream, such as --upstream 127.0.0.1:11434."
 _IF_OLLAMA_IS_THERE = "If Ollama is there, as its macOS app can be, choose another port with --listen."
 _USUAL_OCCUPANTS = ", perhaps by another toolfix or by Ollama's macOS app, which can take this port too"
 
 
 class Greeting:
-    def __init__(self, listen: URL, upstream: URL | None) -> None:
-        self._listen = listen
+    def __init__(self, listens: list[URL], upstream: URL | None) -> None:
+        self._listens = listens
         self._upstream = upstream
 
     def running(self) -> None:
         if not self._upstream:
-            print(f"toolfix {VERSION} takes redirected traffic on {self._listen}")
+            print(f"toolfix {VERSION} takes redirected traffic on {', '.join(map(str, self._listens))}")
             return
-        base = connectable(self._listen)
+        bases = list(map(connectable, self._listens))
         print(
             f"toolfix {VERSION} is in front of Ollama at {self._upstream}. Point clients at:\n"
-            f"  Ollama API      {base}\n"
-            f"  OpenAI API      {base}/v1\n"
-            f"  Anthropic API   {base}",
+            f"  Ollama API      {' or '.join(map(str, bases))}\n"
+            f"  OpenAI API      {' or '.join(f'{base}/v1' for base in bases)}\n"
+            f"  Anthropic API   {' or '.join(map(str, bases))}",
         )
+
+
+class StopOnHangup:
+    """SIGHUP stops the proxy as SIGTERM does, unless nohup has said to ignore it."""
+
+    def load(self, loader: object) -> None:
+        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, ctx.master.shutdown)
 
 
 class UpstreamPath:
@@ -56,7 +69,8 @@ class UpstreamPath:
         self._upstream = upstream
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
-        if self._upstream and not (flow.is_replay or flow.request.path.startswith(PREFIX)):
+        is_own_route = flow.request.path.startswith(PREFIX) and ctx.master.addons.get("toolfix")
+        if self._upstream and not (flow.is_replay or is_own_route):
             flow.request.path = self._upstream.raw_path.rstrip("/") + flow.request.path
 
 
@@ -74,22 +88,32 @@ def _require_free(listen: URL) -> None:
         raise UserError(f"cannot listen on {host}:{listen.port}: {cause}") from None
 
 
-async def _check_upstream(upstream: URL, listen: URL) -> None:
-    is_local = is_loopback(str(upstream.host)) and is_loopback(str(listen.host))
-    if upstream.port == listen.port and (is_local or upstream.host == listen.host):
-        raise UserError(
-            f"the upstream {upstream} is toolfix's own address. {_NOT_ITSELF} {_IF_OLLAMA_IS_THERE}"
-        )
+def is_toolfix(upstream: URL, listens: list[URL], key: str | None = None) -> bool:
+    """Whether the upstream is a running toolfix. Refuses one that would be this very proxy."""
+    for listen in listens:
+        is_local = is_loopback(str(upstream.host)) and is_loopback(str(listen.host))
+        if upstream.port == listen.port and (is_local or upstream.host == listen.host):
+            raise UserError(
+                f"the upstream {upstream} is toolfix's own address. {NOT_ITSELF} {_IF_OLLAMA_IS_THERE}"
+            )
+    return asyncio.run(_answers_as_toolfix(upstream, key))
+
+
+async def _answers_as_toolfix(upstream: URL, key: str | None) -> bool:
+    health, headers = {}, {"Authorization": f"Bearer {key}"} if key else None
     try:
         async with aiohttp.request(
-            "GET", upstream / "toolfix/health", timeout=aiohttp.ClientTimeout(2)
+            "GET", upstream / "toolfix/health", headers=headers, timeout=aiohttp.ClientTimeout(2)
         ) as reply:
-            if reply.status == 200 and b'"toolfix"' in await reply.content.read(200):
-                raise UserError(f"the upstream {upstream} is another toolfix. {_NOT_ITSELF}")
+            with suppress(ValueError):
+                health = load_object(await reply.content.read(1000))
     except aiohttp.ClientSSLError:
         pass  # the options that decide which certificates to trust are not loaded yet
     except (aiohttp.ClientError, TimeoutError):
         print(f"Ollama does not answer at {upstream} yet. Start it with `ollama serve`.", file=sys.stderr)
+    if (refusal := error_text(health) or "").startswith("toolfix refuses"):
+        raise UserError(f"the upstream {upstream} is another toolfix, and says: {refusal}")
+    return "toolfix" in health
 
 
 def _load_addon(arguments: Namespace) -> dict[str, object]:
@@ -105,25 +129,33 @@ def _load_addon(arguments: Namespace) -> dict[str, object]:
 
 
 def serve(
-    listen: URL, upstream: URL | None, *, settings: list[str], addons: Sequence[object], web: bool = False
+    listens: list[URL],
+    upstream: URL | None,
+    *,
+    settings: list[str],
+    addons: Sequence[object],
+    web: bool = False,
+    repairs: bool = True,
 ) -> None:
     """Without an upstream, it is a transparent proxy. `addons` see a request before mitmproxy's own do."""
     process.survive_failed_writes()
     process.shield_output()
-    if upstream:
-        asyncio.run(_check_upstream(upstream, listen))
-    _require_free(listen)
-    if not is_loopback(str(listen.host)):
-        print(f"Warning: anyone who can reach {listen} can use Ollama, which has no login.", file=sys.stderr)
+    for listen in listens:
+        _require_free(listen)
+        if not is_loopback(str(listen.host)):
+            print(
+                f"Warning: anyone who can reach {listen} can use Ollama, which has no login.", file=sys.stderr
+            )
 
     def make_master(options: Options) -> DumpMaster | WebMaster:
         master = WebMaster(options) if web else DumpMaster(options, with_dumper=False)
-        master.addons.add(UpstreamPath(upstream))
+        master.addons.add(UpstreamPath(upstream), StopOnHangup())
         for addon in addons:
             private.add_first(master, addon)
         for name in (setting.partition("=")[0] for setting in settings):
             if name not in options and name not in NAMES:
                 raise UserError(f"there is no option named {name!r}; `toolfix --help` lists them")
+        check_config_folder(options, settings)
         return master
 
     def make_parser(options: Options) -> ArgumentParser:
@@ -135,9 +167,9 @@ def serve(
     for name in ("mitmproxy.proxy", "mitmproxy.addons"):
         logging.getLogger(name).setLevel(logging.WARNING)
     mode = f"reverse:{upstream.origin()}" if upstream else "transparent"
-    arguments = ["--mode", f"{mode}@{listen.host}:{listen.port}"]
+    arguments = [f"--mode={mode}@{listen.host}:{listen.port}" for listen in listens]
     arguments += [word for setting in settings for word in ("--set", setting)]
     try:
-        run(make_master, make_parser, arguments, _load_addon)  # type: ignore[arg-type]
+        run(make_master, make_parser, arguments, _load_addon if repairs else None)  # type: ignore[arg-type]
     except OSError as error:  # mitmweb's own port is in use
         raise UserError(error.strerror or str(error)) from None

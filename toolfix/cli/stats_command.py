@@ -22,7 +22,7 @@ def summary(rows: list[Json], output: TextIO) -> str:
     return table(rows, columns or LOG_WIDTH)
 
 
-async def _rows(proxy: URL) -> list[Json]:
+async def rows_of(proxy: URL) -> list[Json]:
     timeout = aiohttp.ClientTimeout(ANSWER_SECONDS)
     try:
         async with aiohttp.request("GET", proxy.with_path(STATS), timeout=timeout) as reply:
@@ -42,5 +42,5 @@ async def _rows(proxy: URL) -> list[Json]:
 
 
 async def print_stats(proxy: URL, output: TextIO, *, as_json: bool) -> None:
-    rows = await _rows(proxy)
+    rows = await rows_of(proxy)
     print(json.dumps({"models": rows}, indent=2) if as_json else summary(rows, output), file=output)

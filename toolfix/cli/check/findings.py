@@ -3,6 +3,7 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from rich.console import Console
 from rich.table import Table
@@ -16,9 +17,16 @@ AGENT_CONTEXT = 32768
 LONGEST_QUOTE = 200
 
 
-def print_report(model: str, results: Results, loaded: int | None, most: int | None) -> None:
+@dataclass(frozen=True, slots=True)
+class Context:
+    loaded: int | None
+    most: int | None = None
+    can_be_raised: bool = True
+
+
+def print_report(model: str, results: Results, context: Context) -> None:
     Console(markup=False, highlight=False, emoji=False).print(printable(model), _table(results))
-    for line in (*_wrong_replies(results), *_facts(results, loaded, most), *_advice(model, results)):
+    for line in (*_wrong_replies(results), *_facts(results, context), *_advice(model, results)):
         print(printable(line))
 
 
@@ -43,13 +51,16 @@ def _wrong_replies(results: Results) -> Iterator[str]:
             yield f"    {got}"
 
 
-def _facts(results: Results, loaded: int | None, most: int | None) -> Iterator[str]:
+def _facts(results: Results, context: Context) -> Iterator[str]:
+    loaded, most = context.loaded, context.most
     leaks = sorted({outcome.leaked_as for outcome in results[DIRECT] if outcome.leaked_as})
     yield ""
     yield f"Leaks calls as: {', '.join(leaks) or 'no leak seen'}"
     yield f"Context length: {loaded or 'unknown'} as loaded, {most or 'unknown'} at most"
     if loaded and loaded < min(AGENT_CONTEXT, most or AGENT_CONTEXT):
-        yield f"Agents need more context than that. toolfix raises it where it may; otherwise {ADVICE}."
+        on_ollama = f"toolfix raises it where it may; otherwise {ADVICE}."
+        remedy = on_ollama if context.can_be_raised else "Start the server with a larger one."
+        yield f"Agents need more context than that. {remedy}"
 
 
 def _advice(model: str, results: Results) -> Iterator[str]:

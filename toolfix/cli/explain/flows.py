@@ -49,7 +49,7 @@ def dry_run(flow: http.HTTPFlow) -> Json | None:
     return stored.write(report, dialect, intake.request)
 
 
-MOST_IN_FULL = 5
+MOST_IN_DETAIL = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,9 +58,9 @@ class Chat:
     record: Json
     is_dry_run: bool
 
-    def in_full(self) -> str:
+    def in_detail(self, *, with_requests: bool) -> str:
         origin = " (recorded without toolfix; a dry run)" if self.is_dry_run else ""
-        return f"Flow {self.number}{origin}: {render(self.record)}"
+        return f"Flow {self.number}{origin}: {render(self.record, with_requests=with_requests)}"
 
     def in_brief(self) -> str:
         return f"Flow {self.number}{' (dry run)' if self.is_dry_run else ''}: {render_line(self.record)}"
@@ -84,7 +84,7 @@ def _chats(name: str) -> Iterator[Chat]:
 def print_flow(name: str, number: int) -> None:
     if not (chat := next((chat for chat in _chats(name) if chat.number == number), None)):
         raise UserError(f"{name} has no chat request as flow {number}. Without --flow, they are listed.")
-    print(chat.in_full())
+    print(chat.in_detail(with_requests=True))
 
 
 def print_flows(name: str, *, all_in_full: bool) -> None:
@@ -93,10 +93,10 @@ def print_flows(name: str, *, all_in_full: bool) -> None:
         for chat in _chats(name):
             chats.append(chat)
     finally:  # a file that was cut short still shows the flows before the cut
-        is_brief = len(chats) > MOST_IN_FULL and not all_in_full
+        is_brief = len(chats) > MOST_IN_DETAIL and not all_in_full
         for chat in chats:
-            print(chat.in_brief() if is_brief else chat.in_full())
-        if is_brief:
-            print("\n--flow N shows one flow in full, and --all shows them all.")
+            print(chat.in_brief() if is_brief else chat.in_detail(with_requests=all_in_full))
+        if chats and not all_in_full:
+            print("\n--flow N shows one flow in full, with its requests, and --all shows them all.")
     if not chats:
         raise UserError(f"{name} holds no chat request with tools")

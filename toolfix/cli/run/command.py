@@ -9,7 +9,9 @@ from yarl import URL
 
 from toolfix.cli.errors import UserError
 from toolfix.cli.run import model_choice
-from toolfix.cli.run.agents import AGENTS, Setup
+from toolfix.cli.run.agents import AGENTS
+from toolfix.cli.run.agents.launch import Launch
+from toolfix.cli.run.catalog import Catalog
 from toolfix.cli.run.child import find_program
 from toolfix.cli.run.environment import pointed_at
 
@@ -45,20 +47,24 @@ class Command:
         return command
 
     @property
+    def is_known_agent(self) -> bool:
+        return self.name in AGENTS or (self._is_launcher and not AGENTS.keys().isdisjoint(self.arguments))
+
+    @property
     def _is_launcher(self) -> bool:
         return self.name == "ollama" and self.arguments[:1] == ["launch"]
 
     def warn_of_saved_address(self) -> None:
         """The launcher gives the known agents their address anew each time."""
-        if self._is_launcher and AGENTS.keys().isdisjoint(self.arguments):
+        if self._is_launcher and not self.is_known_agent:
             print(_LAUNCHER_NOTE, file=sys.stderr)
 
     async def prepared(self, proxy: URL, scratch: Path) -> tuple[list[str], dict[str, str]]:
         """Its words and its environment."""
-        setup = Setup()
-        if (agent := AGENTS.get(self.name)) and self.arguments not in _NEEDS_NO_MODEL:
-            model = await model_choice.describe(
-                proxy, self.model or await model_choice.choose(proxy, self.name)
-            )
-            setup = agent.set_up(proxy, model, scratch)
-        return [self.program, *setup.arguments, *self.arguments], pointed_at(proxy, os.environ) | setup.env
+        env = pointed_at(proxy, os.environ)
+        if not (agent := AGENTS.get(self.name)) or self.arguments in _NEEDS_NO_MODEL:
+            return [self.program, *self.arguments], env
+        catalog = Catalog(proxy)
+        model = await catalog.chosen(self.model or await model_choice.choose(catalog, self.name))
+        setup = await agent.set_up(Launch(self.program, self.arguments, env, proxy, model, catalog, scratch))
+        return [self.program, *setup.arguments], env | setup.env

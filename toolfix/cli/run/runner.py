@@ -17,8 +17,11 @@ from toolfix.cli.run.child import Child
 from toolfix.cli.run.command import Command
 from toolfix.cli.run.credentials import KeyGuard
 from toolfix.cli.run.output import Output
-from toolfix.cli.serve import serve
-from toolfix.cli.stats_command import summary
+from toolfix.cli.run.shared_proxy import PassOn, refuse_what_cannot_apply
+from toolfix.cli.serve import is_toolfix, serve
+from toolfix.cli.stats_command import rows_of, summary
+from toolfix.core.wire_json import Json
+from toolfix.proxy import private
 from toolfix.proxy.addon import ADDON
 from toolfix.proxy.own_routes import HEALTH
 from toolfix.proxy.process import LOG_FAILURE
@@ -29,8 +32,10 @@ _ANY_FREE_PORT = URL("http://127.0.0.1:0")
 class Runner:
     """An addon that starts the command once the proxy runs, and stops the proxy when the command ends."""
 
-    def __init__(self, command: Command, output: Output) -> None:
+    def __init__(self, command: Command, output: Output, *, is_shared: bool) -> None:
         self.task: asyncio.Task[int] | None = None
+        self.shared_rows: list[Json] | None = None  # None if the running toolfix has gone
+        self._is_shared = is_shared
         self._command = command
         self._output = output
 
@@ -38,8 +43,8 @@ class Runner:
         ctx.master.addons.get("errorcheck").repeat_errors_on_stderr = True  # the log is out of sight
 
     def running(self) -> None:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().remove_signal_handler(number)  # mitmproxy's
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().remove_signal_handler(number)  # those that stop the proxy
         self.task = asyncio.create_task(self._run())
         self.task.add_done_callback(lambda task: ctx.master.shutdown())
 
@@ -49,17 +54,28 @@ class Runner:
         # mitmproxy may still give up over a bad option. Once it answers, it stays.
         async with aiohttp.request("GET", proxy.with_path(HEALTH)):
             pass
+        if self._command.is_known_agent and not self._is_shared:
+            _default_to("toolfix_reasoning", "always")  # each shows reasoning apart from the answer
         with TemporaryDirectory(prefix="toolfix-") as scratch:
             words, env = await self._command.prepared(proxy, Path(scratch))
             with output.errors_to_log():
-                return await asyncio.to_thread(Child(words, env, output.stdout, output.stderr).wait)
+                code = await asyncio.to_thread(Child(words, env, output.stdout, output.stderr).wait)
+        if self._is_shared:
+            with suppress(UserError):
+                self.shared_rows = await rows_of(proxy)
+        return code
+
+
+def _default_to(option: str, value: str) -> None:
+    if not private.is_set_by_user(ctx.options, option):
+        ctx.options.update(**{option: value})
 
 
 def run(
     command: Command,
     upstream: URL,
     *,
-    listen: URL | None,
+    listens: list[URL],
     settings: list[str],
     key: str | None,
     log: str | None,
@@ -69,19 +85,26 @@ def run(
         raise UserError(
             "`toolfix run` needs Linux, macOS or WSL. Start `toolfix` and point the client at it."
         )
-    if not listen:
+    if is_shared := is_toolfix(upstream, listens, key):
+        refuse_what_cannot_apply(upstream, settings, log)
+    if not listens:
         command.warn_of_saved_address()
     output = Output(log)
     LOG_FAILURE.is_told_at_once = False  # the terminal is the command's
-    runner = Runner(command, output)
-    serve(listen or _ANY_FREE_PORT, upstream, settings=settings, addons=[KeyGuard(key), runner])
+    runner = Runner(command, output, is_shared=is_shared)
+    addons = [*([PassOn()] if is_shared else []), KeyGuard(key), runner]
+    serve(listens or [_ANY_FREE_PORT], upstream, settings=settings, addons=addons, repairs=not is_shared)
     if not runner.task or runner.task.cancelled():
         raise KeyboardInterrupt  # a signal stopped the proxy while it started
-    code, rows = runner.task.result(), ADDON.stats.rows()
+    code, rows = runner.task.result(), runner.shared_rows if is_shared else ADDON.stats.rows()
     with suppress(OSError), output.stderr as terminal:  # it may have been closed
+        if rows is None:
+            print(f"\nThe toolfix at {upstream} no longer answers, so there is no table.", file=terminal)
+            return code
         print(f"\n{summary(rows, terminal)}", file=terminal)
         if LOG_FAILURE.message:
             print(LOG_FAILURE.message, file=terminal)
         elif any(row["failures"] for row in rows):
-            print(f"{log or 'With --log FILE, the log'} says more about the failures.", file=terminal)
+            where = f"The log of {upstream}" if is_shared else log or "With --log FILE, the log"
+            print(f"{where} says more about the failures.", file=terminal)
     return code

@@ -1,0 +1,134 @@
+"""The server's models. It asks through the proxy, so that the key and the TLS options apply."""
+
+import asyncio
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+import aiohttp
+from yarl import URL
+
+from toolfix.cli.context_size import depends_on_default, size_on_ollama, size_on_other_server
+from toolfix.cli.errors import UserError
+from toolfix.core.model import Model
+from toolfix.core.printable import printable
+from toolfix.core.wire_json import Json, load_object
+from toolfix.dialects.common import error_text
+from toolfix.proxy.own_routes import CONTEXT
+from toolfix.proxy.running import find_loaded
+
+ANSWER_SECONDS = 30
+LOAD_SECONDS = 600
+AT_A_TIME = 4
+_UNKNOWN_SHAPE = (TypeError, AttributeError, LookupError)
+
+
+@dataclass(frozen=True, slots=True)
+class Described:
+    """The defaults stand for a model of a server that describes none."""
+
+    name: str
+    sees: bool = False
+    thinks: bool = False
+    is_cloud: bool = False
+    context: int | None = None  # the size that it will really get
+
+
+class Catalog:
+    def __init__(self, proxy: URL) -> None:
+        self._proxy = proxy
+        self._answers: dict[tuple[str, str | None], Json] = {}
+        self._turn = asyncio.Semaphore(AT_A_TIME)
+        self._default: int | None = None  # Ollama gives a model at least this context, once that is known
+
+    async def chat_models(self) -> list[str]:
+        _, listing = await self._ask("/v1/models")  # which other servers have too
+        names = []
+        with suppress(*_UNKNOWN_SHAPE):
+            names = [str(model["id"]) for model in listing["data"]]
+        shown = await asyncio.gather(*(self._look_up("/api/show", name) for name in names))
+        return [name for name, facts in zip(names, shown, strict=True) if _can_chat(name, facts)]
+
+    async def chosen(self, name: str) -> Described:
+        """The model that the agent starts with, which may be loaded for this."""
+        status, shown = await self._ask("/api/show", {"model": name})
+        # Another server's 404 is about the route.
+        if status == 404 and (error_text(shown) or "").startswith("model "):
+            raise UserError(f"Ollama has no model {name!r}. `ollama list` shows those that it has.")
+        self._answers["/api/show", name] = shown
+        allowed = await self._allowed(name)
+        with suppress(UserError, *_UNKNOWN_SHAPE):  # the agent's first request will say what is wrong
+            if depends_on_default(Model.from_show(name, shown), allowed):
+                self._default = await self._ollamas_default(name, allowed)
+        return await self.described(name)
+
+    async def described(self, name: str) -> Described:
+        shown = await self._look_up("/api/show", name)
+        with suppress(*_UNKNOWN_SHAPE):
+            model, capabilities = Model.from_show(name, shown), shown.get("capabilities") or []
+            if capabilities or model.largest_context:
+                context = size_on_ollama(model, await self._allowed(name), self._default)
+                return Described(
+                    name, "vision" in capabilities, "thinking" in capabilities, model.is_cloud, context
+                )
+        return Described(name, context=await size_on_other_server(self._look_up, name))
+
+    async def _allowed(self, name: str) -> int:
+        _, answer = await self._ask(f"{CONTEXT}?{urlencode({'model': name}, errors='replace')}")
+        if "toolfix_context" not in answer:
+            raise UserError("the running toolfix is older than this command. Restart it.")
+        return int(answer["toolfix_context"])
+
+    async def _ollamas_default(self, name: str, allowed: int) -> int | None:
+        """Ollama shows its default only in a model that it has loaded."""
+
+        async def ask(route: str, body: Json | None) -> Json:
+            return (await self._ask(route, body))[1]
+
+        loaded = (await find_loaded(ask, name)).context
+        # toolfix may have raised it to this size, and a load would undo that. A larger one may be a client's.
+        if loaded and loaded <= allowed:
+            return None
+        if sys.stderr.isatty():
+            print(f"toolfix: loading {printable(name)} to learn its context size", file=sys.stderr)
+        await self._ask("/api/generate", {"model": name}, LOAD_SECONDS)
+        return (await find_loaded(ask, name)).context
+
+    async def _look_up(self, route: str, model: str | None = None) -> Json:
+        """For what a server need not tell."""
+        if (route, model) not in self._answers:
+            try:
+                async with self._turn:
+                    _, self._answers[route, model] = await self._ask(
+                        route, {"model": model} if model else None
+                    )
+            except UserError:
+                self._answers[route, model] = {}
+        return self._answers[route, model]
+
+    async def _ask(
+        self, route: str, body: Json | None = None, seconds: int = ANSWER_SECONDS
+    ) -> tuple[int, Json]:
+        url, timeout, answer = self._proxy.join(URL(route)), aiohttp.ClientTimeout(seconds), {}
+        try:
+            async with aiohttp.request("POST" if body else "GET", url, json=body, timeout=timeout) as reply:
+                with suppress(ValueError):
+                    answer = load_object(await reply.read())
+        except (aiohttp.ClientError, TimeoutError):
+            raise UserError(f"the upstream gave no answer to {url.path}. Check --upstream.") from None
+        if reply.status in (401, 403):
+            said = error_text(answer) or reply.reason
+            raise UserError(
+                f"the upstream refuses access ({said}). If it wants a key, give a valid one with --key-from."
+            )
+        if reply.status == 502:
+            raise UserError(error_text(answer) or "the upstream cannot be reached; --log FILE would say why")
+        return reply.status, answer
+
+
+def _can_chat(name: str, shown: Json) -> bool:
+    """Other servers list no capabilities, so there the name has to tell."""
+    if isinstance(capabilities := shown.get("capabilities"), list) and capabilities:
+        return "completion" in capabilities
+    return "embed" not in name.lower()
