@@ -4,6 +4,7 @@ import os
 import subprocess
 import tempfile
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 
@@ -14,7 +15,7 @@ from tests.support.proxy import free_port, serving, wait_for
 
 FOLDER = CACHE / "ollama"
 OLLAMA = FOLDER / "ollama/bin/ollama"
-LLAMA_SERVER = CACHE / "llama.cpp/bin/llama-server"
+LLAMA_SERVER = Path(os.environ.get("TOOLFIX_TEST_LLAMA_SERVER", CACHE / "llama.cpp/bin/llama-server"))
 # Models in one row have the same weights. `plain` has no tool support, and `leaky` writes calls as text.
 FAMILIES = {
     "granite-350m": ("granite-350m", "leaky-granite-350m"),

@@ -52,6 +52,19 @@ def read_message(source: Json, text: str, images: tuple[object, ...], thinking: 
     return Message(role, text, images, thinking, calls, tuple(map(str, ids)), source)
 
 
+def call_sources(message: Message, id_key: str = "id") -> list[Json]:
+    """A message's calls as they came, with the ids that it has for them now."""
+    pairs = zip(message.calls, message.call_ids, strict=False)
+    return [call.source | ({id_key: call_id} if call_id else {}) for call, call_id in pairs]
+
+
+def call_fields(message: Message) -> Json:
+    """What ties calls and results together, on those two routes."""
+    if message.role == "tool" and any(message.call_ids):
+        return {"tool_call_id": message.call_ids[0]}
+    return {"tool_calls": call_sources(message)} if message.calls else {}
+
+
 def is_untouched(call: Call) -> bool:
     return call.source is not None and not call.repairs
 

@@ -54,6 +54,7 @@ class Dialect(ABC):
     server_is_ollama: ClassVar[bool] = True  # else the server has none of Ollama's own routes
     applies_format: ClassVar[bool] = True  # whether `format_fields` can be relied on, with a fitting model
     applies_clients_format: ClassVar[bool] = True  # the same for the field that a client uses
+    between_parts: ClassVar[str] = ""  # what the server puts between the texts of one message
     runs_search: ClassVar[bool] = False  # whether Ollama has a built-in web search on this route
     streams_overflow: ClassVar[bool] = False  # whether clients know an overflow only inside a stream
 
@@ -87,7 +88,7 @@ class Dialect(ABC):
     def read_history(self, body: Json) -> list[Message]: ...
 
     def with_history(self, body: Json, messages: list[Message]) -> Json:
-        """The body with these messages, which hold no calls, in place of its own."""
+        """The body with these messages in place of its own."""
         return self.with_more_history(body | {"messages": []}, messages)
 
     @abstractmethod
@@ -138,6 +139,7 @@ class OtherServer(Dialect):
 
     server_is_ollama = False
     hides_errors = False
+    between_parts = "\n"
 
     def with_thinking(self, body: Json, think: Think) -> Json:
         """llama-server and vLLM leave it to the model's template."""

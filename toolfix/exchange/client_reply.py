@@ -53,11 +53,10 @@ class ClientReply:
     def fail(self, rest: Part, message: str) -> Iterator[Action]:
         return self._last(200 if self._streams else 502, self._written(rest) + self._writer.fail(message))
 
-    def refuse(self, message: str, ollamas_body: bytes | None) -> Iterator[Action]:
+    def refuse(self, message: str, ollamas_body: bytes | None, status: int = 502) -> Iterator[Action]:
         """Ends with an error where no reply has begun. `ollamas_body` is in the client's own form."""
         if self._head_sent:
             return self.fail(Part(), message)
-        status = self._ollamas_head.status if self._ollamas_head else 502
         if ollamas_body is None:
             return self._last(status, dump(self._dialect.error_body(status, message)))
         return self._last(status, ollamas_body, is_servers_body=True)

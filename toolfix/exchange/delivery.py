@@ -13,12 +13,14 @@ from toolfix.record.report import Report
 from toolfix.reply.gate import within_choice
 from toolfix.request.plan import Plan
 from toolfix.retry.questions import Question
+from toolfix.retry.refusals import is_shape_refused
 from toolfix.retry.result import Result
 
 
 class Delivery:
     def __init__(self, plan: Plan, client: ClientReply, report: Report) -> None:
         self._earlier: list[tuple[Attempt, Result]] = []  # the attempts that got a second try
+        self._refused: tuple[Attempt, Result] | None = None  # the first that a template or grammar refused
         self._plan = plan
         self._client = client
         self._report = report
@@ -29,9 +31,15 @@ class Delivery:
             yield from self._client.write(attempt.unsent())
         self._earlier.append((attempt, result))
 
+    def note_refusal(self, attempt: Attempt, result: Result) -> None:
+        if not self._refused and is_shape_refused(result):
+            self._refused = attempt, result
+
     def first_attempt(self, attempt: Attempt, result: Result) -> Iterator[Action]:
         """Gives the client the first attempt as it was. The arguments are of the last one."""
         first, result = self._earlier[0] if self._earlier else (attempt, result)
+        if self._refused and is_shape_refused(result):
+            first, result = self._refused  # a later error is about a request that the client never wrote
         if not (failure := result.failure):
             return self._close(first.rest(), self._ending_of(first), result)
         self._report.client_got_error(failure.message)
@@ -43,7 +51,8 @@ class Delivery:
             self._report.tell(Notice("failed", "the reply broke off"))
             return self._client.fail(first.rest(), failure.message)
         self._report.tell(Notice("failed", f"Ollama answered {failure.status}"))
-        return self._client.refuse(failure.message, failure.body if self.is_clients_api(first) else None)
+        body = failure.body if self.is_clients_api(first) else None
+        return self._client.refuse(failure.message, body, failure.status)
 
     def second_try(self, attempt: Attempt, result: Result, question: Question) -> Iterator[Action]:
         """Gives the client what the first attempt held beside its failed calls, and then the second try."""

@@ -258,6 +258,7 @@ class Exchange:
             self._learn(result, outcome.question)
         match outcome:
             case Resend():
+                self._delivery.note_refusal(attempt, result)
                 self._report.tell(*self._memory.note_resend(outcome))
                 if not self._asked:
                     self._client.forget_head()

@@ -3,20 +3,27 @@
 import time
 from dataclasses import replace
 
+from cachetools import TTLCache
+
 from toolfix.core.context_facts import KnownContext, Loaded
 from toolfix.core.notice import Notice
+from toolfix.core.shaping import Lesson
 from toolfix.dialects.neutral import Usage
 from toolfix.request.context import learning
 from toolfix.request.plan import Draft, Plan
+from toolfix.request.reshape.climbing import informed
 from toolfix.retry.refusals import Resend
 
 RELOAD_SECONDS = 600  # after a size did not load, memory may have been freed by then
+LESSON_SECONDS = 3600  # the model may get another template under the same name
+MAX_LESSONS = 32
 
 
 class ModelMemory:
     def __init__(self) -> None:
         self.context = KnownContext()
         self.hides_tokens = False
+        self.lessons: TTLCache[Lesson, None] = TTLCache(MAX_LESSONS, LESSON_SECONDS)
         self._failed_at = 0.0
         self._said: set[tuple[str, str]] = set()
 
@@ -24,7 +31,8 @@ class ModelMemory:
         """The plan for a new request, with what is known about its model."""
         if self.context.load_failed and time.monotonic() > self._failed_at + RELOAD_SECONDS:
             self.context = replace(self.context, load_failed=False)
-        return replace(plan, context=self.context, hides_tokens=self.hides_tokens)
+        shaping = informed(plan, tuple(self.lessons))
+        return replace(plan, context=self.context, hides_tokens=self.hides_tokens, shaping=shaping)
 
     def once(self, notice: Notice) -> Notice:
         """A warning that holds for all of a model's turns is logged only once. Each flow shows it."""
@@ -55,6 +63,7 @@ class ModelMemory:
             self.context = learning.after_head(self.context, draft.sizing, loaded)
 
     def note_first_token(self, draft: Draft, loaded: Loaded | None) -> list[Notice]:
+        self.lessons.update({lesson: None for lesson in draft.shaping.learned if lesson.shapes})
         if not draft.sizing:
             return []
         self.context, notices = learning.after_first_token(self.context, draft.sizing, loaded)

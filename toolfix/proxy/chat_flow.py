@@ -33,6 +33,7 @@ from toolfix.record.tally import tally_of
 from toolfix.record.untouched import UntouchedReply
 from toolfix.request.intake import read_body
 from toolfix.request.plan import Plan
+from toolfix.request.reshape.ladder import may_be_refused
 
 MAX_KEPT_REPLY = 256 * 1024
 SHORT_REQUEST = 1024  # bytes that fit any context
@@ -134,6 +135,8 @@ class ChatFlow:
             request.is_to_be_mended
             or bool(may_overflow and request.comes_from_agent)
             or self._services.models.has_raised_context(upstream, request.model)
+            or self._services.models.has_refused_shapes(upstream, request.model)
+            or may_be_refused(request.messages)
         )
 
     async def _lacks_history(self, upstream: Upstream, request: Request) -> bool:

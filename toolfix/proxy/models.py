@@ -49,6 +49,10 @@ class Models:
         memory = self._memories.get((upstream.base, full_name(name)))
         return bool(memory and memory.context.raised_to)
 
+    def has_refused_shapes(self, upstream: Upstream, name: str) -> bool:
+        memory = self._memories.get((upstream.base, full_name(name)))
+        return bool(memory and memory.lessons)
+
     async def dialect_for(self, upstream: Upstream, dialect: Dialect, request: Request) -> Dialect | None:
         """The client's API as this server speaks it. None if toolfix could not follow the reply."""
         if not dialect.on_other_server:

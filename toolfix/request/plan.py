@@ -9,6 +9,7 @@ from toolfix.core.message import Message
 from toolfix.core.model import Model
 from toolfix.core.notice import Notice
 from toolfix.core.settings import Settings
+from toolfix.core.shaping import Shaping
 from toolfix.core.wire_json import Json
 from toolfix.dialects.chat.chat_api import CHAT
 from toolfix.dialects.dialect import Dialect
@@ -32,6 +33,7 @@ class Draft:
     messages: tuple[Message, ...] = ()  # as the body has them now
     reply_form: ReplyForm = ReplyForm.OWN
     sizing: Sizing | None = None
+    shaping: Shaping = field(default_factory=Shaping)  # with the rungs that were applied in advance
     # These three are for the record.
     changes: tuple[str, ...] = ()
     correction: str = ""
@@ -83,6 +85,7 @@ class Plan:
     model: Model = field(default_factory=Model)
     context: KnownContext = field(default_factory=KnownContext)
     fitting: Fitting = field(default_factory=Fitting)
+    shaping: Shaping = field(default_factory=Shaping)
     was_refused: bool = False  # by another server than Ollama, so mending can do no harm
     hides_tokens: bool = False  # the server counts reasoning that it does not send
     question: Asking | None = None  # if this is a second try

@@ -8,6 +8,7 @@ from toolfix.core.wire_json import dump_request
 from toolfix.request.constrain.first_attempt import constrain
 from toolfix.request.context.sizing import size_context
 from toolfix.request.plan import Draft, Plan
+from toolfix.request.reshape.ladder import reshape
 
 
 def _use_mended_body(draft: Draft, plan: Plan) -> Draft:
@@ -64,6 +65,7 @@ STEPS: tuple[Callable[[Draft, Plan], Draft], ...] = (
     constrain,
     _set_thinking,
     _put_question,
+    reshape,
     size_context,
     _drop_thinking,
 )

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from toolfix.core.context_facts import Fitting, Sizing
 from toolfix.core.notice import Notice
+from toolfix.core.shaping import Shaping
 from toolfix.request.context import learning
 from toolfix.request.context.limits import FREE_MEMORY, larger_size, own_size, why_no_larger
 from toolfix.request.context.overflow import Overflow, says_crashed, says_no_room, says_too_long
-from toolfix.request.plan import Plan
+from toolfix.request.plan import Draft, Plan
+from toolfix.request.reshape.climbing import last_rung, next_rung
+from toolfix.request.reshape.errors import refuser
 from toolfix.retry.result import Result
 
 # How vLLM, llama-server and LM Studio refuse tools, or this way of choosing one.
@@ -48,6 +52,18 @@ def _no_tool_support(result: Result, plan: Plan) -> Resend | None:
     )
     if is_refused and plan.settings.format != "off" and not plan.model.lacks_tools:
         return Resend(replace(plan, model=replace(plan.model, lacks_tools=True)))
+    return None
+
+
+def is_shape_refused(result: Result) -> bool:
+    return result.status in (400, 500) and not result.has_begun and bool(refuser(result.error))
+
+
+def _refused_shape(
+    climb: Callable[[Draft, Plan, str], Shaping | None], result: Result, plan: Plan
+) -> Resend | None:
+    if is_shape_refused(result) and (shaping := climb(result.draft, plan, result.error)):
+        return Resend(replace(plan, shaping=shaping))
     return None
 
 
@@ -122,7 +138,9 @@ def _context_too_large(result: Result, plan: Plan) -> Resend | None:
 
 REFUSALS: tuple[Callable[[Result, Plan], Resend | Refuse | None], ...] = (
     _no_tool_support,
+    partial(_refused_shape, next_rung),
     _odd_shapes,
+    partial(_refused_shape, last_rung),
     _no_thinking,
     _trial_is_over,
     _prompt_too_long,

@@ -14,8 +14,9 @@ from toolfix.dialects.neutral import Ending, Part, Record, Request
 
 def _write_message(message: Message) -> Json:
     optional = {"images": list(message.images), "thinking": message.thinking}
-    written = {"role": message.role, "content": message.text}
-    return message.source or written | {name: value for name, value in optional.items() if value}
+    written: Json = {"role": message.role, "content": message.text}
+    written |= {name: value for name, value in optional.items() if value}
+    return (message.source or written) | common.call_fields(message)
 
 
 class Chat(Dialect):

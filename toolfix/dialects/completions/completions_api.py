@@ -13,10 +13,15 @@ from toolfix.dialects.mending.editing import field
 from toolfix.dialects.neutral import Ending, Part, Record, Request
 
 
-def _write_message(message: Message) -> Json:
+def _write_message(message: Message, thinking_key: str) -> Json:
     content = [{"type": "text", "text": message.text}, *message.images] if message.images else message.text
     written = {"role": message.role, "content": content}
-    return message.source or (written | {"reasoning": message.thinking} if message.thinking else written)
+    written |= {thinking_key: message.thinking} if message.thinking else {}
+    return (message.source or written) | common.call_fields(message)
+
+
+def _thinking(message: Json) -> str:
+    return typed(message, "reasoning", "") or str(message.get("reasoning_content", ""))
 
 
 class Completions(Dialect):
@@ -39,12 +44,12 @@ class Completions(Dialect):
 
     def read_history(self, body: Json) -> list[Message]:
         return [
-            common.read_message(m, *common.split_content(m.get("content"), "\n\n"), typed(m, "reasoning", ""))
+            common.read_message(m, *common.split_content(m.get("content"), "\n\n"), _thinking(m))
             for m in map(fields, typed(body, "messages", []))
         ]
 
     def with_more_history(self, body: Json, messages: list[Message]) -> Json:
-        return common.extended(body, "messages", map(_write_message, messages))
+        return common.extended(body, "messages", (_write_message(m, self.thinking_key) for m in messages))
 
     def as_chat(self, body: Json) -> Json:
         return as_chat(body)

@@ -21,8 +21,8 @@ def _attachments(blocks: tuple[Json, ...]) -> tuple[Json, ...]:
     return tuple(block for block in blocks if block.get("type") in ("image", "document", "search_result"))
 
 
-def _read_message(message: Json) -> Iterator[Message]:
-    text, blocks = common.split_content(message.get("content"))
+def _read_message(message: Json, between_parts: str) -> Iterator[Message]:
+    text, blocks = common.split_content(message.get("content"), between_parts)
     for block in blocks:
         if typed(block, "type", "").endswith("tool_result"):
             result, others = common.split_content(block.get("content"), "\n")
@@ -39,8 +39,13 @@ def _read_message(message: Json) -> Iterator[Message]:
 
 def _write_message(message: Message) -> Json:
     thinking = [{"type": "thinking", "thinking": message.thinking}] if message.thinking else []
-    blocks = [*thinking, {"type": "text", "text": message.text}, *message.images]
-    return {"role": message.role, "content": blocks if len(blocks) > 1 else message.text}
+    text = [{"type": "text", "text": message.text}] if message.text or not message.calls else []
+    blocks = [*thinking, *text, *message.images, *common.call_sources(message)]
+    content = message.text if blocks == text else blocks
+    if message.role != "tool":
+        return {"role": message.role, "content": content}
+    result = {"type": "tool_result", "tool_use_id": message.call_ids[0], "content": content}
+    return {"role": "user", "content": [result]}
 
 
 class Messages(Dialect):
@@ -76,7 +81,7 @@ class Messages(Dialect):
     def read_history(self, body: Json) -> list[Message]:
         system, _ = common.split_content(body.get("system"), "\n\n")
         turns = map(fields, typed(body, "messages", []))
-        history = [message for turn in turns for message in _read_message(turn)]
+        history = [message for turn in turns for message in _read_message(turn, self.between_parts)]
         return [Message("system", system), *history] if system else history
 
     def with_history(self, body: Json, messages: list[Message]) -> Json:

@@ -1,7 +1,7 @@
 """OpenAI's Responses API: /v1/responses."""
 
 from collections.abc import Callable, Iterator
-from itertools import chain, groupby
+from itertools import groupby
 from operator import attrgetter
 
 from toolfix.core.message import Message
@@ -23,7 +23,7 @@ def _items(body: Json) -> list[object]:
     return typed(body, "input", [])
 
 
-def _read_item(item: Json) -> Message:
+def _read_item(item: Json, between_parts: str) -> Message:
     kind = typed(item, "type", "message").lower()
     call_ids = (typed(item, "call_id", ""),)
     if kind == "function_call":
@@ -32,21 +32,28 @@ def _read_item(item: Json) -> Message:
             "assistant", calls=(common.read_call(name, item.get("arguments"), item),), call_ids=call_ids
         )
     if kind == "function_call_output":
-        return Message("tool", *common.split_content(item.get("output")), call_ids=call_ids)
+        return Message("tool", *common.split_content(item.get("output"), between_parts), call_ids=call_ids)
     if kind == "message":
         role = typed(item, "role", "").lower()
-        return Message(role, *common.split_content(item.get("content")), source=item)
+        return Message(role, *common.split_content(item.get("content"), between_parts), source=item)
     if kind == "reasoning":
-        return Message("assistant", thinking=typed(item, "encrypted_content", ""))
+        thinking = common.split_content(item.get("content"))[0] or typed(item, "encrypted_content", "")
+        return Message("assistant", thinking=thinking)
     return Message(kind, source=item)
 
 
-def _write_items(message: Message) -> Iterator[Json]:
+def _write_items(message: Message, server_is_ollama: bool) -> Iterator[Json]:
     if message.thinking:
-        yield {"type": "reasoning", "summary": [], "encrypted_content": message.thinking}
+        texts = [{"type": "reasoning_text", "text": message.thinking}]
+        held = {"encrypted_content": message.thinking} if server_is_ollama else {"content": texts}
+        yield {"type": "reasoning", "summary": [], **held}
     kind = "output_text" if message.role == "assistant" else "input_text"
     content = [{"type": kind, "text": message.text}, *message.images] if message.images else message.text
-    yield message.source or {"type": "message", "role": message.role, "content": content}
+    if message.role == "tool":
+        yield {"type": "function_call_output", "call_id": message.call_ids[0], "output": content}
+    elif content or not message.calls:
+        yield message.source or {"type": "message", "role": message.role, "content": content}
+    yield from common.call_sources(message, "call_id")
 
 
 class Responses(Dialect):
@@ -85,7 +92,8 @@ class Responses(Dialect):
     def read_history(self, body: Json) -> list[Message]:
         instructions = typed(body, "instructions", "")
         history = [Message("system", instructions)] if instructions else []
-        for role, items in groupby(map(_read_item, map(fields, _items(body))), key=attrgetter("role")):
+        read = (_read_item(fields(item), self.between_parts) for item in _items(body))
+        for role, items in groupby(read, key=attrgetter("role")):
             # One turn of the assistant comes as several items: its reasoning, its text and each call.
             messages = list(items)
             history += [Message.joined(messages)] if role == "assistant" else messages
@@ -99,7 +107,8 @@ class Responses(Dialect):
         return self.with_more_history(common.without(body, "instructions", "input"), messages)
 
     def with_more_history(self, body: Json, messages: list[Message]) -> Json:
-        return body | {"input": [*_items(body), *chain.from_iterable(map(_write_items, messages))]}
+        more = (item for message in messages for item in _write_items(message, self.server_is_ollama))
+        return body | {"input": [*_items(body), *more]}
 
     def as_chat(self, body: Json) -> Json:
         return as_chat(body)

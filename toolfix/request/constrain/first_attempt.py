@@ -37,9 +37,8 @@ def constrain(draft: Draft, plan: Plan) -> Draft:
 
 
 def _is_needed(plan: Plan) -> bool:
-    return plan.model.lacks_tools or (
-        plan.request.choice.mode == "required" and not _server_forces_call(plan)
-    )
+    is_forced = plan.request.choice.mode == "required" and not _server_forces_call(plan)
+    return plan.model.lacks_tools or plan.shaping.is_plain or is_forced
 
 
 def _server_forces_call(plan: Plan) -> bool:

@@ -10,7 +10,7 @@ from toolfix.core.message import Call, Message
 from toolfix.core.model import Model
 from toolfix.request.constrain import prompt
 
-_SYSTEM_ROLES = ("system", "developer")
+SYSTEM_ROLES = ("system", "developer")
 _ROLE = attrgetter("role")
 
 
@@ -19,7 +19,7 @@ type WriteCalls = Callable[[tuple[Call, ...]], str]
 
 def rewrite(history: list[Message], instructions: str, model: Model, *, wraps_answers: bool) -> list[Message]:
     # Any system message displaces the Modelfile's own.
-    leading = list(takewhile(lambda message: message.role in _SYSTEM_ROLES, history))
+    leading = list(takewhile(lambda message: message.role in SYSTEM_ROLES, history))
     opening = [
         Message("system"),
         *(leading or [Message("system", model.system)]),
@@ -49,7 +49,7 @@ def _plain_messages(
             yield _assistant(turn, write_calls, wraps_answers)
         elif role == "tool":
             yield _results(list(messages), turn)
-        elif role in _SYSTEM_ROLES:
+        elif role in SYSTEM_ROLES:
             # Templates move a later system message to the top, which loses the prompt cache, or refuse it.
             yield from (replace(message, role="user", source=None) for message in messages)
         else:

@@ -1,0 +1,1 @@
+"""Makes a request plainer after the model's template or grammar has refused it."""

@@ -1,0 +1,55 @@
+"""Chooses the next rung after a refusal, and keeps what the refusal has shown."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+from toolfix.core.shaping import PLAIN, Lesson, Shaping
+from toolfix.request.plan import Draft, Plan
+from toolfix.request.reshape.errors import Refuser, refuser
+from toolfix.request.reshape.history import has_calls
+from toolfix.request.reshape.ladder import LADDER, as_the_template_gets_it, shapes_for
+
+_ABOUT_ROLES = re.compile(r"\broles?\b|\btool (?:messages?|results?)\b", re.IGNORECASE)
+
+
+def next_rung(refused: Draft, plan: Plan, error: str) -> Shaping | None:
+    hinted = [rung for rung in LADDER if rung.hint and re.search(rung.hint, error, re.IGNORECASE)]
+    kind = refuser(error)
+    with suppress(ValueError):
+        seen = as_the_template_gets_it(refused)
+        for rung in (*hinted * (kind is Refuser.TEMPLATE), *(r for r in LADDER if kind in r.answers)):
+            if rung.name not in _rungs(refused, plan) and (shapes := shapes_for(rung, seen)):
+                return _climb(plan, Lesson(_rungs(refused, plan) - {PLAIN}, rung.name, shapes), error)
+    return None
+
+
+def last_rung(refused: Draft, plan: Plan, error: str) -> Shaping | None:
+    """It takes the model's own calling away, which a second try cannot do halfway through a reply."""
+    request = plan.request
+    has_results = refuser(error) is Refuser.TEMPLATE and has_calls(list(request.messages))
+    is_forbidden = request.tools and (plan.settings.format == "off" or plan.model.lacks_tools)
+    if plan.shaping.is_plain or plan.question or is_forbidden or not (has_results or request.tools):
+        return None
+    # After any other error, the cause may be in this one conversation, and others must keep their calling.
+    shapes = frozenset(["calls or results"] if has_results and _ABOUT_ROLES.search(error) else [])
+    return _climb(plan, Lesson(frozenset(), PLAIN, shapes), error)
+
+
+def informed(plan: Plan, known: tuple[Lesson, ...]) -> Shaping:
+    """The last rung changes what the earlier steps write, so it is chosen before them."""
+    needs_plain = any(lesson.rung == PLAIN for lesson in known) and has_calls(list(plan.request.messages))
+    is_allowed = not plan.request.tools or plan.settings.format != "off"
+    return Shaping(known, frozenset([PLAIN] if needs_plain and is_allowed else []))
+
+
+def _rungs(refused: Draft, plan: Plan) -> frozenset[str]:
+    return refused.shaping.rungs | plan.shaping.rungs
+
+
+def _climb(plan: Plan, lesson: Lesson, error: str) -> Shaping:
+    shaping = plan.shaping
+    # A rung that left the error as it was has shown nothing.
+    learned = shaping.learned[:-1] if error == shaping.last_error else shaping.learned
+    rungs = shaping.rungs | {*lesson.before, lesson.rung}
+    return replace(shaping, rungs=rungs, learned=(*learned, lesson), last_error=error)
