@@ -4,9 +4,13 @@ import argparse
 import json
 import re
 from collections import Counter, defaultdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.llama_cpp_source import llama_cpp_source
 from benchmarks.shapes import SHAPES, request_in
+from tests.clients.drivers import CLIENTS
+from tests.clients.install import install_clients
 from tests.support.client import HTTP
 from tests.support.proxy import mitmdump
 from tests.support.template_server import last_prompt, template_server
@@ -73,13 +77,30 @@ def run(template, routes, totals):
         print(f"  {outcome}: {'; '.join(named)}", flush=True)
 
 
+def run_agents(template, totals):
+    file = llama_cpp_source() / f"models/templates/{template}.jinja"
+    with template_server(file, context=131072) as llama, mitmdump(llama) as proxy:
+        for agent in ("claude_code", "codex", "opencode"):
+            logged = len(proxy.log)
+            with TemporaryDirectory() as folder:
+                answer = CLIENTS[agent].run(proxy.url, agent, Path(folder))
+            rungs = set(re.findall("reshaped the request: (.*)", proxy.log[logged:]))
+            totals["refused through toolfix"] += "OK" not in answer
+            print(f"{template}, {agent}: {answer[-40:]!r} after {sorted(rungs)}", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("templates", nargs="*", default=TEMPLATES)
     parser.add_argument("--route", action="append", choices=[COMPLETIONS, MESSAGES, RESPONSES])
+    parser.add_argument("--agents", action="store_true", help="run real agents instead of the shapes")
     arguments, totals = parser.parse_args(), Counter()
     for template in arguments.templates:
-        run(template, arguments.route or [COMPLETIONS, MESSAGES, RESPONSES], totals)
+        if arguments.agents:
+            install_clients()
+            run_agents(template, totals)
+        else:
+            run(template, arguments.route or [COMPLETIONS, MESSAGES, RESPONSES], totals)
     print(dict(totals))
     raise SystemExit(bool(totals["refused through toolfix"] or totals["reshaped, with words dropped"]))
 

@@ -175,7 +175,7 @@ def test_only_responses_sort_a_tools_parameters(route, tool, order):
         (completions, {"messages": [{"content": [{"type": "image_url", "image_url": "a.png"}]}]}, "data URL"),
         (completions, {"max_tokens": 1.5}, "whole number"),
         (completions, {"temperature": True}, "number"),
-        (completions, {"reasoning_effort": "minimal"}, "effort"),
+        (completions, {"reasoning_effort": "huge"}, "effort"),
         (messages, {"max_tokens": None}, "max_tokens"),
         (messages, {"tools": [{"type": "web_search_20250305", "name": "web_search"}]}, "web search"),
         (messages, {"messages": [{"content": [{"type": "tool_use", "name": "tide"}]}]}, "no id"),

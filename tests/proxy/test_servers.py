@@ -7,6 +7,7 @@ from aiohttp import web
 from tests.support import llama_wire
 from tests.support.cases import OSLO, call_envelope
 from tests.support.client import HTTP, ask, request_for
+from tests.support.proxy import wait_for
 from tests.support.wire import COMPLETIONS, MESSAGES, Reply
 from toolfix.proxy.servers import Servers
 from toolfix.proxy.upstream import Refused
@@ -44,7 +45,10 @@ def force(url):
     return ask(url, MESSAGES, choice="required", server_is_ollama=False)
 
 
-@pytest.mark.parametrize("version", [(404, {}), (200, {"error": "Unexpected endpoint or method."})])
+LLAMA_SWAP = {"version": "170", "commit": "abc1234", "build_date": "2026-01-01"}
+
+
+@pytest.mark.parametrize("version", [(404, {}), (200, {"error": "Unexpected endpoint."}), (200, LLAMA_SWAP)])
 def test_another_server_is_asked_once_and_then_only_on_the_clients_route(ollama, proxy, version):
     url, asked = server(ollama, proxy, version)
     ollama.script(Reply(calls=[OSLO]), "Hello.", call_envelope(OSLO))
@@ -88,8 +92,16 @@ def test_the_last_clear_answer_stands_while_a_server_fails(monkeypatch):
 
     async def verdicts():
         servers = Servers()
-        return [await servers.is_ollama(Upstream()) for _ in range(len(answers))]
+        return [await servers.ollama_version(Upstream()) for _ in range(len(answers))]
 
     monkeypatch.setattr("toolfix.proxy.servers.FRESH_SECONDS", 0)
     answers = [OSError(), {"version": "0.24.0"}, Refused(502), TimeoutError(), Refused(404), Refused(503)]
-    assert asyncio.run(verdicts()) == [None, True, True, True, False, False]
+    assert asyncio.run(verdicts()) == [None, "0.24.0", "0.24.0", "0.24.0", "", ""]
+
+
+def test_the_log_names_the_server_and_its_reason_but_quotes_no_message(ollama, proxy):
+    url, _ = server(ollama, proxy, (200, LLAMA_SWAP))
+    ollama.script(Reply(status=400, error="""Missing 'role' in message: {"content":"my secret"}"""))
+    assert ask(url, COMPLETIONS, server_is_ollama=False).status == 400
+    wait_for(lambda: "llama-swap answered 400: Missing 'role' in message\n" in proxy.log)
+    assert "my secret" not in proxy.log

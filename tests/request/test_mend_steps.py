@@ -44,6 +44,6 @@ def test_what_ollama_forgives_goes_as_it_came():
 
 def test_content_that_cannot_be_restored_is_a_warning():
     body = request_for(RESPONSES)
-    body["input"].append({"type": "item_reference", "id": "rs_1"})
-    [warning] = run(RESPONSES, body, "Hi").report.notices
+    body["input"].append({"type": "hologram", "id": "h_1"})
+    [warning] = run(RESPONSES, body, Reply(status=400, error="unknown type"), "Hi").report.notices
     assert (warning.kind, "could not be restored" in warning.detail) == ("warning", True)

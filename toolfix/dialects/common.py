@@ -83,6 +83,11 @@ def write_usage(usage: Usage, names: dict[str, str]) -> Json:
     return {theirs: usage[ours] for ours, theirs in names.items() if ours in usage}
 
 
+def cached_tokens(usage: Usage, name: str) -> Json:
+    """In the spelling of OpenAI's two APIs."""
+    return {name: {"cached_tokens": usage["cached"]}} if "cached" in usage else {}
+
+
 def error_text(data: Json) -> str | None:
     error = data.get("error")
     if not error and "message" in data and str(data.get("object") or data.get("type")).endswith("error"):

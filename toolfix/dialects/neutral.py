@@ -21,6 +21,9 @@ class Request:
     plain: Json = field(default_factory=dict)  # not mended, but with every kind of tool as a function
     body: Json = field(default_factory=dict)
     mends: Notes = field(default_factory=Notes)
+    # The same, without the mends that lose content or that a newer Ollama does not need.
+    until_refused: Json = field(default_factory=dict)
+    mends_until_refused: Notes = field(default_factory=Notes)
     has_skipped_content: bool = False  # which Ollama would keep from the model
     has_spare_references: bool = False  # to stored items that the model can do without
 
@@ -84,7 +87,7 @@ class Part:
         )
 
 
-# Token counts under "input" and "output", and timings under Ollama's names.
+# Token counts under "input", "cached" and "output", and timings under Ollama's names.
 type Usage = dict[str, int]
 
 

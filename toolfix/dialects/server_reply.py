@@ -37,7 +37,7 @@ class ServerReply:
         return None
 
     def error_message(self, body: bytes) -> str:
-        message = body[:500].decode(errors="replace") or f"Ollama answered {self.status}"
+        message = body[:500].decode(errors="replace") or f"the server answered {self.status}"
         with suppress(ValueError):
             return error_text(load_object(body)) or message
         return message

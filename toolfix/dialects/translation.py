@@ -6,6 +6,8 @@ from typing import Any
 from toolfix.core.wire_json import Json, fields, load_object, typed
 
 THINK_LEVELS = ("low", "medium", "high", "max")
+# Newer Ollama takes these, and a model may have its own meaning for them. Older Ollama needs a near one.
+LATER_LEVELS = {"minimal": "low", "xhigh": "max", "ultra": "max"}
 _WHOLE_OPTIONS = ("num_predict", "seed", "top_k")
 _IMAGE_HEADS = [f"data:{kind};base64" for kind in ("", "image/jpeg", "image/jpg", "image/png", "image/webp")]
 
@@ -62,7 +64,7 @@ def parse_arguments(text: str) -> Json | None:
 
 
 def think_of_effort(effort: str) -> bool | str | None:
-    if effort not in ("", "none", *THINK_LEVELS):
+    if effort not in ("", "none", *THINK_LEVELS, *LATER_LEVELS):
         raise ValueError("the reasoning effort is not one that Ollama knows")
     return False if effort == "none" else effort or None
 

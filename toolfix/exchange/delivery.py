@@ -9,6 +9,7 @@ from toolfix.dialects.neutral import Ending, Part, Usage
 from toolfix.exchange.attempt import Attempt
 from toolfix.exchange.client_reply import ClientReply
 from toolfix.exchange.events import Action
+from toolfix.record.reasons import reason_for_log
 from toolfix.record.report import Report
 from toolfix.reply.gate import within_choice
 from toolfix.request.plan import Plan
@@ -50,7 +51,9 @@ class Delivery:
         if failure.status == 200:
             self._report.tell(Notice("failed", "the reply broke off"))
             return self._client.fail(first.rest(), failure.message)
-        self._report.tell(Notice("failed", f"Ollama answered {failure.status}"))
+        reason = "" if self._plan.dialect.server_is_ollama else reason_for_log(failure.message)
+        detail = f"{self._plan.server_name} answered {failure.status}"
+        self._report.tell(Notice("failed", f"{detail}: {reason}" if reason else detail))
         body = failure.body if self.is_clients_api(first) else None
         return self._client.refuse(failure.message, body, failure.status)
 
@@ -102,4 +105,5 @@ def _usage(attempts: list[Attempt]) -> Usage:
     counted = [attempt.ending.usage for attempt in attempts if not attempt.ending.is_cut_by_toolfix]
     first, last = next(iter(counted), {}), attempts[-1].ending.usage
     counts = {"input": first.get("input", last.get("input")), "output": last.get("output")}
+    counts["cached"] = first.get("cached", 0) if "cached" in timings else None
     return dict(timings) | {name: count for name, count in counts.items() if count is not None}

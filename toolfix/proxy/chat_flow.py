@@ -120,7 +120,8 @@ class ChatFlow:
             and self._has_work(upstream, request)
             and (spoken := await services.models.dialect_for(upstream, dialect, request))
         ):
-            plan = Plan(spoken, request, self._settings.for_model(request.model))
+            settings = self._settings.for_model(request.model)
+            plan = Plan(spoken, request, settings, server=services.models.server_name(upstream))
             self._driver = RelayDriver(flow, plan, upstream, services.models, services.reloads, self._report)
             self.point_back = services.relay.divert(flow, self._driver.serve)
         elif message := await probe(flow):

@@ -114,6 +114,7 @@ class RelayDriver:
     async def _ask(self, turn: Turn, plan: Plan) -> str | None:
         """Returns why the connection failed, if it did."""
         upstream, self._received = self._upstream, 0
+        server = f"Ollama at {upstream.base}" if plan.dialect.server_is_ollama else plan.server
         try:
             async with (
                 asyncio.timeout(plan.settings.retry_timeout if plan.question else None) as self._deadline,
@@ -123,9 +124,9 @@ class RelayDriver:
         except aiohttp.ClientConnectorError as error:
             return unreachable(upstream.base, error.os_error)
         except TimeoutError:
-            return f"Ollama at {upstream.base} did not answer in time"
+            return f"{server} did not answer in time"
         except (aiohttp.ClientError, OSError):
-            return f"the connection to Ollama at {upstream.base} broke before the end of its reply"
+            return f"the connection to {server} broke before the end of its reply"
         except Exception as bug:
             self._report.tell(Notice("bug", "the request could not be relayed", bug=bug))
             return "toolfix could not relay the request; its log says why"

@@ -53,6 +53,9 @@ class Models:
         memory = self._memories.get((upstream.base, full_name(name)))
         return bool(memory and memory.lessons)
 
+    def server_name(self, upstream: Upstream) -> str:
+        return self._servers.name(upstream)
+
     async def dialect_for(self, upstream: Upstream, dialect: Dialect, request: Request) -> Dialect | None:
         """The client's API as this server speaks it. None if toolfix could not follow the reply."""
         if not dialect.on_other_server:

@@ -1,4 +1,4 @@
-"""Tells Ollama from other servers, by whether /api/version answers."""
+"""Tells Ollama from other servers, by what /api/version answers."""
 
 import asyncio
 
@@ -6,6 +6,7 @@ import aiohttp
 from cachetools import TTLCache
 
 from toolfix.proxy.upstream import Refused, Upstream
+from toolfix.request.plan import LLAMA_SERVER
 
 ANSWER_SECONDS = 3
 # Another server may take over the port, and a gateway may answer 404 while Ollama is down.
@@ -19,6 +20,11 @@ class Servers:
     def __init__(self) -> None:
         self._asked: TTLCache[str, asyncio.Task[str | None]] = TTLCache(MAX_SERVERS, FRESH_SECONDS)
         self._last_known: TTLCache[str, str] = TTLCache(MAX_SERVERS, LAST_KNOWN_SECONDS)
+        self._names: TTLCache[str, str] = TTLCache(MAX_SERVERS, LAST_KNOWN_SECONDS)
+
+    def name(self, upstream: Upstream) -> str:
+        """Of a server that is not Ollama."""
+        return self._names.get(upstream.base) or f"the server at {upstream.base}"
 
     async def ollama_version(self, upstream: Upstream) -> str | None:
         """Empty for another server, and None if the server has not given a clear answer yet."""
@@ -32,12 +38,16 @@ class Servers:
     async def _ask(self, upstream: Upstream) -> str | None:
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
-                # LM Studio answers a route that it lacks with 200 and an error.
-                return str((await upstream.ask("/api/version", None)).get("version") or "")
+                answer = await upstream.ask("/api/version", None)
+            is_llama_swap = {"commit", "build_date"} <= answer.keys()
+            self._names[upstream.base] = "llama-swap" if is_llama_swap else ""
+            # LM Studio answers a route that it lacks with 200 and an error.
+            return "" if is_llama_swap else str(answer.get("version") or "")
         except TimeoutError:
             return None  # remembered, so that not every request waits
         except (aiohttp.ClientError, OSError, ValueError) as error:
             if isinstance(error, Refused) and error.status in _NO_SUCH_ROUTE:
+                self._names[upstream.base] = LLAMA_SERVER if error.server == "llama.cpp" else ""
                 return ""
         # It is down or wants a login, so the next request asks again.
         self._asked.pop(upstream.base, None)

@@ -116,8 +116,9 @@ def _client_cert(server_name: str) -> str | None:
 
 
 class Refused(ValueError):
-    def __init__(self, status: int) -> None:
-        super().__init__(f"Ollama answered {status}")
+    def __init__(self, status: int, server: str = "") -> None:
+        super().__init__(f"the server answered {status}")
+        self.server = server  # as its header names it
         self.status = status
 
 
@@ -157,7 +158,7 @@ class Upstream:
         """A question of toolfix's own. Raises ValueError unless Ollama answers it."""
         async with self._request("POST" if body else "GET", route, dump(body) if body else None) as reply:
             if reply.status != 200:
-                raise Refused(reply.status)
+                raise Refused(reply.status, reply.headers.get("Server", ""))
             return load_object(await reply.read())
 
     def _request(

@@ -31,7 +31,7 @@ class UntouchedReply:
             self._read(frame)
         if self._error:
             self._report.client_got_error(self._error)
-            detail = "the reply broke off" if reply.status == 200 else f"Ollama answered {reply.status}"
+            detail = "the reply broke off" if reply.status == 200 else f"the server answered {reply.status}"
             self._report.tell(Notice("failed", detail))
 
     def _read(self, frame: bytes) -> None:

@@ -14,6 +14,9 @@ from toolfix.core.wire_json import Json
 from toolfix.dialects.chat.chat_api import CHAT
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import Request
+from toolfix.request.constrain.grammar import without_all_of
+
+LLAMA_SERVER = "llama-server"
 
 
 class ReplyForm(Enum):
@@ -32,6 +35,7 @@ class Draft:
     body: Json
     messages: tuple[Message, ...] = ()  # as the body has them now
     reply_form: ReplyForm = ReplyForm.OWN
+    reads_all_of: bool = True  # whether the server's grammar does
     sizing: Sizing | None = None
     shaping: Shaping = field(default_factory=Shaping)  # with the rungs that were applied in advance
     # These three are for the record.
@@ -62,6 +66,7 @@ class Draft:
         return replace(self.changed("sent to /api/chat", self.dialect.as_chat(self.body)), dialect=CHAT)
 
     def with_format(self, schema: Json) -> "Draft":
+        schema = schema if self.reads_all_of else without_all_of(schema)
         if format_fields := self.dialect.format_fields(self.body, schema):
             return replace(self, body=self.body | format_fields)
         return self.via_chat().with_format(schema)
@@ -86,7 +91,8 @@ class Plan:
     context: KnownContext = field(default_factory=KnownContext)
     fitting: Fitting = field(default_factory=Fitting)
     shaping: Shaping = field(default_factory=Shaping)
-    was_refused: bool = False  # by another server than Ollama, so mending can do no harm
+    server: str = "the server"  # the name of one that is not Ollama
+    was_refused: bool = False  # so that no mend can do harm any more
     hides_tokens: bool = False  # the server counts reasoning that it does not send
     question: Asking | None = None  # if this is a second try
 
@@ -101,6 +107,16 @@ class Plan:
             or is_turned_on
             or self.dialect.asks_for_thinking(self.request.body)
         )
+
+    @property
+    def server_name(self) -> str:
+        return "Ollama" if self.dialect.server_is_ollama else self.server
+
+    @property
+    def reads_all_of(self) -> bool:
+        """llama.cpp's grammar does. vLLM and Ollama's MLX runner use xgrammar, which does not."""
+        is_mlx = self.model.ignores_format and not self.model.is_cloud
+        return not is_mlx if self.dialect.server_is_ollama else self.server == LLAMA_SERVER
 
     @property
     def accepts_cut(self) -> bool:

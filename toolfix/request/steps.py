@@ -13,7 +13,7 @@ from toolfix.request.reshape.ladder import reshape
 
 def _use_mended_body(draft: Draft, plan: Plan) -> Draft:
     """Intake has mended the request. This step decides whether the server gets that form."""
-    request, mends = plan.request, plan.request.mends
+    request = plan.request
     if not request.is_to_be_mended:
         return draft
     if request.plain is not request.as_sent:
@@ -21,10 +21,12 @@ def _use_mended_body(draft: Draft, plan: Plan) -> Draft:
     # Another server, or that of a cloud model, may take what Ollama refuses.
     is_untouched_cloud = plan.model.is_cloud and not (draft.changes or request.has_skipped_content)
     has_own_rules = is_untouched_cloud or not (plan.dialect.server_is_ollama or plan.was_refused)
-    if has_own_rules or request.body is request.plain:
+    body = request.body if plan.was_refused else request.until_refused
+    mends = request.mends if plan.was_refused else request.mends_until_refused
+    if has_own_rules or body is request.plain:
         return draft
     detail = f"mended the request: {'; '.join(mends.phrases)}"
-    return draft.changed("mended", request.body).noted(
+    return draft.changed("mended", body).noted(
         Notice("warning" if mends.any_lost else "mended", detail, remedy="send what was left out as text")
     )
 
@@ -82,7 +84,9 @@ class Turn:
 def prepare(plan: Plan) -> Turn:
     """It is pure, so that a large request can be prepared in a thread."""
     request = plan.request
-    draft = as_it_came = Draft(plan.dialect, request.as_sent, request.messages)
+    draft = as_it_came = Draft(
+        plan.dialect, request.as_sent, request.messages, reads_all_of=plan.reads_all_of
+    )
     try:
         for step in STEPS:
             draft = step(draft, plan)

@@ -68,11 +68,16 @@ def _refused_shape(
 
 
 def _odd_shapes(result: Result, plan: Plan) -> Resend | None:
-    """Another server may take what Ollama refuses, so it gets a mended request only after its own refusal."""
-    has_mends = plan.request.body is not plan.request.plain
-    if has_mends and not plan.was_refused and _other_server_refused(result, plan):
-        return Resend(replace(plan, was_refused=True))
-    return None
+    """Another server gets every mend only after its refusal, and Ollama those that have to wait."""
+    request = plan.request
+    if plan.was_refused or result.has_begun or says_too_long(result.error) or not request.is_to_be_mended:
+        return None
+    if plan.dialect.server_is_ollama:
+        is_due = result.status == 400 and request.body is not request.until_refused
+        is_due = is_due and bool(result.draft.changes or not plan.model.is_cloud)
+    else:
+        is_due = result.status in _BAD_REQUEST and request.body is not request.plain
+    return Resend(replace(plan, was_refused=True)) if is_due else None
 
 
 def _no_thinking(result: Result, plan: Plan) -> Resend | None:
@@ -138,10 +143,10 @@ def _context_too_large(result: Result, plan: Plan) -> Resend | None:
 
 REFUSALS: tuple[Callable[[Result, Plan], Resend | Refuse | None], ...] = (
     _no_tool_support,
+    _no_thinking,
     partial(_refused_shape, next_rung),
     _odd_shapes,
     partial(_refused_shape, last_rung),
-    _no_thinking,
     _trial_is_over,
     _prompt_too_long,
     _context_too_large,

@@ -380,13 +380,13 @@ def _responses():
         "a built-in tool's round", path, [shell, done | {"type": "local_shell_call_output"}], mended
     )
     for kind in ("item_reference", "web_search_call"):
-        yield history(kind, path, {"type": kind, "id": "rs_1"}, [], lost=True)
+        yield history(kind, path, {"type": kind, "id": "rs_1"}, [], lost=kind == "web_search_call")
     ran = {"type": "mcp_call", "id": "c1", "name": "tide", "arguments": "{}", "output": "Noon"}
     yield history("a call that a server ran", path, ran, [call(path, "{}"), result(path, "Noon")])
     search = {"type": "file_search_call", "id": "c1", "queries": ["tide"], "results": [{"at": 12}]}
     searched = [call(path, '{"queries": ["tide"]}') | {"name": "file_search"}, result(path, '[{"at": 12}]')]
     yield history("a search that a server ran", path, search, searched)
-    yield history("a reference without a type", path, {"id": "rs_1"}, [], lost=True)
+    yield history("a reference without a type", path, {"id": "rs_1"}, [])
     yield history("a message of an unknown type", path, user("Hi", type="note"), user("Hi", type="message"))
     yield history("a string as an item", path, "Soon", user([text(path, "Soon")]))
     yield history("a part as an item", path, image(path), user([image(path)]))

@@ -28,7 +28,6 @@ MISSING = [
     ("item_reference", {"input": [ASK, TEXT, reference("fc_1"), RESULT]}),
     ("item_reference", {"input": [ASK, reference("fc_1"), CALL, RESULT, RESULT]}),
     ("item_reference", {"input": [ASK, CALL, RESULT, TEXT, user("And then?"), CALL, RESULT]}),
-    ("compaction", {"input": [{"type": "compaction", "encrypted_content": "x"}, ASK]}),
 ]
 
 

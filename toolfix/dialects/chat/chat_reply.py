@@ -10,7 +10,8 @@ from toolfix.dialects.framing import LINE
 from toolfix.dialects.neutral import Ending, Part, Record
 
 _TIMINGS = ("total_duration", "load_duration", "prompt_eval_duration", "eval_duration")
-_USAGE = {"input": "prompt_eval_count", "output": "eval_count"} | {name: name for name in _TIMINGS}
+_USAGE = {"input": "prompt_eval_count", "cached": "prompt_eval_cached_count", "output": "eval_count"}
+_USAGE |= {name: name for name in _TIMINGS}
 
 
 def _write_call(call: Call, index: int) -> Json:

@@ -57,7 +57,8 @@ def _with_usage(data: Json, usage: Usage) -> Json:
     if not data.get("usage"):
         return data
     counts = common.write_usage(usage, _USAGE)
-    return data | {"usage": data["usage"] | counts | {"total_tokens": sum(counts.values())}}
+    cached = common.cached_tokens(usage, "prompt_tokens_details")
+    return data | {"usage": data["usage"] | counts | {"total_tokens": sum(counts.values())} | cached}
 
 
 def _finish_reason(ending: Ending, has_calls: bool) -> str | None:

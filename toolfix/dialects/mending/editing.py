@@ -1,7 +1,7 @@
 """Changes a part of a request by copying only the way to it, and notes what was wrong."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from operator import is_
 from typing import Any
 
@@ -12,14 +12,20 @@ class Notes:
     def __init__(self) -> None:
         self.phrases: dict[str, None] = {}  # for the log, so they quote nothing from the request
         self.any_lost = False
+        self.any_waits = False
 
     def mended[T](self, fault: str, replacement: T) -> T:
         self.phrases[fault] = None
         return replacement
 
+    def if_refused[T](self, fault: str, replacement: T) -> T:
+        """For what a newer Ollama takes as it is."""
+        self.any_waits = True
+        return self.mended(fault, replacement)
+
     def lost[T](self, fault: str, replacement: T) -> T:
         self.any_lost = True
-        return self.mended(f"{fault} (could not be restored)", replacement)
+        return self.if_refused(f"{fault} (could not be restored)", replacement)
 
 
 # Returns the very same value to leave it alone, and None to remove it.
@@ -73,6 +79,20 @@ def _editor(place: str) -> _Editor:
         return value
 
     return each_item if step == "*" else one_field
+
+
+def until_refused(mends: Mends) -> Mends:
+    """The same rows, which leave a place alone if its mend has to wait for the server's refusal."""
+    return [(place, partial(_unless_it_waits, mender)) for place, mender in mends]
+
+
+def _unless_it_waits(mender: Mender, value: Any, notes: Notes) -> Any:
+    trial = Notes()
+    new = mender(value, trial)
+    if trial.any_waits:
+        return value
+    notes.phrases |= trial.phrases
+    return new
 
 
 def field(owner: object, name: str) -> Any:

@@ -4,14 +4,13 @@ from typing import Any
 
 from toolfix.core.wire_json import Json, fields
 from toolfix.dialects.mending.editing import Notes, edit, field, with_field
-from toolfix.dialects.translation import THINK_LEVELS
+from toolfix.dialects.translation import LATER_LEVELS, THINK_LEVELS
 
 UNREAD_THINKING = "earlier thinking under a key that Ollama does not read"
 _FAULT = "a thinking setting that Ollama does not know"
-# Newer versions of Ollama take minimal, xhigh and ultra themselves, and give them these same levels.
 _THINK: dict[str, bool | str | None] = {
     **{level: level for level in THINK_LEVELS},
-    **{"minimal": "low", "xhigh": "max", "ultra": "max"},
+    **LATER_LEVELS,
     **dict.fromkeys(("true", "1", "on", "enabled"), True),
     **dict.fromkeys(("false", "0", "off", "disabled", "none"), False),
     **dict.fromkeys(("", "auto", "default", "adaptive"), None),
@@ -22,14 +21,18 @@ def think(value: object, notes: Notes) -> object:
     """/api/chat's setting. A word that is unknown here may be known to a newer Ollama, so it stays."""
     if isinstance(value, bool) or value in THINK_LEVELS or (word := _word(value)) not in _THINK:
         return value
-    return notes.mended(_FAULT, _THINK[word])
+    return _level(value, _THINK[word], notes)
 
 
 def effort(value: object, notes: Notes) -> object:
     if value in ("", "none", *THINK_LEVELS) or (word := _word(value)) not in _THINK:
         return value
     meant = _THINK[word]
-    return notes.mended(_FAULT, "medium" if meant is True else "none" if meant is False else meant)
+    return _level(value, "medium" if meant is True else "none" if meant is False else meant, notes)
+
+
+def _level(given: object, meant: object, notes: Notes) -> object:
+    return notes.if_refused(_FAULT, meant) if str(given) in LATER_LEVELS else notes.mended(_FAULT, meant)
 
 
 def reasoning(value: object, notes: Notes) -> Any:

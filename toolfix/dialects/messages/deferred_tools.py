@@ -3,8 +3,17 @@
 from typing import Any
 
 from toolfix.core.wire_json import Json, fields, typed
+from toolfix.dialects.common import without
 
 _REFERENCE = "tool_reference"
+_PLACEHOLDER = "DeferredToolPlaceholder"
+
+
+def without_placeholder(body: Json) -> Json:
+    """Claude Code lists one tool only to keep deferring switched on. No model is meant to see it."""
+    tools: list[object] = typed(body, "tools", [])
+    kept = [tool for tool in tools if fields(tool).get("name") != _PLACEHOLDER]
+    return body if len(kept) == len(tools) else body | {"tools": kept}
 
 
 def with_found_tools(body: Json) -> Json:
@@ -21,6 +30,8 @@ def with_found_tools(body: Json) -> Json:
         for name in dict.fromkeys(found)
         if name not in offered
     ]
+    # A server that defers tools itself no longer sees the references, and would keep these hidden.
+    tools = [without(fields(t), "defer_loading") if fields(t).get("name") in found else t for t in tools]
     return body | {"messages": messages, "tools": tools + missing}
 
 

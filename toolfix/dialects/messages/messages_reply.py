@@ -59,7 +59,7 @@ def _read_usage(data: Json) -> Usage:
 
 
 def _usage(given: Json, ending: Ending) -> Json:
-    usage = given | common.write_usage(ending.usage, _USAGE)
+    usage = given | common.write_usage(ending.usage, _USAGE | {"cached": _CACHED})
     if "input" in ending.usage and usage.get(_CACHED):
         usage[_CACHED] = min(usage[_CACHED], usage["input_tokens"])
         usage["input_tokens"] -= usage[_CACHED]

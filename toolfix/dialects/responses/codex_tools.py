@@ -95,6 +95,14 @@ def _choice(choice: Json, body: Json) -> Json:
     return choice | {"tools": [*map(_renamed, allowed), *members]}
 
 
+def as_search_call(item: Json, arguments: Json, body: Json) -> Json:
+    """Codex's search for tools is a function on /api/chat, and Codex knows its call only in its own form."""
+    tools = body["tools"] if isinstance(body.get("tools"), list) else []
+    if item.get("name") != "tool_search" or not any(_kind(fields(t)) == "tool_search" for t in tools):
+        return item
+    return without(item, "name") | {"type": "tool_search_call", "execution": "client", "arguments": arguments}
+
+
 def as_called(item: Json, arguments: Json, origin: Origin) -> Json:
     """A `function_call` item in the form that the client offered the tool in."""
     item = item | {"name": origin.name} | ({"namespace": origin.namespace} if origin.namespace else {})

@@ -12,7 +12,13 @@ from toolfix.dialects.completions.completions_api import COMPLETIONS
 from toolfix.dialects.dialect import Dialect, OtherServer, Writer
 from toolfix.dialects.mending.editing import field
 from toolfix.dialects.neutral import Ending, Part, Record, Request
-from toolfix.dialects.responses import codex_tools, responses_mends, responses_reply, stored_history
+from toolfix.dialects.responses import (
+    codex_tools,
+    later_items,
+    responses_mends,
+    responses_reply,
+    stored_history,
+)
 from toolfix.dialects.responses.responses_as_chat import as_chat
 from toolfix.dialects.responses.responses_reply import AS_CONTENT, AS_SUMMARY
 
@@ -66,13 +72,15 @@ class Responses(Dialect):
 
     def read_request(self, body: Json, as_sent: Json) -> Request:
         kind = typed(fields(fields(body.get("text")).get("format")), "type", "text")
+        is_compaction = later_items.asks_for_compaction(as_sent)
         return tool_fields.read_request(
-            body,
+            tool_fields.without_tools(body) if is_compaction else body,
             has_format=kind.lower() != "text",
             max_tokens=common.optional_count(body.get("max_output_tokens")),
             accepts_cut=str(body.get("truncation")).lower() == "auto",
             # Codex compacts like this, and Ollama would refuse the calls that toolfix made for it.
-            withdraws_tools=as_sent.get("tools") == [] and codex_tools.has_custom_call(as_sent),
+            withdraws_tools=is_compaction
+            or (as_sent.get("tools") == [] and codex_tools.has_custom_call(as_sent)),
             has_spare_references=stored_history.has_spare_references(as_sent),
             stored_part=stored_history.stored_part(as_sent),
         )
@@ -81,7 +89,8 @@ class Responses(Dialect):
         return codex_tools.as_functions(body)
 
     def with_thinking(self, body: Json, think: Think) -> Json:
-        return body | {"reasoning": fields(body.get("reasoning")) | {"effort": common.effort(think)}}
+        reasoning = fields(body.get("reasoning")) | {"effort": common.effort(think)}
+        return common.without(body, "think") | {"reasoning": reasoning}
 
     def asks_for_thinking(self, body: Json) -> bool:
         return super().asks_for_thinking(body) or field(body.get("reasoning"), "summary") not in (
@@ -92,7 +101,7 @@ class Responses(Dialect):
     def read_history(self, body: Json) -> list[Message]:
         instructions = typed(body, "instructions", "")
         history = [Message("system", instructions)] if instructions else []
-        read = (_read_item(fields(item), self.between_parts) for item in _items(body))
+        read = (_read_item(fields(item), self.between_parts) for item in later_items.as_known(_items(body)))
         for role, items in groupby(read, key=attrgetter("role")):
             # One turn of the assistant comes as several items: its reasoning, its text and each call.
             messages = list(items)
@@ -101,7 +110,8 @@ class Responses(Dialect):
 
     def without_thinking(self, body: Json) -> Json:
         is_asked = field(body.get("reasoning"), "effort") not in (None, "", "none")
-        return common.without(body, "reasoning", "reasoning_effort") if is_asked else body
+        is_asked = bool(body.get("think", is_asked))
+        return common.without(body, "reasoning", "reasoning_effort", "think") if is_asked else body
 
     def with_history(self, body: Json, messages: list[Message]) -> Json:
         return self.with_more_history(common.without(body, "instructions", "input"), messages)

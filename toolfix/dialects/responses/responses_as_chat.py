@@ -1,9 +1,18 @@
 """/v1/responses as /api/chat."""
 
+from itertools import zip_longest
 from typing import Any
 
 from toolfix.core.wire_json import Json, fields, typed
 from toolfix.dialects import translation
+from toolfix.dialects.responses.later_items import as_known
+
+WEB_SEARCH: Json = {
+    "type": "function",
+    "name": "web_search",
+    "description": "Searches the web.",
+    "parameters": {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]},
+}
 
 
 def as_chat(body: Json) -> Json:
@@ -12,13 +21,14 @@ def as_chat(body: Json) -> Json:
         request, max_output_tokens="num_predict", temperature="temperature", top_p="top_p"
     )
     wanted = fields(fields(request.get("text")).get("format"))
+    effort = typed(fields(request.get("reasoning")), "effort", "")
     return translation.chat_request(
         request,
         _messages(request),
         {"temperature": 1.0} | given,
-        tools=[_tool(tool) for tool in translation.objects(request, "tools")],
+        tools=list(map(_tool, _named(translation.objects(request, "tools")))),
         format=wanted.get("schema") if wanted.get("type") == "json_schema" else None,
-        think=translation.think_of_effort(typed(fields(request.get("reasoning")), "effort", "")),
+        think=request["think"] if "think" in request else translation.think_of_effort(effort),
     )
 
 
@@ -44,7 +54,8 @@ def _messages(request: Json) -> list[Json]:
     if isinstance(text := request.get("input"), str):
         return [*messages, translation.message("user", text)] if text else messages
     thinking = ""  # waits for the assistant's next message or call
-    for item in translation.objects(request, "input"):
+    items = list(map(fields, as_known(typed(request, "input", list[object]()))))
+    for item, following in zip_longest(items, items[1:]):
         match kind_of(item):
             case "reasoning":
                 thinking = typed(item, "encrypted_content", "")
@@ -52,7 +63,10 @@ def _messages(request: Json) -> list[Json]:
             case "web_search_call":
                 continue  # an Ollama that has the search shows the model nothing of it
             case "message":
-                messages.append(_message(typed(item, "role", ""), item, "content"))
+                said = _message(typed(item, "role", ""), item, "content")
+                if said["role"] == "assistant" and messages and _answers(following, messages[-1]):
+                    said = _joined(messages.pop(), said)
+                messages.append(said)
             case "function_call":
                 if not messages or messages[-1]["role"] != "assistant":
                     messages.append(translation.message("assistant"))
@@ -66,6 +80,19 @@ def _messages(request: Json) -> list[Json]:
     return [*messages, translation.message("assistant", thinking=thinking)] if thinking else messages
 
 
+def _answers(item: Json | None, message: Json) -> bool:
+    if not item or kind_of(item) != "function_call_output":
+        return False
+    return any(call.get("id") == item.get("call_id", "") for call in message.get("tool_calls", ()))
+
+
+def _joined(calling: Json, said: Json) -> Json:
+    """Text between a call and its output joins the call, so that the result follows it."""
+    content = "\n".join(filter(None, (calling["content"], said["content"])))
+    images = [*calling.get("images", ()), *said.get("images", ())]
+    return calling | {"content": content} | translation.filled(images=images)
+
+
 def _message(role: str, item: Json, field: str, **optional: str) -> Json:
     if isinstance(text := item.get(field), str):
         return translation.message(role, text, **optional)
@@ -77,6 +104,20 @@ def _message(role: str, item: Json, field: str, **optional: str) -> Json:
 def _call(item: Json) -> Json:
     arguments = translation.parse_arguments(typed(item, "arguments", "") or "{}")
     return translation.call(typed(item, "call_id", ""), typed(item, "name", ""), arguments)
+
+
+def _named(tools: list[Json]) -> list[Json]:
+    """A built-in tool becomes a function, and displaces one of its name. A nameless tool is left out."""
+    built_in = {kind for tool in tools if (kind := typed(tool, "type", "")) in ("web_search", "tool_search")}
+    named = []
+    for tool in tools:
+        if tool.get("type") == "web_search":
+            named.append(WEB_SEARCH)
+        elif tool.get("type") == "tool_search":
+            named.append(tool | {"type": "function", "name": "tool_search"})
+        elif typed(tool, "name", "") not in ("", *built_in):
+            named.append(tool)
+    return named
 
 
 def _tool(tool: Json) -> Json:

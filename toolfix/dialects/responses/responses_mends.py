@@ -5,7 +5,7 @@ from typing import Any
 from toolfix.core.wire_json import Json, fields, readable
 from toolfix.dialects.mending import parts, past_calls, shapes, thinking_settings, tool_schemas
 from toolfix.dialects.mending.editing import Mender, Mends, Notes, edit, field, with_field
-from toolfix.dialects.responses import responses_as_chat
+from toolfix.dialects.responses import later_items, responses_as_chat
 from toolfix.dialects.responses.stored_history import is_stored, without_spare_references
 
 # Other calls that the client runs, with the field that holds their arguments.
@@ -23,10 +23,16 @@ def items(given: object, notes: Notes) -> Any:
         return given
     listed: Any = shapes.without_nulls(shapes.listed(given, notes), notes)
     if (kept := without_spare_references(listed)) is not listed:
-        notes.lost("a reference to reasoning or to the text beside a call", None)
+        notes.mended("a reference to reasoning or to the text beside a call", None)
     if any(map(_server_results, kept)):
         kept = [each for item in kept for each in _as_round(item, notes)]
-    return edit(kept, "*", _item, notes)
+    return kept
+
+
+def _later_items(given: object, notes: Notes) -> object:
+    if not isinstance(given, list) or (known := later_items.as_known(given)) is given:
+        return given
+    return notes.if_refused("an item that only a newer Ollama knows", known)
 
 
 def _server_results(item: object) -> object:
@@ -52,7 +58,7 @@ def _as_round(item: object, notes: Notes) -> list[object]:
 
 
 def _item(item: Any, notes: Notes) -> Any:
-    if is_stored(item):
+    if is_stored(item) or _kind(item) in later_items.LATER_KINDS:
         return item  # a server that cannot resolve it has to refuse, or earlier turns would vanish
     if _kind(item) not in _FIELDS and (item := _known_item(item, notes)) is None:
         return None
@@ -128,9 +134,12 @@ MENDS: Mends = [
     ("tools.*.description", tool_schemas.description),
     ("tools.*.strict", shapes.unread(bool)),
     ("tools.*.parameters", tool_schemas.parameters),
+    ("input", _later_items),
     ("input", items),
+    ("input.*", _item),
     ("input.*", _earlier_thinking),
     ("reasoning", thinking_settings.reasoning),
+    ("think", thinking_settings.think),
 ]
 
 

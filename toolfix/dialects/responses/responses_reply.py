@@ -62,7 +62,9 @@ def _call_item(call: Call, request: Request) -> Json:
     if not (item is source and common.is_untouched(call)):
         item = item | {"name": call.name, "arguments": readable(call.arguments)}
     origin = codex_tools.origins(request.as_sent).get(call.name)
-    return codex_tools.as_called(item, call.arguments, origin) if origin else item
+    if origin:
+        return codex_tools.as_called(item, call.arguments, origin)
+    return codex_tools.as_search_call(item, call.arguments, request.as_sent)
 
 
 def _read_call(item: Json) -> Call:
@@ -130,6 +132,7 @@ def _finished(response: Json, request: Request, ending: Ending, output: list[Jso
         response |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
     if counts := common.write_usage(ending.usage, _USAGE):
         response["usage"] = (response.get("usage") or {}) | counts | {"total_tokens": sum(counts.values())}
+        response["usage"] |= common.cached_tokens(ending.usage, "input_tokens_details")
     return response
 
 
@@ -206,6 +209,9 @@ class EventWriter(Writer):
         for item in (_call_item(call, self.request) for call in part.calls):
             item = {"id": item["call_id"]} | item  # llama-server gives it none
             key = "arguments" if "arguments" in item else codex_tools.INPUT
+            if not isinstance(item[key], str):  # a search for tools has no deltas
+                events += self._add(item | {"status": "in_progress"}) + self._done(item)
+                continue
             events += self._add(item | {"status": "in_progress", key: ""})
             events += self._about_item(f"response.{item['type']}_{key}.delta", delta=item[key])
             events += self._about_item(f"response.{item['type']}_{key}.done", **{key: item[key]})

@@ -19,8 +19,7 @@ def _kind(item: object) -> str:
 
 
 def is_stored(item: object) -> bool:
-    """A compaction is a summary that only the server that wrote it can decrypt."""
-    return _kind(item) in (_REFERENCE, "compaction")
+    return _kind(item) == _REFERENCE
 
 
 def without_spare_references(items: list[object]) -> list[object]:

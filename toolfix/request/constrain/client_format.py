@@ -6,7 +6,7 @@ from toolfix.core.notice import Notice
 from toolfix.core.wire_json import Json
 from toolfix.dialects.common import without
 from toolfix.dialects.neutral import Request
-from toolfix.request.constrain.grammar import answer_schema
+from toolfix.request.constrain.grammar import CLIENTS_SCHEMA, answer_schema
 from toolfix.request.plan import Draft
 
 NO_CALL_POSSIBLE = Notice(
@@ -14,7 +14,6 @@ NO_CALL_POSSIBLE = Notice(
     "a request has tools and its own format, which rules a call out; toolfix allows both only with "
     "toolfix_calls_with_format, and without stop sequences, logprobs or a reply to continue",
 )
-_PLACE = "answer"
 _BINDS_WITHOUT_THINKING = (0, 31, 2)  # from this version on, for every built-in parser
 
 
@@ -45,8 +44,11 @@ def may_be_wrapped(request: Request) -> bool:
 
 def either(calls: Json, answer: Json) -> Json:
     """The client's answer is wrapped too: a small model that need not decide first never calls."""
-    branches = [answer_schema(VALUE, {"$ref": f"#/$defs/{_PLACE}"}), without(calls, "$defs", "$comment")]
-    definitions = calls["$defs"] | {_PLACE: _moved(without(answer, "$schema", "$id"))}
+    branches = [
+        answer_schema(VALUE, {"$ref": f"#/$defs/{CLIENTS_SCHEMA}"}),
+        without(calls, "$defs", "$comment"),
+    ]
+    definitions = calls["$defs"] | {CLIENTS_SCHEMA: _moved(without(answer, "$schema", "$id"))}
     return {"anyOf": branches, "$defs": definitions} | (
         {"$comment": calls["$comment"]} if "$comment" in calls else {}
     )
@@ -60,5 +62,5 @@ def _moved(schema: object) -> object:
         return schema
     moved = {key: _moved(part) for key, part in schema.items()}
     if isinstance(reference := schema.get("$ref"), str) and reference.startswith("#"):
-        moved["$ref"] = f"#/$defs/{_PLACE}{reference[1:]}"
+        moved["$ref"] = f"#/$defs/{CLIENTS_SCHEMA}{reference[1:]}"
     return moved

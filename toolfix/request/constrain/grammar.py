@@ -21,6 +21,7 @@ MAX_DEPTH = 6
 MAX_NODES = 400  # for one tool: references can multiply a schema without end
 MAX_ENUM = 200
 MAX_ORDERED_OPTIONAL = 3  # with more optional keys, an object takes any key
+CLIENTS_SCHEMA = "answer"  # its name among the definitions
 
 # Ollama cuts the grammar, without a word, at four times the schema's size and within these bounds.
 _GRAMMAR_FLOOR = 32 * 1024
@@ -61,6 +62,24 @@ def members_of(schema: Json) -> Json:
     """The keys of a reduced object, with their schemas."""
     parts = [part.get("anyOf", [part])[0] for part in schema.get("allOf", [schema])]
     return {name: member for part in parts for name, member in part.get("properties", {}).items()}
+
+
+def without_all_of(schema: Json) -> Json:
+    """The same schema for xgrammar, under which an `allOf` of several parts allows any value."""
+    plain = dict(schema)
+    if "anyOf" in schema:
+        plain["anyOf"] = list(map(without_all_of, schema["anyOf"]))
+    if "items" in schema:
+        plain["items"] = without_all_of(schema["items"])
+    if "$defs" in schema:
+        named = schema["$defs"].items()
+        plain["$defs"] = {key: part if key == CLIENTS_SCHEMA else without_all_of(part) for key, part in named}
+    if "anyOf" not in schema and (members := members_of(schema)):
+        plain["properties"] = {name: without_all_of(member) for name, member in members.items()}
+    if parts := plain.pop("allOf", None):
+        plain["required"] = [name for part in parts for name in part.get("required", ())]
+        plain["additionalProperties"] = False
+    return plain
 
 
 def _is_safe(value: object) -> bool:

@@ -37,5 +37,5 @@ def _is_search(tool: object) -> bool:
 
 
 def _as_function(tool: Json) -> Json:
-    """The translation of /v1/messages refuses a named search, and that of /v1/responses has no name."""
+    """The translation of /v1/messages refuses a search, which has its name there."""
     return without(fields(tool), "type") if "name" in fields(tool) else tool

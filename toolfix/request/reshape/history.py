@@ -79,7 +79,7 @@ def one_call_each(history: list[Message], found: set[str]) -> list[Message]:
 
 def taking_turns(history: list[Message], found: set[str]) -> list[Message]:
     """The user and the assistant alternate, where calls and results count as neither's turn."""
-    all_rounds = rounds(history, set())
+    all_rounds = rounds(history, found)
     for each in all_rounds:
         if len(each.said) > 1:
             found.add("two messages of the assistant")

@@ -39,12 +39,13 @@ class SchemaRung:
         return replace(draft, body=body) if found else draft
 
 
+ONE_SYSTEM = "one system message"
 type Rung = HistoryRung | SchemaRung
 
 # Rungs apply in this order. The plain form is tried last, but what it writes may need the others too.
 LADDER: tuple[Rung, ...] = (
     HistoryRung(PLAIN, history.calls_as_text, "", ()),
-    HistoryRung("one system message", history.one_system_message, "system|developer|user (query|message)"),
+    HistoryRung(ONE_SYSTEM, history.one_system_message, "system|developer|user (query|message)"),
     HistoryRung("no system message", history.no_system_message, r"system \w+ (is |are )?not supported", ()),
     HistoryRung("results after their calls", history.results_after_calls, "previous|matching"),
     HistoryRung("one call in each message", history.one_call_each, "single|parallel"),
@@ -83,6 +84,9 @@ def as_the_template_gets_it(draft: Draft) -> Draft:
 
 
 def _climbed(draft: Draft, names: frozenset[str]) -> Draft:
+    # Some templates drop a later system message in silence, so no reshaped history keeps one.
+    if any(isinstance(rung, HistoryRung) and rung.name in names - {PLAIN} for rung in LADDER):
+        names |= {ONE_SYSTEM}
     for rung in LADDER:
         if rung.name in names and (plainer := rung.apply(draft, set())) is not draft:
             draft = plainer.changed(rung.name, plainer.body)
