@@ -144,7 +144,6 @@ def _responses(path):
     ]
     yield "thinking", request(path, *items, instructions="Be brief", reasoning={"effort": "max"})
     others = [
-        {"type": "web_search"},
         {"type": "custom", "name": "patch"},
         {"type": "namespace", "name": "n", "tools": []},
     ]
