@@ -87,7 +87,7 @@ def test_a_request_for_a_compaction_keeps_its_trigger_and_gets_no_second_try():
 def test_an_attachment_is_left_out_only_after_a_refusal():
     file = {"type": "input_file", "filename": "a.pdf", "file_data": "data:application/pdf;base64,AAAA"}
     body = request_for(RESPONSES, input=[{"role": "user", "content": [file]}])
-    first, second = run(RESPONSES, body, REFUSAL, "Hi").sent
+    first, second = run(RESPONSES, body, Reply(status=400, error="json: cannot unmarshal"), "Hi").sent
     assert (first, "was left out" in str(second)) == (body, True)
     assert run(RESPONSES, body, Reply(status=500, error="out of memory")).sent == [body]
 

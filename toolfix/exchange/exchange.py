@@ -249,7 +249,8 @@ class Exchange:
 
     def _conclude(self, failure: Failure | None = None) -> Actions:
         """The attempt has ended, and its verdict decides what follows."""
-        if failure and is_parser_error(failure.message):
+        # Go words a request that it cannot read like a call that it cannot read.
+        if failure and failure.status != 400 and is_parser_error(failure.message):
             self._note_token()
         attempt, plan = self._attempt, replace(self._plan, context=self._memory.context)
         result = attempt.finish(failure)
