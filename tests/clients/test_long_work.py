@@ -78,9 +78,11 @@ def test_a_long_conversation_is_compacted_before_it_overflows(run, ollama, tmp_p
     assert "does not fit" not in (tmp_path / "stderr").read_text()
 
 
-def test_codex_has_its_own_prompt_and_edits_through_apply_patch(run, ollama, tmp_path):
+def test_behind_a_running_toolfix_codex_has_its_prompt_and_apply_patch(run, ollama, proxy, tmp_path):
     ollama.script(leak("apply_patch", {"input": PATCH}), "Done.")
-    assert run("--model=tagged", "codex", "exec", "--sandbox=workspace-write", PROMPT) == "Done."
+    command = ["codex", "exec", "--sandbox=workspace-write", PROMPT]
+    assert run(f"--upstream={proxy.url}", "--model=tagged", *command) == "Done."
+    assert "Saved for tagged: 1 from text" in (tmp_path / "stderr").read_text()
     assert (tmp_path / "work/new.txt").read_text() == "patched\n"
     prompt = ollama.chats[0].body["input"][0]["content"][0]["text"]
     assert ("Codex" in prompt, "apply_patch" in prompt, len(prompt) > 5000) == (True, True, True)

@@ -85,7 +85,7 @@ def test_the_round_completes_and_no_key_gets_out(programs, name, client, leaky_o
     }
     answer = run_alone(["toolfix", "run", *COMMANDS[name]], tmp_path, env)
     assert (f"The word is {SECRET}." in answer, "toolfix" in answer) == (True, False)
-    assert (tmp_path / "stderr").read_text().endswith("Saved for thinker: 1 from text\n")
+    assert "\nSaved for thinker: 1 from text\n" in (tmp_path / "stderr").read_text()
     assert {(seen.path, seen.body["model"]) for seen in leaky_ollama.chats} == {(client.route, "thinker")}
     assert not any(REAL_KEY in f"{seen.headers}{seen.query}{seen.raw}" for seen in leaky_ollama.seen)
     assert {path: path.read_text() for path in files} == files

@@ -168,7 +168,7 @@ def test_typing_a_size_never_leaves_a_few_bytes_in_force(ollama, web, screen):
                 field.press(key)
             assert ask(web.url, CHAT).calls == [OSLO]
         assert web.api.get("/options").json()["toolfix_body_limit"]["value"] == "1.5g"
-    expect(screen.page.locator(".form-group", has=field)).to_contain_text("the event log")
+    expect(screen.page.get_by_text("Largest chat request.")).to_contain_text("the event log")
 
 
 def test_intercept_and_replay_against_a_real_ollama(browser):
