@@ -89,7 +89,7 @@ def test_when_ollama_dies_no_text_is_lost(ollama, proxy, route, text):
 
 
 def test_a_stalled_client_loses_nothing_even_if_ollama_dies(ollama, proxy):
-    text = "word " * 4_000_000
+    text = "".join(f"{number:9} " for number in range(2_000_000))
     ollama.script(Reply(text, token_size=20_000, ends="die"))
     with HTTP.stream("POST", proxy.url + CHAT, json=request_for(CHAT)) as response:
         time.sleep(1)
