@@ -74,12 +74,12 @@ def test_the_view_names_who_refused(ollama, web):
     with changed_options(web, toolfix_body_limit="1.5k"):
         assert "(1536 bytes)" in ask(web.url, CHAT, prompt="x" * 2000).error
     shown = view(web, ended_flow(web))
-    assert ("toolfix_body_limit" in shown, "Ollama answered" in shown) == (True, False)
+    assert ("toolfix_body_limit" in shown, "answered" in shown) == (True, False)
     for tools in (["get_weather"], []):
         web.api.post("/clear")
         ask(web.url, CHAT, tools, model="missing")
         shown = view(web, ended_flow(web))
-        assert ("Ollama answered 404" in shown, "did not come to its end" in shown) == (True, False)
+        assert ("answered 404" in shown, "did not come to its end" in shown) == (True, False)
 
 
 @pytest.mark.parametrize(
