@@ -223,3 +223,11 @@ def test_a_request_without_tools_is_reshaped_through_the_proxy(ollama, proxy, ro
     ollama.respond = lambda seen: answer(STRICT, seen.path, seen.body, Reply("A title"))
     body = request_in("s u u", route, has_tools=False, stream=stream)
     assert ask(proxy.url, route, (), **body).text == "A title"
+
+
+def test_a_plain_chat_of_an_odd_shape_keeps_its_servers_own_overflow():
+    error = "request (5000 tokens) exceeds the available context size (4096 tokens), try increasing it"
+    refusal = Reply(status=400, error=error)
+    chat, agent = (request_in("s s u", COMPLETIONS, has_tools=has_tools) for has_tools in (False, True))
+    assert run(COMPLETIONS, chat, refusal, llama_server=True).error == error
+    assert run(COMPLETIONS, agent, refusal, llama_server=True).error.startswith("prompt is too long")

@@ -91,6 +91,8 @@ def _prompt_too_long(result: Result, plan: Plan) -> Resend | Refuse | None:
         return None
     if not plan.settings.context or plan.fitting.may_cut:
         return None
+    if not (plan.dialect.server_is_ollama or plan.request.comes_from_agent):
+        return None  # a plain chat gets the server's own words
     if sizing := result.draft.sizing:
         plan = replace(plan, context=learning.after_overflow(plan.context, sizing))
         if with_room := _with_more_room(sizing, plan):
