@@ -26,7 +26,7 @@ def respond(seen):
     case = USABLE[number % len(USABLE)]
     if b'"const":"call"' in seen.raw:
         return Reply(status=500, error="no better")
-    if b"No tool was run" in seen.raw:  # the question after a doubt, or after nothing but reasoning
+    if b"If my request needs" in seen.raw:  # the question after a doubt, or after nothing but thinking
         calls = [tuple(call.values()) for call in case["calls"]] if needs_second_try(number) else []
         return Reply("" if calls else "OK", calls=calls)
     text = "" if needs_second_try(number) else case["text"]

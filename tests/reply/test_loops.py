@@ -63,6 +63,7 @@ NO_LOOPS = {
     "the last result differs": [MILD, MILD, MILD, [(OSLO, "wet")]],
     "other arguments": [[(BERGEN, "mild")]] * 3,
     "the user spoke": [MILD, MILD, "Again.", MILD],
+    "between remarks": [MILD, MILD, "Again.".join(["<system-reminder>A</system-reminder>"] * 2), MILD],
     "the user spoke last": [MILD, MILD, MILD, "Again."],
     "other work between": [MILD, [(BERGEN, "wet")], MILD, [(RIGA, "cold")], MILD],
     "polling in a cycle": [each for count in "123" for each in (MILD, [(BERGEN, count)])],

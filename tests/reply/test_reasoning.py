@@ -136,3 +136,9 @@ def test_other_text_stays_as_it_is(route, stream, text, asks, mode):
         reasoning=mode,
     )
     assert (got.thinking, got.text) == ("", text)
+
+
+def test_a_stop_sequence_may_have_kept_the_model_from_taking_its_call_back():
+    body = request_for(CHAT, options={"stop": ["\nWait"]})
+    got = run(CHAT, body, Reply(thinking=f"Hm.\n{TAGGED}"), "It is mild.")
+    assert (got.text, got.calls, reasons(got)) == ("It is mild.", [], ["only thinking"])

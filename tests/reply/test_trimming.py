@@ -243,6 +243,10 @@ def test_a_call_with_a_placeholder_waits_for_the_result(route, stream, form, val
                 "<v-text-field value>",
                 "<T extends Name>",
                 "<Avatar name>",
+                "<td id>",
+                "<typeof value>",
+                "<list of str>",
+                "<your name>",
             )
         ),
         *(
@@ -267,3 +271,8 @@ def test_turned_off_nothing_is_trimmed(reply):
     got = run(CHAT, request_for(CHAT, FILES, stream=False), reply, unstick=False)
     assert (got.text, json.dumps(got.calls)) == (reply.text, json.dumps(reply.calls))
     assert run(CHAT, request_for(CHAT), TAGGED + RESULT, unstick=False).text == RESULT
+
+
+def test_text_about_a_template_stays_beside_a_native_call(stream):
+    text = "ChatML looks like this:\n<|im_start|>user\nHi<|im_end|>\nI will save that."
+    assert run(CHAT, request_for(CHAT, FILES, stream=stream), Reply(text, calls=[READ])).text == text

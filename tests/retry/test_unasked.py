@@ -4,7 +4,7 @@ from tests.support.client import request_for
 from tests.support.offline import run
 from tests.support.wire import CHAT, Reply
 from toolfix.core.message import Call
-from toolfix.retry.announcements import has_unasked
+from toolfix.retry.announcements import changes_something_unannounced
 
 TOOLS = ["bash", "read_file"]
 
@@ -58,4 +58,4 @@ CHANGING = (
 
 @pytest.mark.parametrize("name", LOOKING.split() + CHANGING.split())
 def test_whole_words_of_a_tools_name_say_whether_it_only_looks(name):
-    assert has_unasked([Call(name, {})], "Here it is:") == (name in CHANGING.split())
+    assert changes_something_unannounced([Call(name, {})], "Here it is:") == (name in CHANGING.split())

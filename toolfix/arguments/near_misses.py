@@ -1,7 +1,7 @@
 """The repairs for a value that fails its schema. A new one is a function here, and a row in a table below.
 
-Each offers the value that may have been meant, or None. `search.py` keeps it only if it fits the schema and
-nothing else does.
+Each offers the value that may have been meant, or None. `candidates.py` keeps it only if it fits the schema
+and nothing else does.
 """
 
 import re

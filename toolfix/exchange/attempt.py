@@ -13,11 +13,11 @@ from toolfix.retry.result import Failure, Result
 
 
 class Attempt:
-    def __init__(self, plan: Plan, draft: Draft, report: Report, *, minds_loops: bool = True) -> None:
+    def __init__(self, plan: Plan, draft: Draft, report: Report, *, checks_for_loops: bool = True) -> None:
         self.draft = draft
         self.ending = Ending()
         self.has_begun = False  # the model gave a token
-        self.pipeline = Pipeline(plan, draft.reply_form, report.tell, minds_loops=minds_loops)
+        self.pipeline = Pipeline(plan, draft.reply_form, report.tell, checks_for_loops=checks_for_loops)
         self._request = plan.request
         self._report = report
         # Output that is final, but has to wait: it came with the ending, or belongs to a second try.
@@ -72,7 +72,7 @@ class Attempt:
         self._report.attempt_ended(ending.reason, [*findings.notes, *([failure.message] if failure else [])])
         return Result(self.draft, findings, ending, failure, self.has_begun)
 
-    def unsent(self) -> Part:
+    def take_ready(self) -> Part:
         """The output that stays whatever a second try brings. It is given only once."""
         unsent, self._unsent = self._unsent, []
         return Part.joined(unsent)
@@ -82,7 +82,7 @@ class Attempt:
         if self._held_to_end is None:
             self._held_to_end = self.pipeline.finish(HowItEnded(None, broke_off=True))
         held, self._held_to_end = self._held_to_end, Part()
-        return Part.joined([self.unsent(), held])
+        return Part.joined([self.take_ready(), held])
 
     def _how_it_ended(self, *, broke_off: bool) -> HowItEnded:
         reason = self.ending.reason

@@ -78,7 +78,7 @@ class ClientReply:
         """Ends a reply that was handed over. Only a stream has room for an error."""
         return self.send(self._writer.fail(message) if self._streams else b"")
 
-    def unsent(self, part: Part) -> Part:
+    def without_repeats(self, part: Part) -> Part:
         """A second try's part, without what the client already has."""
         thinking = _beyond(str(self._thinking), part.thinking)
         return Part(_beyond(str(self._text), part.text), thinking, part.calls)
@@ -109,8 +109,9 @@ def _beyond(sent: str, text: str) -> str:
     said = sent.strip()
     if not said:
         return text
-    if text.lstrip().startswith(said):
-        rest = text.lstrip()[len(said) :]
+    rest = text.lstrip()[len(said) :]
+    splits_a_word = sent[-1].isspace() and said[-1].isalnum() and rest[:1].isalnum()
+    if text.lstrip().startswith(said) and not splits_a_word:
         return rest.lstrip() if sent[-1].isspace() else rest
     if not text.strip() or said.startswith((f"{text.strip()} ", f"{text.strip()}\n")):
         return ""

@@ -29,16 +29,16 @@ class Delivery:
     def set_aside(self, attempt: Attempt, result: Result) -> Iterator[Action]:
         """Keeps an attempt while a second try is made."""
         if not self._earlier:
-            yield from self._client.write(attempt.unsent())
+            yield from self._client.write(attempt.take_ready())
         self._earlier.append((attempt, result))
 
     def note_refusal(self, attempt: Attempt, result: Result) -> None:
         if not self._refused and is_shape_refused(result):
             self._refused = attempt, result
 
-    def first_attempt(self, attempt: Attempt, result: Result) -> Iterator[Action]:
-        """Gives the client the first attempt as it was. The arguments are of the last one."""
-        first, result = self._earlier[0] if self._earlier else (attempt, result)
+    def first_attempt(self, last: Attempt, last_result: Result) -> Iterator[Action]:
+        """Gives the client the first attempt as it was."""
+        first, result = self._earlier[0] if self._earlier else (last, last_result)
         if self._refused and is_shape_refused(result):
             first, result = self._refused  # a later error is about a request that the client never wrote
         if not (failure := result.failure):
@@ -61,11 +61,12 @@ class Delivery:
         """Gives the client what the first attempt held beside its failed calls, and then the second try."""
         first, part = self._earlier[0][0], question.delivered(attempt.rest())
         scanner = first.pipeline.findings.scanner
+        yield from self._client.write(Part(thinking=first.rest().thinking))
         # In a reply that broke off, all held text may be the call.
         if first.has_closing_reason or scanner.broken or scanner.doubt:
             yield from self._client.write(Part(scanner.text_beside(part.calls)))
         self._report.tell(Notice("helped", "the second try helped"))
-        part = self._client.unsent(part)
+        part = self._client.without_repeats(part)
         if scanner.replacement.earlier or scanner.replacement.later:
             # The clear calls that shared a list with the unclear one.
             calls = (*scanner.replacement.earlier, *part.calls, *scanner.replacement.later)

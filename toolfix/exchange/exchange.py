@@ -109,8 +109,8 @@ class Exchange:
     def _on_asked(self, event: Asked) -> None:
         draft = event.turn.draft
         self._enter(Phase.WAITING)
-        minds_loops = all(question.minds_loops for question in self._asked)
-        self._attempt = Attempt(self._plan, draft, self._report, minds_loops=minds_loops)
+        checks_for_loops = all(question.checks_for_loops for question in self._asked)
+        self._attempt = Attempt(self._plan, draft, self._report, checks_for_loops=checks_for_loops)
         self._report.asked(self._plan, draft, event.turn.body, self._memory.note_asked(draft))
 
     def _on_head(self, head: Head) -> Actions:
@@ -193,19 +193,19 @@ class Exchange:
         yield from self._conclude(Failure(broken or UNFINISHED, closed_early=closed_early))
 
     @property
-    def _is_relayed(self) -> bool:
+    def _can_forward_bytes(self) -> bool:
         """Whether Ollama's bytes would make sense to the client as they are."""
         return not self._asked and self._delivery.is_clients_api(self._attempt)
 
     def _is_not_ours_to_judge(self, unfinished: Record) -> bool:
         """An unfinished whole reply passes if it has no tools, or only shows the rendered prompt."""
-        if self._reply.is_stream or not self._is_relayed:
+        if self._reply.is_stream or not self._can_forward_bytes:
             return False
         return not self._plan.request.tools or "_debug_info" in unfinished.data
 
     def _pass_on(self, part: Part, record: Record | None = None) -> Actions:
         if not self._asked:
-            yield from self._client.write(part, record if self._is_relayed else None)
+            yield from self._client.write(part, record if self._can_forward_bytes else None)
         elif self._attempt.hold_back(part) > self._plan.settings.hold_limit:
             yield from self._conclude(Failure("the second try passed toolfix_hold_limit"))
         elif self._asked[-1].is_hopeless(self._attempt.pipeline.findings):
@@ -219,7 +219,7 @@ class Exchange:
             yield from self._conclude()
 
     def _on_unreadable(self, frame: bytes) -> Actions:
-        if self._reply.is_stream and self._is_relayed:
+        if self._reply.is_stream and self._can_forward_bytes:
             yield from self._client.write(self._attempt.pipeline.stop_scanning())
             yield from self._client.send(frame)
         else:
@@ -227,7 +227,7 @@ class Exchange:
             yield from self._conclude(Failure(f"Ollama sent something that is not JSON: {start}"))
 
     def _fail_open(self, unread: bytes) -> Actions:
-        if not self._is_relayed:
+        if not self._can_forward_bytes:
             attempt = self._attempt
             result = Result(
                 attempt.draft, attempt.pipeline.findings, attempt.ending, Failure(UNREADABLE), True
@@ -288,13 +288,8 @@ class Exchange:
     def _learn(self, result: Result, fault: Question | None) -> None:
         self._report.attempt_judged(fault.complaint if fault else "")
         if self._asked:
-            # A plain answer that is counted too high as well shows that no call was swallowed.
-            if (
-                isinstance(self._asked[-1], WasACallLost)
-                and result.lost_tokens
-                and str(result.reply.prose).strip()
-            ):
-                self._memory.hides_tokens |= not (result.reply.valid_calls or result.reply.waiting_calls)
+            if isinstance(self._asked[-1], WasACallLost) and not result.failure:
+                self._memory.note_search_for_lost_call(result)
             return  # a second try says nothing about the size of the conversation
         if result.status is None:
             self._memory.note_unreachable()

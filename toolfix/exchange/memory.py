@@ -13,6 +13,7 @@ from toolfix.request.context import learning
 from toolfix.request.plan import Draft, Plan
 from toolfix.request.reshape.climbing import informed
 from toolfix.retry.refusals import Resend
+from toolfix.retry.result import Result
 
 RELOAD_SECONDS = 600  # after a size did not load, memory may have been freed by then
 LESSON_SECONDS = 3600  # the model may get another template under the same name
@@ -23,6 +24,7 @@ class ModelMemory:
     def __init__(self) -> None:
         self.context = KnownContext()
         self.hides_tokens = False
+        self._found_no_lost_call = False
         self.lessons: TTLCache[Lesson, None] = TTLCache(MAX_LESSONS, LESSON_SECONDS)
         self._failed_at = 0.0
         self._said: set[tuple[str, str]] = set()
@@ -73,3 +75,10 @@ class ModelMemory:
         if draft.sizing:
             counts = usage.get("input", 0), usage.get("output", 0)
             self.context = learning.after_reply(self.context, draft.sizing, *counts)
+
+    def note_search_for_lost_call(self, second_try: Result) -> None:
+        """If none is found twice in a row, or the answer is counted too high as well, the count is off."""
+        reply = second_try.reply
+        found_none = reply.has_text and not (reply.valid_calls or reply.waiting_calls)
+        self.hides_tokens |= found_none and (second_try.lost_tokens or self._found_no_lost_call)
+        self._found_no_lost_call = found_none

@@ -12,7 +12,7 @@ FIRST_ROUNDS = 3  # the model is asked after these, and again whenever their num
 LONGEST_CYCLE = 20
 
 # Claude Code sends its own remarks as the user's, beside the results.
-_REMARK = "<system-reminder>", "</system-reminder>"
+_REMARKS = re.compile(r"(?:\s*<system-reminder>(?>.*?</system-reminder>))+\s*", re.DOTALL)
 _NUMBER = r"\d{1,12}(?:\.\d{1,12})?"
 _UNIT = r"(?:[nµμum]?s|(?:milli|micro|nano)?sec(?:ond)?s?|min(?:ute)?s?|hours?|hrs?)"
 _VALUE_FOLLOWS = r"""\\?["']?\s?[:=]\s?\\?["']?"""
@@ -76,8 +76,7 @@ def _span(steps: list[Step], length: int) -> int:
 
 
 def _is_not_the_users(message: Message) -> bool:
-    text = message.text.strip()
-    return message.role != "user" or (text.startswith(_REMARK[0]) and text.endswith(_REMARK[1]))
+    return message.role != "user" or bool(_REMARKS.fullmatch(message.text))
 
 
 def _turns(messages: list[Message]) -> list[list[Step]]:

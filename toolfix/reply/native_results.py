@@ -10,7 +10,7 @@ import regex
 
 from toolfix.dialects.neutral import Part
 from toolfix.literals.cursor import GAP
-from toolfix.recover.syntax.markers import DRAFT_END, MADE_UP, MADE_UP_TAG, REASONING
+from toolfix.recover.syntax.markers import DRAFT_END, MADE_UP, REASONING, RESULT, TURN_START
 from toolfix.reply.stage import Findings, HowItEnded, Stage, trimmed
 
 MADE_UP_RESULT = trimmed("made-up result", "a result that the model wrote itself, and what followed it")
@@ -18,7 +18,9 @@ MADE_UP_RESULT = trimmed("made-up result", "a result that the model wrote itself
 _CODE = r"(?P<code>```|~~~)"
 _NEXT = regex.compile(rf"(?<=\n){GAP}(?:{MADE_UP.pattern}|{_CODE})")
 # A tag of one plain word, such as <observation>, may also hold what the model wrote before its call.
-_BESIDE = regex.compile(rf"(?m)^[ \t]{{0,64}}(?!<[a-z]+>)(?:{MADE_UP_TAG.pattern}|{_CODE})")
+# Nor does the token that starts a turn show anything, unless a result follows it.
+_RESULT = rf"(?:(?:{TURN_START.pattern})\w{{0,16}}{GAP})?(?:{RESULT.pattern})"
+_BESIDE = regex.compile(rf"(?m)^[ \t]{{0,64}}(?!<[a-z]+>)(?:{_RESULT}|{_CODE})")
 
 
 class MadeUpResult(Stage):

@@ -21,7 +21,7 @@ from toolfix.request.plan import Plan, ReplyForm
 
 class Pipeline:
     def __init__(
-        self, plan: Plan, form: ReplyForm, tell: Callable[[Notice], None], *, minds_loops: bool
+        self, plan: Plan, form: ReplyForm, tell: Callable[[Notice], None], *, checks_for_loops: bool
     ) -> None:
         request, settings, results = plan.request, plan.settings, plan.request.tool_results
         tools = Toolset(request.callable_tools)
@@ -31,8 +31,10 @@ class Pipeline:
         )
         scanner = new_scanner(expects_envelope=form is ReplyForm.ENVELOPE, ends_at_result=unsticks)
         found = self.findings = Findings(scanner, tell, TextStart(settings.hold_limit))
-        found.loop = loop_in(request.messages) if unsticks and settings.second_tries and minds_loops else None
-        self._scan = Scan(found, expects_envelope=form is ReplyForm.ENVELOPE)
+        found.loop = (
+            loop_in(request.messages) if unsticks and settings.second_tries and checks_for_loops else None
+        )
+        self._scan = Scan(found, tools, expects_envelope=form is ReplyForm.ENVELOPE)
         stages: list[Stage | None] = [
             LeakedReasoning() if plan.moves_reasoning else None,
             MadeUpResult(found, results, settings.hold_limit) if unsticks else None,

@@ -18,7 +18,8 @@ from toolfix.reply.stage import MAX_QUOTED, Findings, HowItEnded, Stage
 class Scan(Stage):
     """Turns calls in the text into real ones."""
 
-    def __init__(self, findings: Findings, *, expects_envelope: bool) -> None:
+    def __init__(self, findings: Findings, tools: Toolset, *, expects_envelope: bool) -> None:
+        self._tools = tools
         self._findings = findings
         self._scanner = findings.scanner
         self._expects_envelope = expects_envelope
@@ -26,9 +27,9 @@ class Scan(Stage):
     def feed(self, part: Part) -> Part:
         text, calls, held = part.text, part.calls, ""
         self._findings.written.add(text)
-        if calls and self._expects_envelope and envelope.is_one(calls[0].arguments):
+        if calls and self._expects_envelope and self._is_envelope(calls[0]):
             # Where a template's call tag is a brace, Ollama takes an envelope that names a tool for a call.
-            text, calls = text + readable(calls[0].arguments), ()
+            text, calls = text + readable(calls[0].arguments), calls[1:]
         elif calls:
             held = self._scanner.give_up()  # beside a native call, text that looks like one is only text
         elif not text or self._findings.is_clients_data:
@@ -37,6 +38,12 @@ class Scan(Stage):
         if recovered.text is part.text and not (held or part.calls or recovered.calls):
             return part
         return Part(held + recovered.text, part.thinking, calls or recovered.calls)
+
+    def _is_envelope(self, call: Call) -> bool:
+        tool = self._tools.find(call.name)
+        return envelope.is_one(call.arguments) and not (
+            tool and call.arguments.keys() <= tool.parameters.keys()
+        )
 
     def finish(self, end: HowItEnded) -> Part:
         findings, scanner = self._findings, self._scanner

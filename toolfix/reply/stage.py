@@ -58,6 +58,10 @@ class Findings:
     notes: list[str] = field(default_factory=list)  # why something that resembled a call did not become one
 
     @property
+    def has_text(self) -> bool:
+        return bool(str(self.prose).strip())
+
+    @property
     def invalid_calls(self) -> list[Call]:
         return [call for call in self.waiting_calls if call.error]
 

@@ -18,11 +18,12 @@ _LONGEST = 80
 _NAMES_A_FILE = re.compile(r"path|file[ _-]?name|name[ _-]of[ _-](?:the[ _-])?file", re.IGNORECASE)
 _LINKS = re.compile(r" (?:of|from) | here$", re.IGNORECASE)
 _NOUNS = {"id", "name", "email", "url", "text", "content", "contents", "output", "result", "value"}
-# Before one of those nouns, these are an element with its attribute, or a type.
+# An element with its attribute, a type, or a template's slot.
 _TAG_OR_TYPE = re.compile(
-    r"[A-Z][a-z]|[A-Z] |.* extends "
-    r"|(?:a|button|div|form|iframe|img|input|label|li|link|meta|option|output|param|select|slot|span|template"
-    r"|textarea|class|typename|struct|const|int|string) "
+    r"[A-Z][a-z]+ \w+$|.* extends |your \w+$|(?:list|array|set|map|dict|tuple) of \w+$"
+    r"|(?:\w\w?|article|aside|body|button|canvas|code|div|footer|form|header|iframe|img|input|label|link|main"
+    r"|meta|nav|option|output|param|pre|script|section|select|slot|span|svg|table|template|textarea|video"
+    r"|class|typename|typeof|keyof|struct|const|int|string) \w+$"
 )
 
 
@@ -88,9 +89,8 @@ def _is_placeholder(value: str) -> bool:
     if len(value) > _LONGEST or not _BRACKETED_WORDS.fullmatch(value) or _NAMES_A_FILE.search(value):
         return False
     words = value[1:-1]
-    return bool(_LINKS.search(words)) or (
-        words.split()[-1].lower() in _NOUNS and not _TAG_OR_TYPE.match(words)
-    )
+    names_a_result = _LINKS.search(words) or words.split()[-1].lower() in _NOUNS
+    return bool(names_a_result) and not _TAG_OR_TYPE.match(words)
 
 
 def _strings(arguments: object) -> Iterator[str]:

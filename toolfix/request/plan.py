@@ -75,7 +75,7 @@ class Draft:
 class Asking(Protocol):
     """As much of a second try's question as the steps need. The questions are in retry/questions.py."""
 
-    must_be_free: ClassVar[bool]  # of any constraint
+    forbids_constraint: ClassVar[bool]  # of any constraint
 
     def put(self, draft: Draft, request: Request) -> Draft: ...
 

@@ -37,9 +37,18 @@ def is_an_answer(second_reply: str, first_reply: str) -> bool:
     return len(answer_in(second_reply).strip()) > _LONGEST_LEAD_IN
 
 
+def rules_a_call_out(answer: str) -> bool:
+    """No call follows a question to the user, or starts inside a block of code."""
+    return bool(len(_FENCE.findall(answer)) % 2) or _leaves_it_to_the_user(answer)
+
+
+def refuses(answer: str) -> bool:
+    return judge(_ending(answer), starts_line=True) is REFUSED
+
+
 def announces_call(answer: str) -> bool:
     """There are two signs: a final colon, and a last sentence that starts with "Let me" or "Let's"."""
-    if len(_FENCE.findall(answer)) % 2 or _leaves_it_to_the_user(answer):
+    if rules_a_call_out(answer):
         return False
     ending = _ending(answer)
     line = ending.rpartition("\n")[2]
@@ -79,11 +88,10 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
 _NAMESPACE = re.compile(r".*(?:__|\.)")
 
 
-def has_unasked(calls: Sequence[Call], reply: str) -> bool:
+def changes_something_unannounced(calls: Sequence[Call], reply: str) -> bool:
     """A tool that only looks changes nothing, so it may follow any announcement."""
     answer = answer_in(reply)
-    # "Let me check:" also leads into a sum or a list, and promises no more than a look.
-    if not answer.strip() or (promises_to_act(answer) and not cues.BARE_LOOK.search(_ending(answer))):
+    if not answer.strip() or (promises_to_act(answer) and not cues.MERE_TALK.search(_ending(answer))):
         return False
     return not all(only_looks(call.name) for call in calls)
 

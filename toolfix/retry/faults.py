@@ -13,10 +13,11 @@ from toolfix.reply.loops import FIRST_ROUNDS
 from toolfix.reply.stage import MAX_QUOTED
 from toolfix.request.context.search import offers_search
 from toolfix.request.plan import Plan
-from toolfix.retry.announcements import announces_call, answer_in
+from toolfix.retry.announcements import announces_call, answer_in, refuses, rules_a_call_out
 from toolfix.retry.questions import (
     HowDoesItRead,
     IsACallDue,
+    MendTheCalls,
     OnlyACall,
     Question,
     SameOnceMore,
@@ -36,7 +37,7 @@ _ENDS_SENTENCE = regex.compile(r"""(?r)(?:[\p{Sentence_Terminal}:：…]["'”�
 
 def _endless_thinking(result: Result, plan: Plan) -> Question | None:
     reply = result.reply
-    is_in_vain = not (result.failure or reply.waiting_calls or str(reply.prose).strip())
+    is_in_vain = not (result.failure or reply.waiting_calls or reply.has_text)
     return StartAfresh("endless thinking") if reply.repeats_in == "thinking" and is_in_vain else None
 
 
@@ -65,7 +66,13 @@ def _parser_error(result: Result, plan: Plan) -> Question | None:
     ):
         return Question(*facts)
     # On /v1, a crash looks like a parser's error. But a call does not start in mid-sentence.
-    return OnlyACall(*facts) if closed_early and _ENDS_SENTENCE.search(prose) else None
+    may_be_call = closed_early and _ENDS_SENTENCE.search(prose) and not _bars_a_call(prose)
+    return OnlyACall(*facts) if may_be_call else None
+
+
+def _bars_a_call(prose: str) -> bool:
+    answer = answer_in(prose)
+    return rules_a_call_out(answer) or refuses(answer)
 
 
 def _invalid_call(result: Result, plan: Plan) -> Question | None:
@@ -76,7 +83,7 @@ def _invalid_call(result: Result, plan: Plan) -> Question | None:
         return _unknown_tool(UnknownTool(invalid[0].name), result)
     complaint = f"Your call to {calls[0].name} was invalid: {calls[0].error}."
     written = envelope.of_calls(calls)[:MAX_QUOTED]
-    return Question("invalid call", complaint, written, tuple(call.name for call in calls))
+    return MendTheCalls("invalid call", complaint, written, tuple(call.name for call in calls), tuple(calls))
 
 
 def _unreadable_call(result: Result, plan: Plan) -> Question | None:
@@ -139,25 +146,22 @@ def _call_in_thinking(result: Result, plan: Plan) -> Question | None:
 
 
 def _only_thinking(result: Result, plan: Plan) -> Question | None:
-    is_empty = result.reply.has_thinking and not str(result.reply.prose).strip()
+    is_empty = result.reply.has_thinking and not result.reply.has_text
     return TheReplyItself("only thinking") if is_empty and _may_ask_whether(result, plan) else None
 
 
 def _swallowed_call(result: Result, plan: Plan) -> Question | None:
     """Ollama drops a call that it cannot read, but counts its tokens."""
-    request, draft = plan.request, result.draft
+    request, draft, reply = plan.request, result.draft, result.reply
     # With a format or a search, one reply may be several generations. A cloud may hide the reasoning.
     is_count_plain = not (
         plan.hides_tokens or plan.model.is_cloud or request.has_format or offers_search(draft)
     )
-    has_text = bool(str(result.reply.prose).strip())
-    if plan.dialect.server_is_ollama and is_count_plain and has_text and result.lost_tokens:
-        return (
-            WasACallLost("swallowed call", written=str(result.reply.written))
-            if _may_ask_whether(result, plan)
-            else None
-        )
-    return None
+    if not (plan.dialect.server_is_ollama and is_count_plain and reply.has_text and result.lost_tokens):
+        return None
+    if not _may_ask_whether(result, plan) or reply.scanner.notes or _bars_a_call(str(reply.prose)):
+        return None
+    return WasACallLost("swallowed call", written=str(reply.written))
 
 
 def _announced_call(result: Result, plan: Plan) -> Question | None:
@@ -176,7 +180,7 @@ def _announced_call(result: Result, plan: Plan) -> Question | None:
 def _empty_reply(result: Result, plan: Plan) -> Question | None:
     # One token is the end of the turn itself. A /v1 stream may not count its tokens at all.
     wrote_something = result.ending.usage.get("output") not in (0, 1)
-    is_empty = result.ended_by_itself and not str(result.reply.prose).strip()
+    is_empty = result.ended_by_itself and not result.reply.has_text
     return SameOnceMore("empty reply") if is_empty and wrote_something else None
 
 

@@ -7,11 +7,13 @@ Measure a change to a note with the `doubts` and `agent` benchmarks.
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import ClassVar
 
+from toolfix.arguments.toolset import Toolset
 from toolfix.core.doubt import Readings
 from toolfix.core.envelope import ACTION, ANSWER, CALL, TEXT
-from toolfix.core.message import Message
+from toolfix.core.message import Call, Message
 from toolfix.core.notice import Notice
 from toolfix.core.wire_json import Json
 from toolfix.dialects.neutral import Part, Request
@@ -22,7 +24,7 @@ from toolfix.request.constrain.constraint import envelope_schema, with_schema
 from toolfix.request.constrain.prompt import CALL_FORM, how_to_answer
 from toolfix.request.plan import Draft, ReplyForm
 from toolfix.retry import same_values
-from toolfix.retry.announcements import answer_in, has_unasked, is_an_answer, only_looks
+from toolfix.retry.announcements import answer_in, changes_something_unannounced, is_an_answer, only_looks
 from toolfix.retry.result import Result
 
 NO_REPLY = "(no reply)"
@@ -45,8 +47,8 @@ class Question:
     written: str = ""  # the failed attempt, as the model is shown it again
     tools: tuple[str, ...] = ()  # for each failed call, the offered tool that it named
 
-    must_be_free: ClassVar[bool] = False
-    minds_loops: ClassVar[bool] = False  # a call that mends a fault is delivered even if it repeats
+    forbids_constraint: ClassVar[bool] = False
+    checks_for_loops: ClassVar[bool] = False  # a call that mends a fault is delivered even if it repeats
     # Only a failed call is asked for twice. Pressing on would lead the model to what it never meant.
     may_be_repeated: ClassVar[bool] = True
     if_declined: ClassVar[Notice] = DID_NOT_HELP
@@ -70,7 +72,11 @@ class Question:
 
     def accepts(self, result: Result, request: Request) -> bool:
         """Whether the second try is good enough to replace the first attempt."""
-        return bool(result.reply.valid_calls) or _is_real_answer(result, request)
+        calls = result.reply.valid_calls
+        # The server does not always apply the constraint.
+        if self.tools and not all(call.name in self.tools or only_looks(call.name) for call in calls):
+            return False
+        return bool(calls) or _is_real_answer(result, request)
 
     def is_hopeless(self, reply: Findings) -> bool:
         """Whether a second try that is still being written can be ended."""
@@ -88,11 +94,26 @@ class Question:
             appended.insert(0, Message("assistant", self.written.strip() or NO_REPLY))
         draft = draft.changed("correction appended", draft.dialect.with_more_history(draft.body, appended))
         draft = replace(draft, messages=(*draft.messages, *appended), correction=note)
-        if self.must_be_free or request.has_format:
+        if self.forbids_constraint or request.has_format:
             return draft
         with suppress(ValueError):  # only /v1/messages can serve this request, and it takes no format
             return with_schema(draft, self.constraint(request))
         return replace(draft, reply_form=ReplyForm.ENVELOPE)
+
+
+@dataclass(frozen=True)
+class MendTheCalls(Question):
+    """A call that changes something must come back once, with the values that were valid."""
+
+    failed: tuple[Call, ...] = ()
+
+    def accepts(self, result: Result, request: Request) -> bool:
+        if not (calls := result.reply.valid_calls):
+            return super().accepts(result, request)
+        failed = [call for call in self.failed if not only_looks(call.name)]
+        again = [call for call in calls if not only_looks(call.name)]
+        is_mended = partial(same_values.is_mended, tools=Toolset(request.callable_tools))
+        return len(failed) == len(again) and all(map(is_mended, failed, again))
 
 
 class OnlyACall(Question):
@@ -159,7 +180,7 @@ class HowDoesItRead(Question):
 class _Whether(Question):
     """A small model calls a tool whatever it meant, if the note names one or the reply is constrained."""
 
-    must_be_free = True
+    forbids_constraint = True
     may_be_repeated = False
     if_declined = Notice("declined", "asked again, the model made no such call, so the first reply stands")
 
@@ -178,11 +199,13 @@ class WasItMeant(_Whether):
         # The prose beside untagged JSON may be a refusal in a language that toolfix cannot read.
         if any(call.format in _UNTAGGED for call in calls) and answer_in(str(result.reply.prose)).strip():
             return False
-        doubtful = self.unshown or self.written
-        return bool(calls) and all(
-            call.name in self.tools and same_values.shares_a_value(call, doubtful, was_shown=not self.unshown)
-            for call in calls
-        )
+        return bool(calls) and all(map(self._is_the_doubtful_one, calls))
+
+    def _is_the_doubtful_one(self, call: Call) -> bool:
+        found = same_values.found_in(call, self.unshown or self.written, is_markup=bool(self.unshown))
+        # A small model may pick the same tool by chance, but not the same value too.
+        is_same = all(found) or (any(found) and only_looks(call.name))
+        return call.name in self.tools and is_same
 
 
 class WasACallLost(_Whether):
@@ -195,7 +218,7 @@ class WasACallLost(_Whether):
 class TheReplyItself(Question):
     """For a reply of nothing but thinking."""
 
-    must_be_free = True
+    forbids_constraint = True
     may_be_repeated = False
 
     def note(self, request: Request) -> str:
@@ -222,7 +245,7 @@ class IsACallDue(_Whether):
 
     def accepts(self, result: Result, request: Request) -> bool:
         calls = result.reply.valid_calls
-        return bool(calls) and not has_unasked(calls, self.written)
+        return bool(calls) and not changes_something_unannounced(calls, self.written)
 
     def is_hopeless(self, reply: Findings) -> bool:
         return not (reply.valid_calls or reply.waiting_calls) and is_an_answer(str(reply.prose), self.written)
@@ -236,7 +259,7 @@ class IsACallDue(_Whether):
 class WhatInstead(Question):
     """For anything but the call that the model keeps making."""
 
-    minds_loops = True
+    checks_for_loops = True
     may_be_repeated = False
     if_declined = Notice("declined", "asked again, the model found nothing else to do, so its call stands")
 

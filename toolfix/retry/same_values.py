@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from toolfix.arguments.keys import loose_key
+from toolfix.arguments.toolset import Toolset
 from toolfix.core.doubt import Readings
 from toolfix.core.message import Call
 from toolfix.core.wire_json import readable
@@ -37,22 +38,35 @@ def _is_among(value: object, readings: tuple[object, ...]) -> bool:
     )
 
 
-def shares_a_value(call: Call, first: str, *, was_shown: bool) -> bool:
-    """A small model may pick the same tool by chance, but not the same value too."""
-    values, written = _texts(call), _bare(first)
-    # A model that has not seen the text again must hit a whole value.
-    found = (value in written if was_shown else _stands_alone(value, written) for value in values if value)
-    return not values or any(found)
+def is_mended(failed: Call, again: Call, tools: Toolset) -> bool:
+    """A value may change or go only if the call would be invalid with it."""
+    declared = tools.require(failed.name).parameters
+    for key, value in failed.arguments.items():
+        if key in declared and value not in (None, "", again.arguments.get(key)):
+            with_it = tools.mend(Call(failed.name, again.arguments | {key: value}))
+            if not with_it.error and with_it.arguments != again.arguments:
+                return False
+    return failed.name == again.name
+
+
+def found_in(call: Call, first: str, *, is_markup: bool) -> list[bool]:
+    """For each of the call's values, whether the first attempt wrote just that."""
+    # In an improvised call, the end of a line may be all that ends a value.
+    texts = [_bare(first)] if is_markup else [_bare(first), _bare(first.replace("\n", "\0"))]
+    return [any(_stands_alone(value, text) for text in texts) for value in _values(call.arguments)]
 
 
 def has_no_new_value(call: Call, first: str) -> bool:
     """Whether it is the first attempt's call under another name."""
-    values, written = _texts(call), _bare(first)
-    return any(values) and all(_stands_alone(value, written) for value in values)
+    found = found_in(call, first, is_markup=True)
+    return bool(found) and all(found)
 
 
-def _texts(call: Call) -> list[str]:
-    return [_bare(value) for value in call.arguments.values() if isinstance(value, str)]
+def _values(value: object) -> list[str]:
+    if isinstance(value, dict | list):
+        members = value.values() if isinstance(value, dict) else value
+        return [each for member in members for each in _values(member)]
+    return list(filter(None, [_bare(value) if isinstance(value, str) else readable(value)]))
 
 
 def _bare(text: str) -> str:
@@ -60,8 +74,9 @@ def _bare(text: str) -> str:
     return _ESCAPE_OR_SPACE.sub("", text)
 
 
-def _stands_alone(value: str, markup: str) -> bool:
-    return bool(re.search(rf"""["'>:=]{re.escape(value)}["'<,)}}]""", markup))
+def _stands_alone(value: str, text: str) -> bool:
+    spelt = f"(?i:{value})" if value in ("true", "false") else re.escape(value)
+    return bool(re.search(rf"""(["'`]){spelt}\1|>{spelt}<|[:=\[(,\0]{spelt}(?:[,)\]}}\0]|\Z)""", text))
 
 
 def _unescaped(value: object) -> str:

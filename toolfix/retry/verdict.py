@@ -37,8 +37,8 @@ def verdict(result: Result, plan: Plan, asked: Sequence[Question]) -> Verdict:
     if refusal := next(filter(None, (row(result, plan) for row in REFUSALS)), None):
         return refusal
     if question := _next_question(result, plan):
-        is_pressing = asked and not (asked[-1].may_be_repeated and question.may_be_repeated)
-        may_ask = len(asked) < plan.settings.second_tries and not is_pressing
+        would_ask_twice = asked and not (asked[-1].may_be_repeated and question.may_be_repeated)
+        may_ask = len(asked) < plan.settings.second_tries and not would_ask_twice
         return SecondTry(question) if may_ask else DeliverFirst(question)
     if asked and not result.failure and all(each.accepts(result, plan.request) for each in asked):
         return DeliverSecond()

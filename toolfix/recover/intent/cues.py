@@ -182,7 +182,12 @@ HESITATION = _words(
     r"(?:check|confirm) with you|ask (?:you )?(?:first|before|for (?:permission|approval|confirmation))",
 )
 TO_THE_USER = _words(r"know|you(?:r|rs|'\w+)?")
-BARE_LOOK = re.compile(r"\blet(?: me|'s) (?:check|see|look):\W*\Z")
+# These sound like promises, but also lead into a sum, a list or the end of the work.
+MERE_TALK = re.compile(
+    r"(?:\blet(?: me|'s) (?:check|see|look):|\blet's (?:see|stop|take a break|see how \w+ \w+)"
+    r"|\b(?:reasons|things|basics|options|steps|points|ideas|differences|pros and cons|what we did)"
+    r"(?: that \w+)?)\W*\Z"
+)
 DEPENDS_ON_THE_USER = _words(r"know|(?<!for )you(?:'\w+)?")
 NOT_NOW = _words(
     r"later|tomorrow|soon|next time|from now on|(?:in|for) (?:the )?future|going forward|always|my best",
@@ -208,7 +213,7 @@ ASKS_WITHOUT_SPACES = re.compile(
 )
 # A name can start with a word for looking and still change something: `search_replace`, `list_add_item`.
 CHANGING_WORD = re.compile(
-    r"and|or|then|add|append|apply|clear|create|delete|destroy|drop|edit|exec|execute|insert|install|kill"
-    r"|mark|merge|modify|move|patch|pop|purge|push|put|remove|rename|replace|reset|rm|run|save|send|set"
-    r"|subscribe|sync|toggle|unsubscribe|update|upsert|write"
+    r"and|or|then|add|append|apply|cancel|clear|close|complete|create|delete|destroy|drop|edit|exec|execute"
+    r"|insert|install|kill|mark|merge|modify|move|patch|pop|purge|push|put|remove|rename|replace|reset|rm|run"
+    r"|save|send|set|subscribe|sync|toggle|unsubscribe|update|upsert|write"
 )

@@ -30,8 +30,8 @@ def constrain(draft: Draft, plan: Plan) -> Draft:
     if request.choice.mode == "none" or request.choice.names:
         return draft.changed("tools narrowed to tool_choice", with_only(draft.body, request.choice))
     wants_json = plan.settings.format == "json" and len(request.tools) > 1 and not request.has_format
-    must_be_free = plan.question and plan.question.must_be_free
-    if wants_json and not must_be_free and (format_fields := draft.dialect.json_format(draft.body)):
+    forbids_constraint = plan.question and plan.question.forbids_constraint
+    if wants_json and not forbids_constraint and (format_fields := draft.dialect.json_format(draft.body)):
         return draft.changed("JSON format", draft.body | format_fields)
     return draft
 

@@ -60,8 +60,9 @@ def _choose(estimate: int, plan: Plan) -> Sizing:
     expected = _from_last_turn(estimate, plan) or estimate
     present = raised_to or own_size(plan)
     # A model that runs out of room while it thinks gives no reply at all, so the new messages count too.
-    used = expected if plan.model.thinks else known.last_count
-    if present and _from_last_turn(estimate, plan) and used + reply_room(present, plan) > present:
+    last_count = known.last_count if _from_last_turn(estimate, plan) else 0
+    used = expected if plan.model.thinks else last_count
+    if present and used and used + reply_room(present, plan) > present:
         raised_to = larger_size(expected, present, plan) or raised_to
     # Asking costs nothing once the request goes to /api/chat anyway.
     safe_size = min(raised_to, USUAL_CONTEXT) if raised_to else likely_own_size(plan)
