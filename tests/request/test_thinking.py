@@ -101,3 +101,11 @@ def test_a_thinking_model_is_left_room_to_think(route, thinks, size, used, raise
     body = request_for(route, prompt="word " * (used * 4 // 5))
     run(route, body, Reply("Mild.", prompt_tokens=used), **options)
     assert run(route, body, "Mild.", **options).sent[0].get("options", {}).get("num_ctx") == raised_to
+
+
+def test_a_thinking_model_is_left_room_in_a_conversation_that_toolfix_has_not_seen():
+    model = Model(thinks=True, takes_context=True, largest_context=131072)
+    options = {"model": model, "memory": ModelMemory(), "loaded": Loaded(32768)}
+    run(CHAT, request_for(CHAT, prompt="word " * 24000), Reply("Mild.", prompt_tokens=30400), **options)
+    other = run(CHAT, request_for(CHAT, prompt="word " * 23900), "Mild.", **options)
+    assert other.sent[0]["options"]["num_ctx"] == 65536

@@ -42,7 +42,7 @@ class Pipeline:
             self._scan,
             Repetition(found) if settings.unstick and request.tools else None,
             CallsInThinking(found, new_scanner, settings.hold_limit)
-            if settings.recover != "strict"
+            if settings.recover != "strict" and not request.has_stop
             else None,
             CheckNativeCalls(request, tools),
             PrematureCalls(found, request.messages) if unsticks else None,

@@ -85,7 +85,7 @@ class CallsInThinking(Stage):
         return part
 
     def finish(self, end: HowItEnded) -> Part:
-        is_whole = end.reason == "stop" and not end.hit_token_limit and self._room >= 0
+        is_whole = not (end.broke_off or end.hit_token_limit) and self._room >= 0
         thinking = "".join(self._thinking).rstrip()
         if self._has_calls or not (is_whole and thinking.endswith(_ENDS_OF_MARKUP)):
             return Part()

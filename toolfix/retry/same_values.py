@@ -66,7 +66,7 @@ def _values(value: object) -> list[str]:
     if isinstance(value, dict | list):
         members = value.values() if isinstance(value, dict) else value
         return [each for member in members for each in _values(member)]
-    return list(filter(None, [_bare(value) if isinstance(value, str) else readable(value)]))
+    return [_bare(value) if isinstance(value, str) else readable(value)]
 
 
 def _bare(text: str) -> str:
