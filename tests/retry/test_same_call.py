@@ -12,7 +12,7 @@ from toolfix.exchange.memory import ModelMemory
 
 def tool(name, required, **properties):
     parameters = {"type": "object", "properties": properties, "required": required}
-    return {"type": "function", "function": {"name": name, "parameters": parameters}}
+    return {"type": "function", "function": {"name": name, "description": "", "parameters": parameters}}
 
 
 TEXT = {"type": "string"}
