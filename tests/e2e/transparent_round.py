@@ -30,7 +30,7 @@ def calls():
 
 
 def main():
-    page = (ROOT / "docs/transparent.md").read_text()
+    page = (ROOT / "docs/reference/transparent.md").read_text()
     rules = re.search(r"nft -f - <<'EOF'\n(.*?)EOF", page, re.DOTALL)[1].replace('"toolfix"', GROUP)
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     subprocess.run(["nft", "-f", "-"], input=rules, text=True, check=True)

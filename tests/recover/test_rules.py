@@ -302,6 +302,8 @@ def test_public_api():
 
 
 def test_the_documented_example_runs():
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/formats.md").read_text(), re.DOTALL)[1]
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/reference/formats.md").read_text(), re.DOTALL)[
+        1
+    ]
     exec(example, names := {})
     assert names["whole"].calls == (Call(*TIME),)

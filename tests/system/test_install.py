@@ -36,7 +36,7 @@ def test_install(tmp_path, installer, source):
 
 
 def test_the_documented_systemd_unit(tmp_path):
-    unit = re.search(r"```ini\n(.*?)```", (ROOT / "docs/service.md").read_text(), re.DOTALL)[1]
+    unit = re.search(r"```ini\n(.*?)```", (ROOT / "docs/reference/service.md").read_text(), re.DOTALL)[1]
     (path := tmp_path / "toolfix.service").write_text(unit.replace("%h/.local/bin", str(BIN)))
     verified = subprocess.run(["systemd-analyze", "verify", path], capture_output=True, text=True)
     assert (verified.returncode, "toolfix.service" in verified.stderr) == (0, False), verified.stderr
