@@ -15,6 +15,7 @@ from tests.support.client import read_reply
 from tests.support.offline import OfflineDriver
 from tests.support.wire import COMPLETIONS, Reply, render
 from toolfix.core.printable import printable
+from toolfix.core.tool import function_tools
 from toolfix.exchange.events import Data, End, Head, Phase
 
 UNCHANGED, MENDED, ASKED_TWICE, TRIMMED = "unchanged", "mended", "asked twice", "trimmed"
@@ -27,16 +28,13 @@ def conversations(path):
                 continue
             try:
                 recorded = json.loads(line)
-                yield (
-                    f"{path.name}:{number}",
-                    recorded["model"],
-                    recorded["tools"],
-                    list(recorded["messages"]),
-                )
+                model, tools, messages = recorded["model"], recorded["tools"], list(recorded["messages"])
+                function_tools(tools)
             except (ValueError, KeyError, TypeError) as error:
                 raise ValueError(
                     f"line {number} is no object with model, tools and messages: {error}"
                 ) from None
+            yield f"{path.name}:{number}", model, tools, messages
 
 
 def as_reply(turn):
