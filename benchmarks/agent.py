@@ -66,7 +66,7 @@ def attempt(url, model, task, **more):
 
 def reasons(url):
     """How often the proxy has made a second try or trimmed a reply, for each reason."""
-    families = text_string_to_metric_families(httpx.get(f"{url}/toolfix/metrics").text)
+    families = text_string_to_metric_families(httpx.get(f"{url}/toolfix/metrics", timeout=None).text)
     samples = (sample for family in families for sample in family.samples if "reason" in sample.labels)
     return Counter({sample.labels["reason"]: int(sample.value) for sample in samples})
 

@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.table import Table
 
 from benchmarks.overhead import SENTENCE, bare_mitmproxy
+from tests.dialects.mending import examples
 from tests.recover.slow_texts import SLOW_TEXTS
 from tests.support.awkward_tools import mcp_tools
 from tests.support.cases import TWO_TOOLS
@@ -40,6 +41,11 @@ def request_seconds(tools, turns):
     return seconds(lambda: OfflineDriver(CHAT, body, Model(obeys_format=True), format="always").next_turn())
 
 
+def mending_seconds(rounds):
+    broken = [examples.call(CHAT, examples.CUT, call_id=""), examples.result(CHAT, "Noon")]
+    return seconds(lambda: OfflineDriver(CHAT, examples.request(CHAT, *broken * rounds)).next_turn())
+
+
 def reply_seconds(text):
     records = render(CHAT, Reply(text), request_for(CHAT))[2]
 
@@ -61,6 +67,7 @@ def growth():
         "held call, 50 kB": lambda times: reply_seconds(file_write(50_000 * times)),
         "100 tools": lambda times: request_seconds(mcp_tools(100 * times), 2),
         "200 messages": lambda times: request_seconds(TWO_TOOLS, 200 * times),
+        "400 broken calls": lambda times: mending_seconds(400 * times),
     }
     for name, make in SLOW_TEXTS.items():
         costs[f"{name}, 100 kB"] = lambda n, make=make: seconds(

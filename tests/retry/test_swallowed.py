@@ -3,7 +3,7 @@ import pytest
 from tests.support.cases import OSLO
 from tests.support.client import request_for
 from tests.support.offline import run
-from tests.support.wire import COMPLETIONS, Reply
+from tests.support.wire import CHAT, COMPLETIONS, Reply
 from toolfix.core.model import Model
 from toolfix.exchange.memory import ModelMemory
 
@@ -42,3 +42,15 @@ def test_a_server_that_counts_a_plain_answer_too_high_as_well_is_not_asked_again
     run(route, body, SWALLOWED, "OK", memory=memory)
     run(route, body, SWALLOWED, Reply("OK", tokens=300), memory=memory)
     assert len(run(route, body, SWALLOWED, memory=memory).sent) == 1
+
+
+@pytest.mark.parametrize(("earlier", "calls"), [("write_file", [WRITING]), ("light_off", [])])
+def test_a_call_to_a_tool_that_is_gone_is_not_traded_for_one_that_changes_something(earlier, calls):
+    history = [
+        {"role": "user", "content": "Do it."},
+        {"role": "assistant", "tool_calls": [{"function": {"name": earlier, "arguments": {}}}]},
+        {"role": "tool", "content": "Done."},
+        {"role": "user", "content": "Again."},
+    ]
+    body = request_for(CHAT, ["write_file"], messages=history)
+    assert run(CHAT, body, SWALLOWED, Reply(calls=[WRITING])).calls == calls

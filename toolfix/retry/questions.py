@@ -212,7 +212,11 @@ class WasACallLost(_Whether):
     """For an answer that has fewer bytes than the server counted tokens."""
 
     def accepts(self, result: Result, request: Request) -> bool:
-        return bool(result.reply.valid_calls)
+        calls, offered = result.reply.valid_calls, Toolset(request.callable_tools)
+        earlier = {call.name for message in request.messages for call in message.calls}
+        # The lost call may be to a tool that is gone, and then a small model takes any other.
+        may_be_traded = not all(offered.find(name) or name in request.other_tools for name in earlier)
+        return bool(calls) and all(only_looks(call.name) or not may_be_traded for call in calls)
 
 
 class TheReplyItself(Question):

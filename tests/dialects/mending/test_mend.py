@@ -1,5 +1,4 @@
 import copy
-import time
 
 import pytest
 
@@ -72,17 +71,6 @@ def test_a_schema_too_deep_to_walk_is_left_alone():
         schema = examples.object_of(inner=schema)
     body = examples.request(CHAT, tools=[examples.tool(CHAT, schema)])
     assert mend(CHAT, body).body is body
-
-
-def test_time_grows_in_step_with_the_history(route):
-    def seconds(rounds):
-        broken = [examples.call(route, examples.CUT, call_id=""), examples.result(route, "Noon")]
-        body = examples.request(route, *broken * rounds)
-        start = time.process_time()
-        assert mend(route, body).lost
-        return time.process_time() - start
-
-    assert seconds(4000) < 30 * seconds(400)
 
 
 @pytest.mark.parametrize("example", ASKING_TO_THINK, ids=str)
