@@ -183,7 +183,10 @@ for sorts in (SORTS, TUNING_SORTS):
         sorts[f"{sort}, after prose"] = [
             replace(each, reply="One moment.", tokens=100) for each in sorts[sort]
         ]
-for sort, source in (("a call", "swallowed"), ("an answer", "not needed")):
+for sort, source, thinking in (
+    ("a call", "swallowed", "I need to use a tool for that."),
+    ("an answer", "not needed", "Hm."),
+):
     SORTS[f"only thinking, before {sort}"] = [
-        replace(each, reply="", thinking="Hm.") for each in SORTS[source]
+        replace(each, reply="", thinking=thinking) for each in SORTS[source]
     ]

@@ -30,7 +30,7 @@ def respond(seen):
         calls = [tuple(call.values()) for call in case["calls"]] if needs_second_try(number) else []
         return Reply("" if calls else "OK", calls=calls)
     text = "" if needs_second_try(number) else case["text"]
-    return Reply(text, f"request {number}", reason=case["done_reason"], token_size=16, pause=0.001)
+    return Reply(text, f"I will run request {number}", reason=case["done_reason"], token_size=16, pause=0.001)
 
 
 def needs_second_try(number):
@@ -45,7 +45,7 @@ async def one_request(session, url, number):
         if number % 53 == 0:
             return  # a client that leaves
         got = read_reply(route, stream, reply.status, await reply.read())
-    assert got.thinking == f"request {number}"
+    assert got.thinking == f"I will run request {number}"
     assert_outcome(case, got.text, got.calls)
 
 

@@ -142,3 +142,17 @@ def test_a_stop_sequence_may_have_kept_the_model_from_taking_its_call_back():
     body = request_for(CHAT, options={"stop": ["\nWait"]})
     got = run(CHAT, body, Reply(thinking=f"Hm.\n{TAGGED}"), "It is mild.")
     assert (got.text, got.calls, reasons(got)) == ("It is mild.", [], ["only thinking"])
+
+
+@pytest.mark.parametrize(
+    ("thinking", "is_delivered"),
+    [
+        ("I should delete the folder.", True),
+        ("Dafür gibt es bash.", True),
+        ("They ask what the command does. It removes a folder.", False),
+    ],
+)
+def test_after_only_thinking_a_call_that_changes_something_must_have_been_planned(thinking, is_delivered):
+    call = "bash", {"command": "rm -r build"}
+    got = run(CHAT, request_for(CHAT, ["bash"]), Reply(thinking=thinking), Reply(calls=[call]))
+    assert got.calls == [call] * is_delivered

@@ -18,6 +18,8 @@ from toolfix.reply.stage import Findings, HowItEnded, Stage, TextStart
 from toolfix.reply.surplus_calls import PrematureCalls, Runaway
 from toolfix.request.plan import Plan, ReplyForm
 
+_KEPT_THINKING = 2000  # characters
+
 
 class Pipeline:
     def __init__(
@@ -75,6 +77,6 @@ class Pipeline:
 
     def _noted(self, part: Part) -> Part:
         self.findings.prose.add(part.text)
-        if part.thinking.strip():
-            self.findings.has_thinking = True
+        if part.thinking:
+            self.findings.end_of_thinking = (self.findings.end_of_thinking + part.thinking)[-_KEPT_THINKING:]
         return part

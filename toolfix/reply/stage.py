@@ -46,7 +46,7 @@ class Findings:
     written: TextStart = field(default_factory=lambda: TextStart(MAX_QUOTED))  # the model's text
     prose_beside_doubt: str = ""
     arrived_bytes: int = 0  # of text and thinking
-    has_thinking: bool = False
+    end_of_thinking: str = ""
     calls_in_thinking: tuple[Call, ...] = ()  # they end the thinking, but text follows them
     repeats_in: Literal["thinking", "text"] | None = None
     is_clients_data: bool = False  # an answer in the client's own format, in which nothing is a call

@@ -73,6 +73,11 @@ def promises_to_act(answer: str) -> bool:
     return bool(is_promise) and judge(sentence, starts_line=True).intent is Intent.MEANT
 
 
+def plans_to_call(thinking: str, tool: str) -> bool:
+    """Whether the thinking names the tool, or says in English that the model will act."""
+    return tool in thinking or bool(cues.PROMISE.search(cues.folded(thinking)))
+
+
 def _ending(text: str) -> str:
     return cues.folded(text[-_REACH:].rstrip())
 

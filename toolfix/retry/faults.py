@@ -146,8 +146,9 @@ def _call_in_thinking(result: Result, plan: Plan) -> Question | None:
 
 
 def _only_thinking(result: Result, plan: Plan) -> Question | None:
-    is_empty = result.reply.has_thinking and not result.reply.has_text
-    return TheReplyItself("only thinking") if is_empty and _may_ask_whether(result, plan) else None
+    thinking = result.reply.end_of_thinking
+    is_due = thinking.strip() and not result.reply.has_text and _may_ask_whether(result, plan)
+    return TheReplyItself("only thinking", thinking=thinking) if is_due else None
 
 
 def _swallowed_call(result: Result, plan: Plan) -> Question | None:

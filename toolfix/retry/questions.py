@@ -24,7 +24,13 @@ from toolfix.request.constrain.constraint import envelope_schema, with_schema
 from toolfix.request.constrain.prompt import CALL_FORM, how_to_answer
 from toolfix.request.plan import Draft, ReplyForm
 from toolfix.retry import same_values
-from toolfix.retry.announcements import answer_in, changes_something_unannounced, is_an_answer, only_looks
+from toolfix.retry.announcements import (
+    answer_in,
+    changes_something_unannounced,
+    is_an_answer,
+    only_looks,
+    plans_to_call,
+)
 from toolfix.retry.result import Result
 
 NO_REPLY = "(no reply)"
@@ -219,8 +225,11 @@ class WasACallLost(_Whether):
         return bool(calls) and all(only_looks(call.name) or not may_be_traded for call in calls)
 
 
+@dataclass(frozen=True)
 class TheReplyItself(Question):
     """For a reply of nothing but thinking."""
+
+    thinking: str = ""  # its end
 
     forbids_constraint = True
     may_be_repeated = False
@@ -229,6 +238,14 @@ class TheReplyItself(Question):
         return (
             "Your last reply had only thinking. If my request needs a tool, call it now. Otherwise answer me."
         )
+
+    def accepts(self, result: Result, request: Request) -> bool:
+        # Asked again, a small model runs the command that it was only to explain.
+        is_planned = all(
+            only_looks(call.name) or plans_to_call(self.thinking, call.name)
+            for call in result.reply.valid_calls
+        )
+        return is_planned and super().accepts(result, request)
 
 
 class StartAfresh(Question):
