@@ -57,13 +57,18 @@ def reply_seconds(text):
     return seconds(work, 3)
 
 
+def prose(lines):
+    """Numbered, because toolfix stops exact repetition."""
+    return "".join(f"{line} {SENTENCE}" for line in range(lines))
+
+
 def file_write(size):
     return json.dumps({"name": "get_weather", "arguments": {"city": (SENTENCE * size)[:size]}})
 
 
 def growth():
     costs = {
-        "prose reply, 50 kB": lambda times: reply_seconds(SENTENCE * 800 * times),
+        "prose reply, 50 kB": lambda times: reply_seconds(prose(750 * times)),
         "held call, 50 kB": lambda times: reply_seconds(file_write(50_000 * times)),
         "100 tools": lambda times: request_seconds(mcp_tools(100 * times), 2),
         "200 messages": lambda times: request_seconds(TWO_TOOLS, 200 * times),
