@@ -11,7 +11,6 @@ from toolfix.arguments.validation import Budget
 from toolfix.core.message import Call
 from toolfix.core.schemas import properties
 from toolfix.core.tool import Tool
-from toolfix.core.wire_json import Json
 from toolfix.literals.failures import UnknownTool
 
 
@@ -31,9 +30,6 @@ class Toolset:
         if tool := self.find(name):
             return tool
         raise UnknownTool(name)
-
-    def parameters(self, tool: Tool) -> Json:
-        return tool.parameters
 
     @cached_property
     def all_keys(self) -> set[str]:

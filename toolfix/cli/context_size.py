@@ -9,7 +9,7 @@ from toolfix.core.wire_json import Json
 
 type Get = Callable[[str], Awaitable[Json]]  # takes a route, and gives {} where there is no answer
 
-_UNKNOWN_SHAPE = (TypeError, AttributeError, LookupError)
+UNKNOWN_SHAPE = (TypeError, AttributeError, LookupError)
 # In a model's entry, as vLLM, LM Studio and gateways write it.
 _SIZE_KEYS = ("max_model_len", "loaded_context_length", "context_length")
 
@@ -32,12 +32,12 @@ def size_on_ollama(model: Model, allowed: int, default: int | None) -> int | Non
 
 
 async def size_on_other_server(get: Get, name: str) -> int | None:
-    with suppress(*_UNKNOWN_SHAPE):  # llama-server
+    with suppress(*UNKNOWN_SHAPE):  # llama-server
         props = await get(f"/props?{urlencode({'model': name, 'autoload': 'false'})}")
         if size := _size(props["default_generation_settings"]["n_ctx"]):
             return size
     for route in ("/v1/models", "/api/v0/models"):
-        with suppress(*_UNKNOWN_SHAPE):
+        with suppress(*UNKNOWN_SHAPE):
             entries = (entry for entry in (await get(route))["data"] if entry["id"] == name)
             if sizes := [size for entry in entries for key in _SIZE_KEYS if (size := _size(entry.get(key)))]:
                 return sizes[0]

@@ -98,7 +98,12 @@ def changes_something_unannounced(calls: Sequence[Call], reply: str) -> bool:
     answer = answer_in(reply)
     if not answer.strip() or (promises_to_act(answer) and not cues.MERE_TALK.search(_ending(answer))):
         return False
-    return not all(only_looks(call.name) for call in calls)
+    return bool(changing(calls))
+
+
+def changing(calls: Sequence[Call]) -> list[Call]:
+    """The calls that may change something."""
+    return [call for call in calls if not only_looks(call.name)]
 
 
 def only_looks(tool: str) -> bool:

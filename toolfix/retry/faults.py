@@ -62,7 +62,7 @@ def _parser_error(result: Result, plan: Plan) -> Question | None:
     )
     prose, closed_early = str(result.reply.prose), result.failure.closed_early
     if (result.status in (200, 500) and is_parser_error(result.error)) or (
-        closed_early and not prose.strip()
+        closed_early and not result.reply.has_text
     ):
         return Question(*facts)
     # On /v1, a crash looks like a parser's error. But a call does not start in mid-sentence.
@@ -174,7 +174,7 @@ def _announced_call(result: Result, plan: Plan) -> Question | None:
         is_whole = not request.has_stop and len(prose) < MAX_QUOTED
         is_due = is_whole and not reply.scanner.notes and announces_call(answer)
     else:
-        is_due = bool(prose.strip())  # nothing but reasoning
+        is_due = reply.has_text  # nothing but reasoning
     return IsACallDue("announced call", written=str(reply.written)) if is_due else None
 
 

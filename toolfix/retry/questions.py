@@ -27,6 +27,7 @@ from toolfix.retry import same_values
 from toolfix.retry.announcements import (
     answer_in,
     changes_something_unannounced,
+    changing,
     is_an_answer,
     only_looks,
     plans_to_call,
@@ -80,7 +81,7 @@ class Question:
         """Whether the second try is good enough to replace the first attempt."""
         calls = result.reply.valid_calls
         # The server does not always apply the constraint.
-        if self.tools and not all(call.name in self.tools or only_looks(call.name) for call in calls):
+        if self.tools and not all(call.name in self.tools for call in changing(calls)):
             return False
         return bool(calls) or _is_real_answer(result, request)
 
@@ -116,8 +117,7 @@ class MendTheCalls(Question):
     def accepts(self, result: Result, request: Request) -> bool:
         if not (calls := result.reply.valid_calls):
             return super().accepts(result, request)
-        failed = [call for call in self.failed if not only_looks(call.name)]
-        again = [call for call in calls if not only_looks(call.name)]
+        failed, again = changing(self.failed), changing(calls)
         is_mended = partial(same_values.is_mended, tools=Toolset(request.callable_tools))
         return len(failed) == len(again) and all(map(is_mended, failed, again))
 
@@ -139,10 +139,8 @@ class WhichTool(Question):
     attempted: str = ""  # the failed call, without its name
 
     def accepts(self, result: Result, request: Request) -> bool:
-        calls = result.reply.valid_calls
-        is_safe = all(
-            only_looks(call.name) or same_values.has_no_new_value(call, self.attempted) for call in calls
-        )
+        calls = changing(result.reply.valid_calls)
+        is_safe = all(same_values.has_no_new_value(call, self.attempted) for call in calls)
         return is_safe and super().accepts(result, request)
 
 
@@ -222,7 +220,7 @@ class WasACallLost(_Whether):
         earlier = {call.name for message in request.messages for call in message.calls}
         # The lost call may be to a tool that is gone, and then a small model takes any other.
         may_be_traded = not all(offered.find(name) or name in request.other_tools for name in earlier)
-        return bool(calls) and all(only_looks(call.name) or not may_be_traded for call in calls)
+        return bool(calls) and not (may_be_traded and changing(calls))
 
 
 @dataclass(frozen=True)
@@ -242,8 +240,7 @@ class TheReplyItself(Question):
     def accepts(self, result: Result, request: Request) -> bool:
         # Asked again, a small model runs the command that it was only to explain.
         is_planned = all(
-            only_looks(call.name) or plans_to_call(self.thinking, call.name)
-            for call in result.reply.valid_calls
+            plans_to_call(self.thinking, call.name) for call in changing(result.reply.valid_calls)
         )
         return is_planned and super().accepts(result, request)
 
@@ -303,7 +300,7 @@ def _is_real_answer(result: Result, request: Request) -> bool:
     if (
         request.choice.mode == "required"
         or reply.scanner.doubt
-        or not (reply.is_fully_scanned and prose.strip())
+        or not (reply.is_fully_scanned and reply.has_text)
     ):
         return False
     is_whole = reason == "stop" or (reason is None and not reply.scanner.written.strip())

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 import aiohttp
 from yarl import URL
 
-from toolfix.cli.context_size import depends_on_default, size_on_ollama, size_on_other_server
+from toolfix.cli.context_size import UNKNOWN_SHAPE, depends_on_default, size_on_ollama, size_on_other_server
 from toolfix.cli.errors import UserError
 from toolfix.core.model import Model
 from toolfix.core.printable import printable
@@ -21,7 +21,6 @@ from toolfix.proxy.running import find_loaded
 ANSWER_SECONDS = 30
 LOAD_SECONDS = 600
 AT_A_TIME = 4
-_UNKNOWN_SHAPE = (TypeError, AttributeError, LookupError)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +44,7 @@ class Catalog:
     async def chat_models(self) -> list[str]:
         _, listing = await self._ask("/v1/models")  # which other servers have too
         names = []
-        with suppress(*_UNKNOWN_SHAPE):
+        with suppress(*UNKNOWN_SHAPE):
             names = [str(model["id"]) for model in listing["data"]]
         shown = await asyncio.gather(*(self._look_up("/api/show", name) for name in names))
         return [name for name, facts in zip(names, shown, strict=True) if _can_chat(name, facts)]
@@ -58,14 +57,14 @@ class Catalog:
             raise UserError(f"Ollama has no model {name!r}. `ollama list` shows those that it has.")
         self._answers["/api/show", name] = shown
         allowed = await self._allowed(name)
-        with suppress(UserError, *_UNKNOWN_SHAPE):  # the agent's first request will say what is wrong
+        with suppress(UserError, *UNKNOWN_SHAPE):  # the agent's first request will say what is wrong
             if depends_on_default(Model.from_show(name, shown), allowed):
                 self._default = await self._ollamas_default(name, allowed)
         return await self.described(name)
 
     async def described(self, name: str) -> Described:
         shown = await self._look_up("/api/show", name)
-        with suppress(*_UNKNOWN_SHAPE):
+        with suppress(*UNKNOWN_SHAPE):
             model, capabilities = Model.from_show(name, shown), shown.get("capabilities") or []
             if capabilities or model.largest_context:
                 context = size_on_ollama(model, await self._allowed(name), self._default)

@@ -61,7 +61,7 @@ class Elements:
         cursor = reading.cursor
         arguments: Json = {}
         tool = reading.tools.find(name)
-        declared = set(map(loose_key, reading.tools.parameters(tool) if tool else ()))
+        declared = set(map(loose_key, tool.parameters if tool else ()))
         awaited, may_go_on = set(declared), False
         while True:
             yield from cursor.spaces()

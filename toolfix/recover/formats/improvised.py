@@ -11,7 +11,6 @@ import regex
 from toolfix.arguments.keys import loose_key
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.message import Call
-from toolfix.core.tool import Tool
 from toolfix.core.wire_json import Json
 from toolfix.literals.cursor import GAP, Cursor, Parse
 from toolfix.literals.failures import NotACall, Unusable
@@ -100,7 +99,7 @@ def _up_to_arguments(cursor: Cursor, tools: Toolset, named: _Head) -> Parse[_Hea
     text, unsure = named.text, named.unsure
     if unsure == _BARE and (yield from cursor.sees(_BRACE, len(text))):
         return named
-    keys = _keys(tools, tools.require(named.name))
+    keys = set(map(loose_key, tools.require(named.name).parameters))
     for _ in range(_MAX_WORDS):
         if not (match := (yield from cursor.sees(_AFTER_NAME, len(text)))):
             break
@@ -125,10 +124,6 @@ def _up_to_arguments(cursor: Cursor, tools: Toolset, named: _Head) -> Parse[_Hea
 
 def _is_label(word: str) -> bool:
     return bool(cues.LABEL_WORD.fullmatch(word.replace("\\", "")))
-
-
-def _keys(tools: Toolset, tool: Tool) -> set[str]:
-    return set(map(loose_key, tools.parameters(tool)))
 
 
 def _read(head: _Head, reading: Reading) -> Parse[list[Call]]:

@@ -77,7 +77,7 @@ class _CallReader(JsonReader):
         if not reading.names:
             return key.replace(r"\_", "_") in tools.all_keys and key not in _KEYS and not tools.find(key)
         tool = tools.find(reading.names[0])
-        return tool is not None and loose_key(key) in map(loose_key, tools.parameters(tool))
+        return tool is not None and loose_key(key) in map(loose_key, tool.parameters)
 
 
 def read(reading: Reading) -> Parse[list[Call]]:
@@ -111,14 +111,14 @@ def _with_arguments_beside_name(members: Json, reading: Reading) -> Call | None:
         reading.leading and reading.names and (tool := tools.find(reading.names[0]))
     ):
         return None
-    declared = set(map(loose_key, tools.parameters(tool)))
+    declared = set(map(loose_key, tool.parameters))
     arguments = {key: value for key, value in members.items() if loose_key(key) in declared}
     others = members.keys() - arguments.keys()
     if not arguments or len(others) != 1 or members[name_key := others.pop()] != reading.names[0]:
         return None
     call = Call(members[name_key], arguments, FORMAT.name)
     is_definition = (
-        _is_definition(arguments, tools.parameters(tool))
+        _is_definition(arguments, tool.parameters)
         or tools.names_types(call)
         or arguments.get("description") == tool.description
     )
@@ -128,7 +128,7 @@ def _with_arguments_beside_name(members: Json, reading: Reading) -> Call | None:
 def _call(item: object, reading: Reading, label: str) -> Call:
     name, arguments = _name_and_arguments(item, reading)
     tool = reading.tools.require(name)
-    declared = reading.tools.parameters(tool)
+    declared = tool.parameters
     if arguments in (None, "") and not declared:
         arguments = {}
     if isinstance(arguments, str):

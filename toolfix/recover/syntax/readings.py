@@ -221,7 +221,7 @@ class _Search:
 
     def _swallows_key(self, arguments: Json, marked: list[str]) -> bool:
         """Whether a value holds what looks like another of the tool's arguments."""
-        declared = self._tools.parameters(self._tools.require(self._block.names[-1]))
+        declared = self._tools.require(self._block.names[-1]).parameters
         missing = {loose_key(key) for key in declared if key not in arguments}
         return any(loose_key(key) in missing for value in marked for key in _KEY_IN_VALUE.findall(value))
 
