@@ -1,7 +1,7 @@
 import pytest
 
+from toolfix.cli import UserError
 from toolfix.cli.addresses import listen_url, ollama_url
-from toolfix.cli.errors import UserError
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from aiohttp import web
 from yarl import URL
 
 from tests.support.sized_ollama import SizedModel
+from toolfix.cli import UserError
 from toolfix.cli.context_size import size_on_other_server
-from toolfix.cli.errors import UserError
 from toolfix.cli.run.agents import AGENTS
 from toolfix.cli.run.agents.launch import Launch
 from toolfix.cli.run.catalog import Catalog, Described

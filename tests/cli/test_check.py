@@ -5,7 +5,7 @@ from aiohttp import web
 
 from tests.cli.command import toolfix
 from tests.support import llama_wire
-from tests.support.cases import TAGGED, answer_envelope, call_envelope
+from tests.support.cases import OSLO, TAGGED, answer_envelope, call_envelope
 from tests.support.wire import COMPLETIONS, Reply
 from toolfix.cli.check.asking import Outcome, ask
 from toolfix.cli.check.probes import PROBES
@@ -131,3 +131,13 @@ def test_another_server_is_asked_in_its_own_api_and_with_its_key(ollama, monkeyp
     _, made, result = next(messages for messages in histories if len(messages) == 3)
     [call] = made["tool_calls"]
     assert (call["id"], call["function"]["arguments"]) == (result["tool_call_id"], '{"city": "Oslo"}')
+
+
+def test_llama_swap_is_not_taken_for_ollama(ollama):
+    async def version(request):
+        return web.json_response({"version": "200", "commit": "abc", "build_date": "2026-01-01"})
+
+    ollama.other_routes["/api/version"] = version
+    ollama.respond = lambda seen: Reply(calls=[OSLO])
+    code, printed = toolfix("check", "tagged", "--upstream", ollama.url, "--set=toolfix_format=auto")
+    assert (code, {seen.path for seen in ollama.chats}) == (0, {COMPLETIONS}), printed

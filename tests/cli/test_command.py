@@ -9,8 +9,7 @@ from tests.support.client import HTTP, ask
 from tests.support.paths import ROOT
 from tests.support.proxy import BIN, free_port, serving, wait_for
 from tests.support.wire import CHAT, Reply
-from toolfix.cli import serve
-from toolfix.cli.errors import UserError
+from toolfix.cli import UserError, serve
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])

@@ -11,7 +11,7 @@ from tests.support.offline import DIALECT, run
 from tests.support.paths import ROOT
 from tests.support.proxy import BIN, free_port, serving, wait_for
 from tests.support.wire import CHAT, Reply
-from toolfix.cli.errors import UserError
+from toolfix.cli import UserError
 from toolfix.cli.explain.flows import print_flow, print_flows
 from toolfix.cli.explain.text import explain_text
 from toolfix.core.tool import function_tools

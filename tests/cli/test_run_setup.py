@@ -1,7 +1,7 @@
 import pytest
 from yarl import URL
 
-from toolfix.cli.errors import UserError
+from toolfix.cli import UserError
 from toolfix.cli.run.agents import AGENTS
 from toolfix.cli.run.child import find_program
 from toolfix.cli.run.command import Command

@@ -1,6 +1,6 @@
 import pytest
 
-from toolfix.record.reasons import reason_for_log
+from toolfix.record.report import reason_for_log
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from ipaddress import IPv6Address
 
 from yarl import URL
 
-from toolfix.cli.errors import UserError
+from toolfix.cli import UserError
 from toolfix.proxy.upstream import OLLAMA_PORT
 
 DEFAULT_LISTEN_PORT = 11435
@@ -24,9 +24,8 @@ def _host_and_port(text: str, default_port: int) -> tuple[str, int]:
 def ollama_url(text: str) -> URL:
     """Takes every spelling that Ollama takes in OLLAMA_HOST."""
     spelled = text.strip().strip("\"'").strip()
-    scheme, has_scheme, rest = ("https://ollama.com" if spelled == "ollama.com" else spelled).rpartition(
-        "://"
-    )
+    spelled = "https://ollama.com" if spelled == "ollama.com" else spelled
+    scheme, has_scheme, rest = spelled.rpartition("://")
     default_port = {"http": 80, "https": 443}.get(scheme.lower()) if has_scheme else OLLAMA_PORT
     authority, _, path = rest.partition("/")
     try:

@@ -8,7 +8,7 @@ from mitmproxy.certs import CertStore
 from mitmproxy.exceptions import OptionsError
 from mitmproxy.options import CONF_BASENAME, Options
 
-from toolfix.cli.errors import UserError
+from toolfix.cli import UserError
 
 
 def check_config_folder(options: Options, settings: list[str]) -> None:

@@ -7,9 +7,9 @@ from typing import get_args
 
 from yarl import URL
 
+from toolfix.cli import UserError
 from toolfix.cli.addresses import DEFAULT_LISTEN_PORT, connectable, listen_url, ollama_url
 from toolfix.cli.check.checking import check
-from toolfix.cli.errors import UserError
 from toolfix.cli.explain.files import read_text, read_tools
 from toolfix.cli.explain.flows import print_flow, print_flows
 from toolfix.cli.explain.text import explain_text
@@ -97,12 +97,8 @@ def _explain_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--reason", choices=["stop", "length", "unknown"], default="stop", help="why the text ended"
     )
-    parser.add_argument(
-        "--recover",
-        choices=get_args(RecoverMode.__value__),
-        default=DEFAULTS.recover,
-        help="as toolfix_recover",
-    )
+    modes = get_args(RecoverMode.__value__)
+    parser.add_argument("--recover", choices=modes, default=DEFAULTS.recover, help="as toolfix_recover")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -165,15 +161,9 @@ def _run(args: argparse.Namespace) -> None:
         raise UserError(
             "`run` takes neither --web nor --transparent; --set save_stream_file=FILE keeps flows"
         )
-    code = run(
-        Command.read(args.words[1:] if args.words[:1] == ["--"] else args.words, args.model),
-        _upstream(args),
-        listens=_listens(args),
-        settings=_settings(args),
-        key=_key(args),
-        log=args.log,
-    )
-    sys.exit(code)
+    command = Command.read(args.words[1:] if args.words[:1] == ["--"] else args.words, args.model)
+    upstream, listens, settings = _upstream(args), _listens(args), _settings(args)
+    sys.exit(run(command, upstream, listens=listens, settings=settings, key=_key(args), log=args.log))
 
 
 def _stats(args: argparse.Namespace) -> None:

@@ -8,7 +8,6 @@ import socket
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from contextlib import suppress
 
 import aiohttp
 from mitmproxy import ctx, http
@@ -19,10 +18,11 @@ from mitmproxy.tools.main import run
 from mitmproxy.tools.web.master import WebMaster
 from yarl import URL
 
+from toolfix.cli import UserError
 from toolfix.cli.addresses import DEFAULT_LISTEN_PORT, connectable
 from toolfix.cli.config_folder import check_config_folder
-from toolfix.cli.errors import UserError
-from toolfix.core.wire_json import load_object
+from toolfix.cli.fetching import NO_ANSWER, fetch
+from toolfix.core.wire_json import Json
 from toolfix.dialects.common import error_text
 from toolfix.proxy import private, process
 from toolfix.proxy.addon import ADDON
@@ -76,10 +76,9 @@ class UpstreamPath:
 
 def _require_free(listen: URL) -> None:
     host = str(listen.host)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        socket.create_server(
-            (host, listen.port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        ).close()
+        socket.create_server((host, listen.port), family=family).close()
     except OSError as error:
         cause = f"{error.strerror}. Choose another address with --listen."
         if error.errno == errno.EADDRINUSE:
@@ -96,20 +95,12 @@ def is_toolfix(upstream: URL, listens: list[URL], key: str | None = None) -> boo
             raise UserError(
                 f"the upstream {upstream} is toolfix's own address. {NOT_ITSELF} {_IF_OLLAMA_IS_THERE}"
             )
-    return asyncio.run(_answers_as_toolfix(upstream, key))
-
-
-async def _answers_as_toolfix(upstream: URL, key: str | None) -> bool:
-    health, headers = {}, {"Authorization": f"Bearer {key}"} if key else None
+    health: Json = {}
     try:
-        async with aiohttp.request(
-            "GET", upstream / "toolfix/health", headers=headers, timeout=aiohttp.ClientTimeout(2)
-        ) as reply:
-            with suppress(ValueError):
-                health = load_object(await reply.content.read(1000))
+        _, health = asyncio.run(fetch(upstream / "toolfix/health", key=key, seconds=2))
     except aiohttp.ClientSSLError:
         pass  # the options that decide which certificates to trust are not loaded yet
-    except (aiohttp.ClientError, TimeoutError):
+    except NO_ANSWER:
         print(f"Ollama does not answer at {upstream} yet. Start it with `ollama serve`.", file=sys.stderr)
     if (refusal := error_text(health) or "").startswith("toolfix refuses"):
         raise UserError(f"the upstream {upstream} is another toolfix, and says: {refusal}")
@@ -121,9 +112,8 @@ def _load_addon(arguments: Namespace) -> dict[str, object]:
     private.add_first(ctx.master, ADDON)  # first, so that flows are saved and shown with their record
     ADDON.configure({"mode"})
     # mitmproxy lets config.yaml replace a list from --set, but entries for models should add up.
-    given = [
-        setting.partition("=")[2] for setting in arguments.setoptions if setting.startswith("toolfix_model=")
-    ]
+    pairs = (setting.partition("=") for setting in arguments.setoptions)
+    given = [entry for name, equals, entry in pairs if name == "toolfix_model" and equals]
     loaded = [*ctx.options.toolfix_model]
     return {"toolfix_model": loaded + given} if given and given != loaded else {}
 
@@ -143,9 +133,8 @@ def serve(
     for listen in listens:
         _require_free(listen)
         if not is_loopback(str(listen.host)):
-            print(
-                f"Warning: anyone who can reach {listen} can use Ollama, which has no login.", file=sys.stderr
-            )
+            warning = f"Warning: anyone who can reach {listen} can use Ollama, which has no login."
+            print(warning, file=sys.stderr)
 
     def make_master(options: Options) -> DumpMaster | WebMaster:
         master = WebMaster(options) if web else DumpMaster(options, with_dumper=False)

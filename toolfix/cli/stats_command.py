@@ -4,11 +4,11 @@ import json
 import os
 from typing import TextIO
 
-import aiohttp
 from yarl import URL
 
-from toolfix.cli.errors import UserError
-from toolfix.core.wire_json import Json, load_object
+from toolfix.cli import UserError
+from toolfix.cli.fetching import NO_ANSWER, fetch
+from toolfix.core.wire_json import Json
 from toolfix.proxy.own_routes import STATS
 from toolfix.proxy.stats import LOG_WIDTH, table
 
@@ -23,22 +23,16 @@ def summary(rows: list[Json], output: TextIO) -> str:
 
 
 async def rows_of(proxy: URL) -> list[Json]:
-    timeout = aiohttp.ClientTimeout(ANSWER_SECONDS)
     try:
-        async with aiohttp.request("GET", proxy.with_path(STATS), timeout=timeout) as reply:
-            status, body = reply.status, await reply.read()
-    except (aiohttp.ClientError, TimeoutError):
-        raise UserError(
-            f"no toolfix answers at {proxy}. Start it, or name its address with --listen."
-        ) from None
+        status, answer = await fetch(proxy.with_path(STATS), seconds=ANSWER_SECONDS)
+    except NO_ANSWER:
+        remedy = "Start it, or name its address with --listen."
+        raise UserError(f"no toolfix answers at {proxy}. {remedy}") from None
     if status == 403:
         raise UserError(f"{proxy} refuses this host name. Give --listen its IP address.")
-    try:
-        return list(load_object(body)["models"])
-    except (ValueError, KeyError, TypeError):
-        raise UserError(
-            f"what runs at {proxy} is not toolfix. Name toolfix's address with --listen."
-        ) from None
+    if not isinstance(rows := answer.get("models"), list):
+        raise UserError(f"what runs at {proxy} is not toolfix. Name toolfix's address with --listen.")
+    return rows
 
 
 async def print_stats(proxy: URL, output: TextIO, *, as_json: bool) -> None:

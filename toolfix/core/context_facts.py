@@ -1,6 +1,6 @@
 """What is known about the size of a model's context. All sizes are in tokens."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 USUAL_CONTEXT = 4096
 
@@ -33,6 +33,21 @@ class KnownContext:
     load_failed: bool = False  # a larger size than `worked` crashed
     last_estimate: int = 0
     last_count: int = 0  # the true size of that turn's prompt and reply
+
+    def starting_over(self) -> "KnownContext":
+        """Ollama may have been restarted with another size of its own."""
+        return KnownContext(worked=self.worked, tried=self.tried, load_failed=self.load_failed)
+
+    def after_overflow(self, estimate: int) -> "KnownContext":
+        """A prompt did not fit Ollama's own size."""
+        own = self.own
+        fitted = own.fitted if own.fitted <= 2 * estimate else 0  # or the size has shrunk since
+        return replace(self, own=OwnSize(own.loaded, fitted, min(own.refused or estimate, estimate)))
+
+    def after_failed_load(self, size: int) -> "KnownContext":
+        raised_to = self.raised_to if (self.raised_to or 0) < size else None
+        worked = self.worked if self.worked < size else raised_to or 0
+        return replace(self, raised_to=raised_to, worked=worked, tried=None, load_failed=True)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from collections.abc import Container
 from typing import Any
 from urllib.parse import unquote
 
-from toolfix.core.wire_json import Json, load_object
+from toolfix.core.wire_json import Json, object_in
 
 MAX_STEPS = 256  # references and branches followed for one value
 YES = (True, "true")
@@ -41,19 +41,12 @@ def type_of(value: object) -> str:
     return "null"
 
 
-def _object_in(value: object) -> Json | None:
-    try:
-        return load_object(value.encode(errors="replace")) if isinstance(value, str) else None
-    except ValueError:
-        return None
-
-
 def as_tool_schema(value: object) -> Json:
     """A tool's whole schema, which may come in a string, or be only its properties."""
     if isinstance(value, dict):
         is_bare = isinstance(value.get("type"), dict) and all(isinstance(p, dict) for p in value.values())
         return {"type": "object", "properties": value} if is_bare else value
-    if (held := _object_in(value)) is not None:
+    if (held := object_in(value)) is not None:
         return as_tool_schema(held)
     return {"type": "object", "properties": {} if value in (True, False, "", "object") else value}
 
@@ -68,7 +61,7 @@ def as_schema(value: object) -> Json:
     if all(name in _TYPE_NAMES and name not in _ONLY_UNDER_TYPE for name in names):
         kinds = [_TYPE_NAMES[name] for name in names]
         return {"type": kinds if isinstance(value, list) else kinds[0]}
-    return {"description": value} if (held := _object_in(value)) is None else held
+    return {"description": value} if (held := object_in(value)) is None else held
 
 
 def as_properties(value: object) -> Json | None:
@@ -76,7 +69,7 @@ def as_properties(value: object) -> Json | None:
     if isinstance(value, dict) or not value:
         return value if isinstance(value, dict) else {}  # PHP writes an empty object as `[]`
     if not isinstance(value, list):
-        return _object_in(value)
+        return object_in(value)
     named = {}
     for entry in value:
         members = entry if isinstance(entry, dict) else {"name": entry}

@@ -33,6 +33,14 @@ def load_object(data: bytes) -> Json:
     return value
 
 
+def object_in(value: object) -> Json | None:
+    """The object that a string holds as JSON."""
+    try:
+        return load_object(value.encode(errors="replace")) if isinstance(value, str) else None
+    except ValueError:
+        return None
+
+
 def dump(value: object) -> bytes:
     return _ENCODER.encode(value).encode()
 

@@ -2,21 +2,19 @@
 
 import random
 import string
-from collections.abc import Iterable
-from dataclasses import replace
 
 from toolfix.core.message import Call, Message
 from toolfix.core.settings import Think
-from toolfix.core.wire_json import Json, dump, fields, load_object, typed
+from toolfix.core.wire_json import Json, dump, fields, object_in, typed
 from toolfix.dialects.neutral import Usage
 
 
 def split_content(content: object, separator: str = "") -> tuple[str, tuple[Json, ...]]:
     """A string or a list of blocks, as its text and its other blocks."""
+    if isinstance(content, str | None):
+        return content or "", ()
     if not isinstance(content, list):
-        return (
-            "" if content is None else content if isinstance(content, str) else dump(content).decode()
-        ), ()
+        return dump(content).decode(), ()
     blocks = [fields(block) for block in content]
     text = separator.join(typed(block, "text", "") for block in blocks if "text" in block)
     return text, tuple(block for block in blocks if "text" not in block)
@@ -24,15 +22,14 @@ def split_content(content: object, separator: str = "") -> tuple[str, tuple[Json
 
 def read_call(name: object, arguments: object, source: Json) -> Call:
     """A call whose arguments are an object or a string that holds one."""
-    call = Call(name if isinstance(name, str) else "", {}, source=source)
-    try:
-        if isinstance(arguments, str):
-            arguments = load_object(arguments.encode(errors="replace") or b"{}")
-        if not isinstance(arguments, dict | None):
-            raise ValueError
-    except ValueError:
-        return replace(call, error="the arguments are not a JSON object")
-    return replace(call, arguments=arguments or {})
+    if isinstance(arguments, str):
+        arguments = object_in(arguments or "{}")
+    elif arguments is None:
+        arguments = {}
+    name = name if isinstance(name, str) else ""
+    if isinstance(arguments, dict):
+        return Call(name, arguments, source=source)
+    return Call(name, {}, error="the arguments are not a JSON object", source=source)
 
 
 def read_calls(message: Json) -> tuple[Call, ...]:
@@ -109,10 +106,6 @@ def openai_overflow(message: str, param: str) -> Json:
 
 def optional_count(value: object) -> int | None:
     return value if isinstance(value, int) and value > 0 else None
-
-
-def extended(body: Json, name: str, more: Iterable[Json]) -> Json:
-    return body | {name: [*typed(body, name, list[object]()), *more]}
 
 
 def without(body: Json, *names: str) -> Json:

@@ -1,25 +1,43 @@
 """What each API's folder provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import ClassVar
 
 from toolfix.core.message import Message
 from toolfix.core.settings import Think
-from toolfix.core.wire_json import Json, dump, typed
-from toolfix.dialects.common import at_least, without
-from toolfix.dialects.framing import EVENT, load_event
+from toolfix.core.wire_json import Json, dump, load_object, typed
+from toolfix.dialects.common import at_least, openai_error, without
+from toolfix.dialects.framing import EVENT, event_data
 from toolfix.dialects.mending.editing import Mends, field
 from toolfix.dialects.neutral import Ending, Part, Record, Request
 
 _TEMPLATE = "chat_template_kwargs"
 
 
-class Writer(ABC):
-    """Writes one streamed reply. `record` is where a part came from, if it was in this API's form."""
+class Reader(ABC):
+    """Reads the records of one reply, each given raw and decoded."""
 
-    def __init__(self, request: Request) -> None:
+    def decode(self, frame: bytes) -> Json:
+        return load_object(data) if (data := event_data(frame)) else {}
+
+    @abstractmethod
+    def streamed(self, raw: bytes, data: Json) -> Record: ...
+
+    @abstractmethod
+    def whole(self, raw: bytes, data: Json) -> Record: ...
+
+
+class Writer(ABC):
+    """Writes one reply. `record` is where a part came from, if it was in this API's form."""
+
+    def __init__(self, request: Request, dialect: "Dialect") -> None:
         self.request = request
+        self.dialect = dialect
+
+    @abstractmethod
+    def whole(self, part: Part, ending: Ending) -> Json:
+        """The reply in one piece. All the other methods write a stream."""
 
     @abstractmethod
     def write(self, part: Part, record: Record | None = None) -> bytes: ...
@@ -45,6 +63,10 @@ class Writer(ABC):
 
 class Dialect(ABC):
     path: ClassVar[str]
+    reader: ClassVar[type[Reader]]
+    writer: ClassVar[type[Writer]]
+    as_chat: Callable[[Json], Json]  # gives the request that Ollama would make of this one for /api/chat
+    history_key: ClassVar[str] = "messages"
     stream_type: ClassVar[str] = "text/event-stream"
     terminator: ClassVar[bytes] = EVENT
     mends: ClassVar[Mends]  # for what Ollama would refuse
@@ -91,44 +113,31 @@ class Dialect(ABC):
         """The body with these messages in place of its own."""
         return self.with_more_history(body | {"messages": []}, messages)
 
-    @abstractmethod
     def with_more_history(self, body: Json, messages: list[Message]) -> Json:
         """The body with these messages after its own, which stay exactly as they are."""
+        more = (item for message in messages for item in self.write_message(message))
+        return body | {self.history_key: [*self.history_items(body), *more]}
+
+    def history_items(self, body: Json) -> list[object]:
+        return typed(body, self.history_key, [])
 
     @abstractmethod
-    def as_chat(self, body: Json) -> Json:
-        """The request that Ollama would make of this one for /api/chat."""
+    def write_message(self, message: Message) -> Iterator[Json]: ...
 
-    @abstractmethod
     def format_fields(self, body: Json, schema: Json) -> Json:
         """The fields that constrain the reply to a schema; none if this API cannot."""
+        return {}
 
-    @abstractmethod
     def json_format(self, body: Json) -> Json:
         """The fields that ask for any JSON."""
+        return {}
 
     def stream_fields(self) -> Json:
         """The fields that ask for a stream with its token counts."""
         return {"stream": True}
 
-    def decode(self, frame: bytes) -> Json:
-        return load_event(frame)
-
-    @abstractmethod
-    def reader(self) -> Callable[[bytes, Json], Record]:
-        """Reads the records of one stream, each given raw and decoded."""
-
-    @abstractmethod
-    def writer(self, request: Request) -> Writer: ...
-
-    @abstractmethod
-    def read_whole(self, raw: bytes, data: Json) -> Record: ...
-
-    @abstractmethod
-    def write_whole(self, request: Request, part: Part, ending: Ending) -> Json: ...
-
-    @abstractmethod
-    def error_body(self, status: int, message: str) -> Json: ...
+    def error_body(self, status: int, message: str) -> Json:
+        return openai_error(status, message)
 
     def overflow_body(self, message: str) -> Json:
         return self.error_body(400, message)
@@ -153,20 +162,22 @@ class WholeWriter(Writer):
     """Collects a reply that the client asked for in one piece."""
 
     def __init__(self, request: Request, dialect: Dialect) -> None:
-        super().__init__(request)
-        self._dialect = dialect
+        super().__init__(request, dialect)
         self._parts: list[Part] = []
+
+    def whole(self, part: Part, ending: Ending) -> Json:
+        return self.dialect.writer(self.request, self.dialect).whole(part, ending)
 
     def write(self, part: Part, record: Record | None = None) -> bytes:
         self._parts.append(part)
         return b""
 
     def close(self, part: Part, ending: Ending) -> bytes:
-        data = self._dialect.write_whole(self.request, Part.joined([*self._parts, part]), ending)
+        data = self.whole(Part.joined([*self._parts, part]), ending)
         return next((record.raw for record in ending.records if record.data == data), None) or dump(data)
 
     def fail(self, message: str) -> bytes:
-        body = self._dialect.error_body(502, message)
+        body = self.dialect.error_body(502, message)
         written = Part.joined(self._parts)
         text = written.text + "".join(call.as_text() for call in written.calls)
         return dump(body | {"partial_text": text} if text else body)

@@ -1,6 +1,6 @@
 """Cuts a reply's bytes into records."""
 
-from toolfix.core.wire_json import Json, dump, load_object
+from toolfix.core.wire_json import Json, dump
 
 RECORD_LIMIT = 32 * 1024 * 1024
 
@@ -41,10 +41,6 @@ class Framer:
 def event_data(frame: bytes) -> bytes:
     """The data of a server-sent event; empty for a comment."""
     return b"\n".join([line[5:] for line in frame.split(b"\n") if line.startswith(b"data:")]).strip()
-
-
-def load_event(frame: bytes) -> Json:
-    return load_object(data) if (data := event_data(frame)) else {}
 
 
 def named_event(data: Json) -> bytes:

@@ -14,11 +14,9 @@ _TOKENS_PER_MESSAGE = 4
 _TOKENS_PER_CALL = 6
 _TOKENS_PER_IMAGE = 800
 # These take more tokens than letters do: the extra for each, beyond a quarter of a token.
-_DENSE = ((string.digits.encode(), 0.6), (string.punctuation.encode(), 0.2))
-
-
-def _texts(message: Message) -> list[str]:
-    return [message.text, *(call.as_text() for call in message.calls)]
+_PER_DIGIT, _PER_PUNCTUATION = 0.6, 0.2
+_DIGITS = string.digits.encode()
+_NEITHER = bytes(set(range(256)) - set(_DIGITS + string.punctuation.encode()))
 
 
 def likely_tokens(history: Sequence[Message], tools: object) -> int:
@@ -33,13 +31,16 @@ def likely_tokens(history: Sequence[Message], tools: object) -> int:
 def _text_tokens(text: str) -> float:
     # Counting bytes gives other scripts the greater weight that tokenizers give them.
     data = text.encode(errors="replace")
-    extra = sum((len(data) - len(data.translate(None, dense))) * weight for dense, weight in _DENSE)
+    dense = data.translate(None, _NEITHER)
+    punctuation = len(dense.translate(None, _DIGITS))
+    extra = (len(dense) - punctuation) * _PER_DIGIT + punctuation * _PER_PUNCTUATION
     return len(data) / CHARACTERS_PER_TOKEN + extra
 
 
 def least_tokens(request: Request) -> int:
     """Counts only what every template shows, so it errs low."""
-    characters = sum(len(text) for message in request.messages for text in _texts(message))
+    characters = sum(len(message.text) for message in request.messages)
+    characters += sum(len(call.as_text()) for message in request.messages for call in message.calls)
     for tool in request.callable_tools:
         characters += len(tool.name) + len(tool.description) + 16 * len(properties(tool.schema))
     return characters // CHARACTERS_PER_TOKEN + 1

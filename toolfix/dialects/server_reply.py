@@ -8,6 +8,8 @@ from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.framing import Framer
 from toolfix.dialects.neutral import Record
 
+UNFINISHED = "Ollama stopped before the end of its reply"
+
 
 class ServerReply:
     def __init__(self, dialect: Dialect, status: int, *, stream: bool) -> None:
@@ -15,8 +17,9 @@ class ServerReply:
         self.is_stream = stream and status == 200
         self.framer = Framer(dialect.terminator if self.is_stream else None)
         self._dialect = dialect
-        self._decode = dialect.decode if self.is_stream else load_object
-        self._read = dialect.reader() if self.is_stream else dialect.read_whole
+        reader = dialect.reader()
+        self._decode = reader.decode if self.is_stream else load_object
+        self._read = reader.streamed if self.is_stream else reader.whole
 
     def record(self, frame: bytes) -> Record | None:
         """None if the frame is not JSON."""

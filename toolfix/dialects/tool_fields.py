@@ -8,11 +8,8 @@ from toolfix.dialects.common import without
 from toolfix.dialects.neutral import BadRequest, Request
 
 TOOL_FIELDS = ("tools", "tool_choice", "parallel_tool_calls")
-_MODES: dict[str, Any] = {
+_MODES: dict[str, Any] = {mode: mode for mode in ("auto", "none", "required")} | {
     "": "auto",
-    "auto": "auto",
-    "none": "none",
-    "required": "required",
     "any": "required",
 }
 

@@ -3,7 +3,7 @@
 import base64
 from typing import Any
 
-from toolfix.core.wire_json import Json, fields, load_object, typed
+from toolfix.core.wire_json import Json, fields, object_in, typed
 
 THINK_LEVELS = ("low", "medium", "high", "max")
 # Newer Ollama takes these, and a model may have its own meaning for them. Older Ollama needs a near one.
@@ -57,10 +57,9 @@ def numbers(request: Json, **option_of_field: str) -> Json:
 
 def parse_arguments(text: str) -> Json | None:
     """Ollama takes null for arguments, and keeps it apart from an empty object."""
-    try:
-        return None if text.strip(" \t\r\n") == "null" else load_object(text.encode(errors="replace"))
-    except ValueError:
-        raise ValueError("the arguments of a call are not a JSON object") from None
+    if (arguments := object_in(text)) is None and text.strip(" \t\r\n") != "null":
+        raise ValueError("the arguments of a call are not a JSON object")
+    return arguments
 
 
 def think_of_effort(effort: str) -> bool | str | None:

@@ -14,10 +14,10 @@ from toolfix.retry.result import Failure, Result
 
 class Attempt:
     def __init__(self, plan: Plan, draft: Draft, report: Report, *, checks_for_loops: bool = True) -> None:
-        self.draft = draft
-        self.ending = Ending()
-        self.has_begun = False  # the model gave a token
         self.pipeline = Pipeline(plan, draft.reply_form, report.tell, checks_for_loops=checks_for_loops)
+        self.draft, self.findings, self.ending = draft, self.pipeline.findings, Ending()
+        self.result = Result(draft, self.findings, self.ending)
+        self.is_clients_api = draft.dialect is plan.dialect
         self._request = plan.request
         self._report = report
         # Output that is final, but has to wait: it came with the ending, or belongs to a second try.
@@ -28,6 +28,11 @@ class Attempt:
     @property
     def has_closing_reason(self) -> bool:
         return any(record.reason or record.last for record in self.ending.records)
+
+    @property
+    def records_for_client(self) -> list[Record]:
+        """The closing records, unless they came in another API's form."""
+        return self.ending.records if self.is_clients_api else []
 
     def read(self, record: Record) -> Part:
         """Returns what can be passed on now."""
@@ -50,10 +55,9 @@ class Attempt:
 
     def cut(self) -> None:
         """toolfix hangs up on a generation that repeats itself. The server's counts will never come."""
-        request, findings = self._request, self.pipeline.findings
-        findings.trimmed.append(
-            trimmed("repetition", f"the rest of a reply whose {findings.repeats_in} repeats")
-        )
+        request, findings = self._request, self.findings
+        dropped = f"the rest of a reply whose {findings.repeats_in} repeats"
+        findings.trimmed.append(trimmed("repetition", dropped))
         self.ending.reason, self.ending.is_cut_by_toolfix = "length", True
         self.ending.usage = {
             "input": likely_tokens(request.messages, request.body.get("tools", "")),
@@ -61,16 +65,15 @@ class Attempt:
         }
 
     def finish(self, failure: Failure | None = None) -> Result:
-        ending, findings = self.ending, self.pipeline.findings
+        ending, findings, self.result.failure = self.ending, self.findings, failure
         if self._has_written(self._request.max_tokens):
             ending.reason = "length"
         self._held_to_end = self.pipeline.finish(self._how_it_ended(broke_off=bool(failure)))
         if ending.reason == "length" and (MADE_UP_RESULT in findings.trimmed or RUNAWAY in findings.trimmed):
-            ending.reason = (
-                "stop"  # the part that was cut is gone, and some clients discard a cut reply's calls
-            )
+            # The part that was cut is gone, and some clients discard a cut reply's calls.
+            ending.reason = "stop"
         self._report.attempt_ended(ending.reason, [*findings.notes, *([failure.message] if failure else [])])
-        return Result(self.draft, findings, ending, failure, self.has_begun)
+        return self.result
 
     def take_ready(self) -> Part:
         """The output that stays whatever a second try brings. It is given only once."""
@@ -89,9 +92,8 @@ class Attempt:
         # A client's stop sequence ends a reply with "stop" too, wherever it falls.
         is_unknown = broke_off or (self._request.has_stop and reason == "stop")
         # On two of the /v1 routes, a native call hides that the reply ran into the token limit.
-        hit_limit = reason == "length" or self._has_written(
-            optional_count(self._request.body.get("max_tokens"))
-        )
+        most = optional_count(self._request.body.get("max_tokens"))
+        hit_limit = reason == "length" or self._has_written(most)
         return HowItEnded(None if is_unknown else reason, broke_off, hit_limit)
 
     def _has_written(self, tokens: int | None) -> bool:

@@ -30,7 +30,7 @@ class Head:
     loaded: Loaded | None = None  # if the turn watches the model's load
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Data:
     data: bytes
 
@@ -68,7 +68,7 @@ class SendHead:
     length: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Send:
     data: bytes
 

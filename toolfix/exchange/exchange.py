@@ -1,294 +1,251 @@
 """Carries one request through its attempts, so that the client sees a single well-formed reply."""
 
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import replace
 
 from toolfix.core.context_facts import Loaded
 from toolfix.core.notice import Notice
 from toolfix.dialects.framing import RECORD_LIMIT
-from toolfix.dialects.neutral import Part, Record
-from toolfix.dialects.server_reply import ServerReply
+from toolfix.dialects.neutral import Record
+from toolfix.dialects.server_reply import UNFINISHED, ServerReply
+from toolfix.exchange import events
 from toolfix.exchange.attempt import Attempt
 from toolfix.exchange.client_reply import ClientReply
 from toolfix.exchange.delivery import Delivery
-from toolfix.exchange.events import (
-    NEXT,
-    Action,
-    Ask,
-    Asked,
-    Data,
-    End,
-    Event,
-    Finish,
-    Head,
-    Phase,
-    Start,
-    Stop,
-    Tick,
-)
+from toolfix.exchange.events import NEXT, Phase
 from toolfix.exchange.memory import ModelMemory
 from toolfix.record.report import Report
 from toolfix.request.context.cut_prompts import cut_prompt_warning
 from toolfix.request.plan import Plan
-from toolfix.retry.questions import DID_NOT_HELP, Question, WasACallLost
+from toolfix.retry.questions import Question, WasACallLost
 from toolfix.retry.refusals import Refuse, Resend
-from toolfix.retry.result import Failure, Result, is_parser_error
+from toolfix.retry.result import Failure, is_parser_error
 from toolfix.retry.verdict import DeliverFirst, DeliverSecond, SecondTry, verdict
 
 STOPPING = "toolfix is stopping"
-UNFINISHED = "Ollama stopped before the end of its reply"
 UNREADABLE = "toolfix could not read Ollama's reply; its log says why"
-
-type Actions = Iterator[Action]
+_OVERSIZED = Notice(
+    "limit",
+    f"a record of over {RECORD_LIMIT >> 20} MiB is passed on unread",
+    remedy="ask for a streamed reply",
+)
 
 
 class Exchange:
     def __init__(self, plan: Plan, memory: ModelMemory, report: Report) -> None:
-        self._phase = Phase.NEW
+        self.phase = Phase.NEW
         self._plan = plan
         self._memory = memory
         self._report = report
-        self._client = ClientReply(plan.dialect, plan.request, plan.settings.hold_limit, report)
+        self._actions: list[events.Action] = []
+        self._client = ClientReply(plan, report, self._actions.append)
         self._delivery = Delivery(plan, self._client, report)
-        self._asked: list[Question] = []  # one for each second try
-        # These are replaced with every turn.
+        # These are replaced with every request to the server.
         self._attempt: Attempt
         self._reply: ServerReply
         self._loaded: Loaded | None = None
 
-    @property
-    def phase(self) -> Phase:
-        return self._phase
-
-    def handle(self, event: Event) -> list[Action]:
+    def handle(self, event: events.Event) -> list[events.Action]:
         """An event that the phase has no use for, such as data after the last record, is ignored."""
-        return list(self._handle(event))
-
-    def _handle(self, event: Event) -> Actions:
-        match self._phase, event:
-            case Phase.READING | Phase.REFUSED, Data():
-                return self._read(deque(self._reply.framer.feed(event.data)))
-            case Phase.NEW, Start():
-                return self._ask(self._memory.inform(replace(self._plan, model=event.model)))
-            case Phase.PREPARING, Asked():
+        match self.phase, event:
+            case Phase.READING | Phase.REFUSED, events.Data():
+                self._read(deque(self._reply.framer.feed(event.data)))
+            case Phase.NEW, events.Start():
+                self._ask(self._memory.inform(replace(self._plan, model=event.model)))
+            case Phase.PREPARING, events.Asked():
                 self._on_asked(event)
-            case Phase.WAITING, Head():
-                return self._on_head(event)
-            case Phase.WAITING, End():
-                return self._conclude(Failure(event.broken or UNFINISHED, status=None))
-            case Phase.READING | Phase.REFUSED, End():
-                return self._read(deque(), event)
-            case Phase.PASSING, Data():
-                return self._client.send(event.data)
-            case Phase.PASSING, End():
-                return self._end_passing(event.broken)
-            case Phase.PASSING, Stop():
-                return self._end_passing(STOPPING)
+            case Phase.WAITING, events.Head():
+                self._on_head(event)
+            case Phase.WAITING, events.End():
+                self._conclude(Failure(event.broken or UNFINISHED, status=None))
+            case Phase.READING | Phase.REFUSED, events.End():
+                self._read(deque(), event)
+            case Phase.PASSING, events.Data():
+                self._client.send(event.data)
+            case Phase.PASSING, events.End():
+                self._end_passing(event.broken)
+            case Phase.PASSING, events.Stop():
+                self._end_passing(STOPPING)
             case Phase.DONE | Phase.PASSING, _:
                 pass
-            case _, Tick():
-                return self._client.keep_alive()
-            case _, Stop():
-                return self._on_stop()
-        return iter(())
+            case _, events.Tick():
+                self._client.keep_alive()
+            case _, events.Stop():
+                self._report.tell(Notice("left", "toolfix stopped before the end of the reply"))
+                self._delivery.interrupt(STOPPING, self._attempt if self.phase is Phase.READING else None)
+                self._enter(Phase.DONE)
+        actions = self._actions.copy()
+        self._actions.clear()
+        return actions
 
     def _enter(self, phase: Phase) -> None:
-        assert phase in NEXT[self._phase], f"{phase} cannot follow {self._phase}"
-        self._phase = phase
+        assert phase in NEXT[self.phase], f"{phase} cannot follow {self.phase}"
+        self.phase = phase
+        if phase is Phase.DONE:
+            self._actions.append(events.Finish())
 
-    def _ask(self, plan: Plan) -> Actions:
+    def _ask(self, plan: Plan) -> None:
         self._plan = plan
         self._enter(Phase.PREPARING)
-        yield Ask(plan)
+        self._actions.append(events.Ask(plan))
 
-    def _finish(self) -> Actions:
-        self._enter(Phase.DONE)
-        yield Finish()
-
-    def _on_asked(self, event: Asked) -> None:
+    def _on_asked(self, event: events.Asked) -> None:
         draft = event.turn.draft
         self._enter(Phase.WAITING)
-        checks_for_loops = all(question.checks_for_loops for question in self._asked)
+        checks_for_loops = all(question.checks_for_loops for question in self._delivery.questions)
         self._attempt = Attempt(self._plan, draft, self._report, checks_for_loops=checks_for_loops)
         self._report.asked(self._plan, draft, event.turn.body, self._memory.note_asked(draft))
 
-    def _on_head(self, head: Head) -> Actions:
+    def _on_head(self, head: events.Head) -> None:
         draft = self._attempt.draft
         is_reply = not (draft.sizing and draft.sizing.is_trial)
         self._enter(Phase.READING if is_reply and head.status == 200 else Phase.REFUSED)
         self._reply = ServerReply(draft.dialect, head.status, stream=is_reply and draft.is_streamed)
         self._loaded = head.loaded
         self._memory.note_head(draft, head.loaded)
-        if is_reply and not self._asked:
-            yield from self._client.base_on(head)
+        if is_reply and not self._plan.question:
+            self._client.base_on(head)
 
     def _note_token(self) -> None:
-        if not self._attempt.has_begun:
-            self._attempt.has_begun = True
+        if not self._attempt.result.has_begun:
+            self._attempt.result.has_begun = True
             self._report.tell(*self._memory.note_first_token(self._attempt.draft, self._loaded))
 
-    def _read(self, frames: deque[bytes], end: End | None = None) -> Actions:
-        """Reads Ollama's answer, and fails open on any bug. A frame leaves `frames` once it is dealt with."""
+    def _read(self, frames: deque[bytes], end: events.End | None = None) -> None:
+        """Fails open on any bug. A frame leaves `frames` only once it is dealt with."""
         try:
             if end:
-                yield from self._read_end(frames, end.broken)
+                self._read_end(frames, end.broken)
                 return
-            yield from self._read_frames(frames)
-            if self._reply.framer.overflowing and self._phase in (Phase.READING, Phase.REFUSED):
-                self._report.tell(
-                    Notice(
-                        "limit",
-                        f"a record of over {RECORD_LIMIT >> 20} MiB is passed on unread",
-                        remedy="ask for a streamed reply",
-                    )
-                )
-                yield from self._fail_open(b"")
+            self._read_frames(frames)
+            if self._reply.framer.overflowing and self.phase in (Phase.READING, Phase.REFUSED):
+                self._report.tell(_OVERSIZED)
+                self._fail_open(b"")
         except Exception as bug:
             self._report.tell(
                 Notice("bug", "the reply could not be rewritten, so it passes as it comes", bug=bug)
             )
-            yield from self._fail_open(b"".join(frames))
-            if end and self._phase is Phase.PASSING:
-                yield from self._end_passing(end.broken)
+            self._fail_open(b"".join(frames))
+            if end and self.phase is Phase.PASSING:
+                self._end_passing(end.broken)
 
-    def _read_frames(self, frames: deque[bytes]) -> Actions:
-        while frames and self._phase is Phase.READING:
+    def _read_frames(self, frames: deque[bytes]) -> None:
+        while frames and self.phase is Phase.READING:
             record = self._reply.record(frames[0])
             if record and (record.part or record.closing):
                 self._note_token()
             if not record:
-                yield from self._on_unreadable(frames[0])
+                self._on_unreadable(frames[0])
             elif record.error:
-                yield from self._conclude(Failure(record.error))
+                self._conclude(Failure(record.error))
             elif record.closing:
                 self._attempt.read(record)
-                yield from self._conclude() if record.last else ()
-            elif self._is_not_ours_to_judge(record):
-                yield from self._fail_open(frames[0])
-                yield from self._finish()
+                if record.last:
+                    self._conclude()
+            elif not self._reply.is_stream and self._may_pass_unfinished(record):
+                self._fail_open(frames[0])
+                self._enter(Phase.DONE)
             else:
-                yield from self._pass_on(self._attempt.read(record), record)
+                self._pass_on(record)
             frames.popleft()
 
-    def _read_end(self, frames: deque[bytes], broken: str | None) -> Actions:
+    def _read_end(self, frames: deque[bytes], broken: str | None) -> None:
         reply, rest = self._reply, self._reply.framer.rest()
-        if self._phase is Phase.REFUSED:
+        if self.phase is Phase.REFUSED:
             frames.append(rest)
             is_trial = reply.status == 200
-            yield from self._conclude(
-                None if is_trial else Failure(reply.error_message(rest), reply.status, rest)
-            )
+            self._conclude(None if is_trial else Failure(reply.error_message(rest), reply.status, rest))
             return
         if last := reply.last_frame(rest, broken=bool(broken)):
             frames.append(last)
-            yield from self._read_frames(frames)
-        if self._phase is not Phase.READING:
-            return
-        if self._attempt.has_closing_reason:
-            yield from self._conclude()
-            return
-        is_clean = reply.is_stream and not broken and bool(last or not rest.strip())
-        closed_early = is_clean and self._attempt.draft.dialect.hides_errors
-        yield from self._conclude(Failure(broken or UNFINISHED, closed_early=closed_early))
+            self._read_frames(frames)
+        if self.phase is Phase.READING:
+            is_clean = reply.is_stream and not broken and bool(last or not rest.strip())
+            closed_early = is_clean and self._attempt.draft.dialect.hides_errors
+            failure = Failure(broken or UNFINISHED, closed_early=closed_early)
+            self._conclude(None if self._attempt.has_closing_reason else failure)
 
     @property
     def _can_forward_bytes(self) -> bool:
-        """Whether Ollama's bytes would make sense to the client as they are."""
-        return not self._asked and self._delivery.is_clients_api(self._attempt)
+        """Whether the server's bytes would make sense to the client as they are."""
+        return not self._plan.question and self._attempt.is_clients_api
 
-    def _is_not_ours_to_judge(self, unfinished: Record) -> bool:
-        """An unfinished whole reply passes if it has no tools, or only shows the rendered prompt."""
-        if self._reply.is_stream or not self._can_forward_bytes:
-            return False
-        return not self._plan.request.tools or "_debug_info" in unfinished.data
+    def _may_pass_unfinished(self, whole: Record) -> bool:
+        """A whole reply needs no ending if it has no tools, or only shows the rendered prompt."""
+        return self._can_forward_bytes and (not self._plan.request.tools or "_debug_info" in whole.data)
 
-    def _pass_on(self, part: Part, record: Record | None = None) -> Actions:
-        if not self._asked:
-            yield from self._client.write(part, record if self._can_forward_bytes else None)
-        elif self._attempt.hold_back(part) > self._plan.settings.hold_limit:
-            yield from self._conclude(Failure("the second try passed toolfix_hold_limit"))
-        elif self._asked[-1].is_hopeless(self._attempt.pipeline.findings):
-            yield from self._conclude()
-        if (
-            self._phase is Phase.READING
-            and self._reply.is_stream
-            and self._attempt.pipeline.findings.repeats_in
-        ):
-            self._attempt.cut()
-            yield from self._conclude()
+    def _pass_on(self, record: Record) -> None:
+        attempt = self._attempt
+        part = attempt.read(record)
+        if not self._plan.question:
+            self._client.write(part, record if attempt.is_clients_api else None)
+        elif attempt.hold_back(part) > self._plan.settings.hold_limit:
+            self._conclude(Failure("the second try passed toolfix_hold_limit"))
+        elif self._delivery.questions[-1].is_hopeless(attempt.findings):
+            self._conclude()
+        if attempt.findings.repeats_in and self._reply.is_stream and self.phase is Phase.READING:
+            attempt.cut()
+            self._conclude()
 
-    def _on_unreadable(self, frame: bytes) -> Actions:
+    def _on_unreadable(self, frame: bytes) -> None:
         if self._reply.is_stream and self._can_forward_bytes:
-            yield from self._client.write(self._attempt.pipeline.stop_scanning())
-            yield from self._client.send(frame)
+            self._client.write(self._attempt.pipeline.stop_scanning())
+            self._client.send(frame)
         else:
             start = frame[:200].decode(errors="replace")
-            yield from self._conclude(Failure(f"Ollama sent something that is not JSON: {start}"))
+            self._conclude(Failure(f"Ollama sent something that is not JSON: {start}"))
 
-    def _fail_open(self, unread: bytes) -> Actions:
-        if not self._can_forward_bytes:
-            attempt = self._attempt
-            result = Result(
-                attempt.draft, attempt.pipeline.findings, attempt.ending, Failure(UNREADABLE), True
-            )
-            yield from self._deliver_first(result)
-            return
-        self._enter(Phase.PASSING)
-        closing = b"".join(record.raw for record in self._attempt.ending.records if record.raw not in unread)
-        yield from self._client.hand_over(self._attempt.rest(), closing + unread + self._reply.framer.rest())
+    def _fail_open(self, unread: bytes) -> None:
+        attempt = self._attempt
+        if self._can_forward_bytes:
+            self._enter(Phase.PASSING)
+            closing = b"".join(record.raw for record in attempt.ending.records if record.raw not in unread)
+            self._client.hand_over(attempt.rest(), closing + unread + self._reply.framer.rest())
+        else:
+            attempt.result.failure = Failure(UNREADABLE)
+            self._delivery.first_attempt(attempt)
+            self._enter(Phase.DONE)
 
-    def _end_passing(self, broken: str | None) -> Actions:
-        yield from self._client.break_off(broken) if broken else ()
-        yield from self._finish()
+    def _end_passing(self, broken: str | None) -> None:
+        if broken:
+            self._client.break_off(broken)
+        self._enter(Phase.DONE)
 
-    def _on_stop(self) -> Actions:
-        self._report.tell(Notice("left", "toolfix stopped before the end of the reply"))
-        yield from self._delivery.interrupt(STOPPING, self._attempt if self._phase is Phase.READING else None)
-        yield from self._finish()
-
-    def _conclude(self, failure: Failure | None = None) -> Actions:
+    def _conclude(self, failure: Failure | None = None) -> None:
         """The attempt has ended, and its verdict decides what follows."""
-        # Go words a request that it cannot read like a call that it cannot read.
+        # A parser's error shows that the model has written. With a 400, the same words mean a bad request.
         if failure and failure.status != 400 and is_parser_error(failure.message):
             self._note_token()
         attempt, plan = self._attempt, replace(self._plan, context=self._memory.context)
-        result = attempt.finish(failure)
-        outcome = verdict(result, plan, self._asked)
-        if not isinstance(outcome, Resend | Refuse):
-            self._learn(result, outcome.question)
-        match outcome:
-            case Resend():
-                self._delivery.note_refusal(attempt, result)
-                self._report.tell(*self._memory.note_resend(outcome))
-                if not self._asked:
-                    self._client.forget_head()
-                yield from self._ask(outcome.plan)
+        match verdict(attempt.finish(failure), plan, self._delivery.questions):
+            case Resend() as resend:
+                self._delivery.before_resend(attempt)
+                self._report.tell(*self._memory.note_resend(resend))
+                self._ask(resend.plan)
+            case SecondTry(question):
+                self._learn(question)
+                self._delivery.set_aside(attempt, question)
+                self._report.tell(Notice("retried", f"second try after: {question.reason}", question.reason))
+                self._ask(replace(plan, question=question))
             case Refuse(message, warning):
                 self._report.tell(self._memory.once(warning))
-                yield from self._delivery.overflow(message)
-                yield from self._finish()
-            case SecondTry(question):
-                yield from self._delivery.set_aside(attempt, result)
-                self._asked.append(question)
-                self._report.tell(Notice("retried", f"second try after: {question.reason}", question.reason))
-                yield from self._ask(replace(plan, question=question))
+                self._report.error = message
+                self._client.refuse_overflow(message)
+                self._enter(Phase.DONE)
             case DeliverSecond():
-                yield from self._delivery.second_try(attempt, result, self._asked[0])
-                yield from self._finish()
-            case DeliverFirst():
-                yield from self._deliver_first(result)
+                self._learn(None)
+                self._delivery.second_try(attempt)
+                self._enter(Phase.DONE)
+            case DeliverFirst(unasked):
+                self._learn(unasked)
+                self._delivery.first_attempt(attempt)
+                self._enter(Phase.DONE)
 
-    def _deliver_first(self, last: Result) -> Actions:
-        if self._asked:
-            self._report.tell(DID_NOT_HELP if last.failure else self._asked[-1].if_declined)
-        yield from self._delivery.first_attempt(self._attempt, last)
-        yield from self._finish()
-
-    def _learn(self, result: Result, fault: Question | None) -> None:
+    def _learn(self, fault: Question | None) -> None:
+        result = self._attempt.result
         self._report.attempt_judged(fault.complaint if fault else "")
-        if self._asked:
-            if isinstance(self._asked[-1], WasACallLost) and not result.failure:
+        if self._plan.question:
+            if isinstance(self._plan.question, WasACallLost) and not result.failure:
                 self._memory.note_search_for_lost_call(result)
             return  # a second try says nothing about the size of the conversation
         if result.status is None:

@@ -8,8 +8,8 @@ from cachetools import TTLCache
 from toolfix.core.context_facts import KnownContext, Loaded
 from toolfix.core.notice import Notice
 from toolfix.core.shaping import Lesson
-from toolfix.dialects.neutral import Usage
-from toolfix.request.context import learning
+from toolfix.dialects.neutral import Request, Usage
+from toolfix.exchange.reloads import Reloads
 from toolfix.request.plan import Draft, Plan
 from toolfix.request.reshape.climbing import informed
 from toolfix.retry.refusals import Resend
@@ -26,6 +26,7 @@ class ModelMemory:
         self.hides_tokens = False
         self._found_no_lost_call = False
         self.lessons: TTLCache[Lesson, None] = TTLCache(MAX_LESSONS, LESSON_SECONDS)
+        self._reloads = Reloads()
         self._failed_at = 0.0
         self._said: set[tuple[str, str]] = set()
 
@@ -49,36 +50,62 @@ class ModelMemory:
         return list(map(self.once, resend.warnings))
 
     def note_unreachable(self) -> None:
-        self.context = learning.starting_over(self.context)
+        self.context = self.context.starting_over()
 
-    def note_running(self, running: Loaded | None) -> None:
-        if running:
-            self.context = learning.before_request(self.context, running)
+    def note_running(self, running: Loaded, request: Request) -> list[Notice]:
+        """Takes what Ollama has loaded just before a request."""
+        known = self.context
+        if not running.context or running.context not in (
+            known.raised_to,
+            known.tried,
+            known.own.loaded.context,
+        ):
+            self.context = known.starting_over()
+        return [] if request.sets_context else self._reloads.check(known, running)
 
     def note_asked(self, draft: Draft) -> list[Notice]:
-        if draft.sizing:
-            self.context = learning.after_asking(self.context, draft.sizing)
+        if draft.raised_to not in (None, self.context.raised_to):
+            # If this load hangs, the last count must not lead the next request into it too.
+            self.context = replace(self.context, tried=draft.raised_to, last_estimate=0)
         return [self.once(notice) if notice.kind == "hint" else notice for notice in draft.notices]
 
     def note_head(self, draft: Draft, loaded: Loaded | None) -> None:
-        if draft.sizing:
-            self.context = learning.after_head(self.context, draft.sizing, loaded)
+        known = self.context
+        if draft.raised_to or not (draft.sizing and loaded and loaded.context):
+            return
+        if loaded.context not in (known.tried, known.raised_to):  # else it may be another request's raise
+            raised_to = known.raised_to if (known.raised_to or 0) > loaded.context else None
+            self.context = replace(known, own=replace(known.own, loaded=loaded), raised_to=raised_to)
 
     def note_first_token(self, draft: Draft, loaded: Loaded | None) -> list[Notice]:
         self.lessons.update({lesson: None for lesson in draft.shaping.learned if lesson.shapes})
-        if not draft.sizing:
+        known, size = self.context, draft.raised_to or 0
+        if size <= (known.raised_to or 0):
             return []
-        self.context, notices = learning.after_first_token(self.context, draft.sizing, loaded)
-        return notices
+        self.context = replace(known, raised_to=size, worked=max(size, known.worked), tried=None)
+        return _about_raise(size, known.own.loaded, loaded or Loaded()) if size > known.worked else []
 
     def note_first_attempt(self, draft: Draft, usage: Usage) -> None:
-        if draft.sizing:
-            counts = usage.get("input", 0), usage.get("output", 0)
-            self.context = learning.after_reply(self.context, draft.sizing, *counts)
+        known, prompt = self.context, usage.get("input", 0)
+        if draft.sizing and draft.sizing.estimate and prompt:
+            own = known.own if draft.raised_to else replace(known.own, fitted=max(known.own.fitted, prompt))
+            count = prompt + usage.get("output", 0)
+            self.context = replace(known, own=own, last_estimate=draft.sizing.estimate, last_count=count)
 
     def note_search_for_lost_call(self, second_try: Result) -> None:
         """If none is found twice in a row, or the answer is counted too high as well, the count is off."""
-        reply = second_try.reply
-        found_none = reply.has_text and not (reply.valid_calls or reply.waiting_calls)
+        found = second_try.findings
+        found_none = found.has_text and not (found.valid_calls or found.waiting_calls)
         self.hides_tokens |= found_none and (second_try.lost_tokens or self._found_no_lost_call)
         self._found_no_lost_call = found_none
+
+
+def _about_raise(size: int, before: Loaded, after: Loaded) -> list[Notice]:
+    raised, share = Notice("raised", f"raised the context to {size} tokens"), after.gpu_share
+    if share is None or not (0 < share < 1 if before.gpu_share is None else share < before.gpu_share):
+        return [raised]
+    detail = (
+        f"with a context of {size} tokens only {share:.0%} of the model is on the GPU, which makes it "
+        "slower: lower toolfix_context, or use a smaller model"
+    )
+    return [raised, Notice("warning", detail)]

@@ -27,8 +27,7 @@ from toolfix.proxy.kept_flows import KeptFlows
 from toolfix.proxy.metrics import Metrics
 from toolfix.proxy.models import Models
 from toolfix.proxy.relay import Relay
-from toolfix.proxy.reloads import Reloads
-from toolfix.proxy.stats import RUN_HEADER, RunStats, Stats
+from toolfix.proxy.stats import Stats
 from toolfix.proxy.view import ToolfixView
 
 _MODEL_CHANGES = ("/api/pull", "/api/create", "/api/copy", "/api/delete")
@@ -41,7 +40,6 @@ def _path(flow: http.HTTPFlow) -> str:
 class Toolfix:
     def __init__(self) -> None:
         self.stats = Stats()
-        self._runs = RunStats()
         self._settings = Settings()
         self._is_running = False
         self._hosts: set[mitmproxy_options.Host] = set()
@@ -55,7 +53,7 @@ class Toolfix:
     @cached_property
     def _services(self) -> Services:
         # Late, because the relay needs the event loop.
-        return Services(self._metrics, self.stats, self._runs, self._models, Reloads(), Relay())
+        return Services(self._metrics, self.stats, self._models, Relay())
 
     def load(self, loader: Loader) -> None:
         process.survive_failed_writes()
@@ -72,7 +70,7 @@ class Toolfix:
         if ctx.options.stream_large_bodies != (limit := str(self._settings.body_limit)):
             ctx.options.stream_large_bodies = limit
         if "mode" in updated:  # the user's options are all in, and nothing listens yet
-            self._adjusted |= mitmproxy_options.adjust_mitmproxy()
+            self._adjusted |= mitmproxy_options.default_to(mitmproxy_options.BETTER_DEFAULTS)
 
     def running(self) -> None:
         self._is_running = True
@@ -86,33 +84,30 @@ class Toolfix:
         loopback.refuse_outsider(client)
 
     async def requestheaders(self, flow: http.HTTPFlow) -> None:
-        request, path = flow.request, _path(flow)
         if flow.response or flow.error or not flow.live:
             return
         if upstream.is_ollama(flow, self._hosts):
-            if path.startswith(own_routes.PREFIX):
-                flow.response = own_routes.answer(
-                    flow, path, self._metrics, self._stats_for(flow), self._settings
-                )
-                request.stream = False
-                return
-            if (
-                "keep_host_header" in self._adjusted
-                and upstream.is_reverse(flow)
-                and await upstream.is_remote(request.host)
-            ):
-                # Only an Ollama on loopback checks the name; a remote one may sit behind a virtual host.
-                request.host_header = url.hostport(request.scheme, request.host, request.port)
-            dialect = dialect_of(path)
-            if dialect and request.method == "POST":
-                self._chats[flow.id] = ChatFlow(flow, dialect, self._settings, self._services)
-                return
-            if message := await upstream.probe(flow):
-                body = (dialect or (COMPLETIONS if "/v1/" in path else CHAT)).error_body(502, message)
-                flow.response, request.stream = own_routes.json_response(502, body), False
-                return
-        if not (flow.is_replay or self._needs_whole_body(flow)):
-            request.stream = request.stream or True
+            flow.response = await self._meet(flow) or flow.response
+        if flow.response:
+            flow.request.stream = False
+        elif not (flow.id in self._chats or flow.is_replay or self._needs_whole_body(flow)):
+            flow.request.stream = flow.request.stream or True
+
+    async def _meet(self, flow: http.HTTPFlow) -> http.Response | None:
+        """Sees the head of each request to Ollama. Returns toolfix's own answer, if it has one."""
+        request, path = flow.request, _path(flow)
+        if path.startswith(own_routes.PREFIX):
+            return own_routes.answer(flow, path, self._metrics, self.stats, self._settings)
+        # Only an Ollama on loopback checks the name. A remote one may sit behind a virtual host.
+        keeps_clients_name = "keep_host_header" in self._adjusted and upstream.is_reverse(flow)
+        if keeps_clients_name and await upstream.is_remote(request.host):
+            request.host_header = url.hostport(request.scheme, request.host, request.port)
+        if (dialect := dialect_of(path)) and request.method == "POST":
+            self._chats[flow.id] = ChatFlow(flow, dialect, self._settings, self._services)
+        elif message := await upstream.probe(flow):
+            dialect = dialect or (COMPLETIONS if "/v1/" in path else CHAT)
+            return own_routes.json_response(502, dialect.error_body(502, message))
+        return None
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
         if upstream.is_ollama(flow, self._hosts):
@@ -133,10 +128,6 @@ class Toolfix:
             self._kept.add(flow)
         if _path(flow).endswith(_MODEL_CHANGES):
             self._models.forget()
-
-    def _stats_for(self, flow: http.HTTPFlow) -> Stats:
-        run = flow.request.headers.get(RUN_HEADER)
-        return self._runs.of(run) if run else self.stats
 
     def _needs_whole_body(self, flow: http.HTTPFlow) -> bool:
         return self._lists_models(flow) or bodies.is_to_be_modified(flow) or intercepts.may_pause(flow)

@@ -7,6 +7,9 @@ import zstandard
 from mitmproxy import ctx, http
 from mitmproxy.addons.modifyheaders import parse_modify_spec
 
+# Below this size, the work takes about as long as a model does for a token, and a thread would add a fifth.
+LARGE = 1024 * 1024
+
 type Hook = Callable[[bytes], bytes | Iterable[bytes]]
 
 
@@ -15,13 +18,14 @@ def is_to_be_modified(flow: http.HTTPFlow) -> bool:
     return any(parse_modify_spec(spec, True).matches(flow) for spec in ctx.options.modify_body)
 
 
-def unpacked(request: http.Request, limit: int) -> bytes:
+async def unpacked(request: http.Request, limit: int) -> bytes:
     """The body, or its first `limit` + 1 bytes. Ollama takes no encoding but zstd."""
     body = request.raw_content or b""
     if request.headers.get("Content-Encoding", "").strip().lower() != "zstd":
         return body
     try:
-        return zstandard.ZstdDecompressor().stream_reader(body, read_across_frames=True).read(limit + 1)
+        reader = zstandard.ZstdDecompressor().stream_reader(body, read_across_frames=True)
+        return await asyncio.to_thread(reader.read, limit + 1)
     except zstandard.ZstdError:
         return body
 
@@ -50,9 +54,6 @@ def chained(first: Hook | bool, second: Hook | bool) -> Callable[[bytes], list[b
         return [output for chunk in (chunks if data else [*chunks, b""]) for output in _chunks(second(chunk))]
 
     return hook
-
-
-LARGE = 256 * 1024
 
 
 async def in_thread_if_large[T](size: int, work: Callable[[], T]) -> T:

@@ -23,8 +23,7 @@ from toolfix.proxy.metrics import Metrics
 from toolfix.proxy.models import Models
 from toolfix.proxy.own_routes import json_response
 from toolfix.proxy.relay import Relay
-from toolfix.proxy.reloads import Reloads
-from toolfix.proxy.stats import RUN_HEADER, RunStats, Stats
+from toolfix.proxy.stats import RUN_HEADER, Stats
 from toolfix.proxy.upstream import Upstream, probe
 from toolfix.record import stored
 from toolfix.record.excerpt import Excerpt
@@ -49,9 +48,7 @@ class Services:
 
     metrics: Metrics
     stats: Stats
-    runs: RunStats
     models: Models
-    reloads: Reloads
     relay: Relay
 
 
@@ -59,6 +56,11 @@ def _server_broke_off(flow: http.HTTPFlow, error: str) -> bool:
     """mitmproxy has one kind of error for both sides. An HTTP/2 client can leave and stay connected."""
     is_client_there = flow.is_replay or flow.client_conn.connected
     return bool(is_client_there) and error != Error.KILLED_MESSAGE and "client" not in error.lower()
+
+
+def _may_need_changes(request: Request, settings: Settings) -> bool:
+    may_overflow = settings.context and len(request.raw) > SHORT_REQUEST and request.comes_from_agent
+    return bool(request.is_to_be_mended or may_overflow or may_be_refused(request.messages))
 
 
 class ChatFlow:
@@ -99,8 +101,7 @@ class ChatFlow:
             return
         self._dialect, self._started_at = dialect, time.monotonic()
         bodies.apply_hook(flow.request, self._others_hook)
-        size = len(flow.request.raw_content or b"")
-        body = await in_thread_if_large(size, partial(bodies.unpacked, flow.request, limit))
+        body = await bodies.unpacked(flow.request, limit)
         if len(body) > limit:
             self._answer(413, self._too_large)
             return
@@ -109,55 +110,46 @@ class ChatFlow:
         except BadRequest as error:
             self._answer(400, str(error))
             return
-        services, request = self._services, intake.request
-        self._request = request
-        services.metrics.count_request(dialect.path, request)
-        upstream = Upstream.of(flow, dialect.path, services.relay.session)
-        if request and await self._lacks_history(upstream, request):
-            self._answer(400, _NOT_STORED.format(request.stored_part))
-        elif (
-            request
-            and self._has_work(upstream, request)
-            and (spoken := await services.models.dialect_for(upstream, dialect, request))
-        ):
-            settings = self._settings.for_model(request.model)
-            plan = Plan(spoken, request, settings, server=services.models.server_name(upstream))
-            self._driver = RelayDriver(flow, plan, upstream, services.models, services.reloads, self._report)
-            self.point_back = services.relay.divert(flow, self._driver.serve)
-        elif message := await probe(flow):
+        request = self._request = intake.request
+        self._services.metrics.count_request(dialect.path, request)
+        upstream = Upstream.of(flow, dialect.path, self._services.relay.session)
+        if request and await self._take_over(upstream, request):
+            return
+        if message := await probe(flow):
             self._answer(502, message)
         elif intake.body is not body:
             flow.request.content = intake.body
 
-    def _has_work(self, upstream: Upstream, request: Request) -> bool:
-        """Any other request goes straight to the server."""
-        may_overflow = self._settings.for_model(request.model).context and len(request.raw) > SHORT_REQUEST
-        return (
-            request.is_to_be_mended
-            or bool(may_overflow and request.comes_from_agent)
-            or self._services.models.has_raised_context(upstream, request.model)
-            or self._services.models.has_refused_shapes(upstream, request.model)
-            or may_be_refused(request.messages)
-        )
-
-    async def _lacks_history(self, upstream: Upstream, request: Request) -> bool:
-        """Another server, or that of a cloud model, may have stored the turns, and answers for itself."""
-        models = self._services.models
-        spoken = request.stored_part and await models.dialect_for(upstream, self._dialect, request)
-        if not (spoken and spoken.server_is_ollama):
+    async def _take_over(self, upstream: Upstream, request: Request) -> bool:
+        """False if the request is to go straight to the server."""
+        models, settings = self._services.models, self._settings.for_model(request.model)
+        has_work = _may_need_changes(request, settings) or models.needs_changes(upstream, request.model)
+        if not (has_work or request.stored_part):
             return False
-        return not (await models.look_up(upstream, request.model)).is_cloud
+        if not (dialect := await models.dialect_for(upstream, self._dialect, request)):
+            return False
+        # Another server, or that of a cloud model, may have stored the turns, and answers for itself.
+        lacks_history = request.stored_part and dialect.server_is_ollama
+        if lacks_history and not (await models.look_up(upstream, request.model)).is_cloud:
+            self._answer(400, _NOT_STORED.format(request.stored_part))
+            return True
+        if has_work:
+            plan = Plan(dialect, request, settings, server=models.server_name(upstream))
+            self._driver = RelayDriver(self._flow, plan, upstream, models, self._report)
+            self.point_back = self._services.relay.divert(self._flow, self._driver.serve)
+        return has_work
 
     def responseheaders(self, response: http.Response) -> None:
         keep = flows_are_kept() and self._keep
         if self._driver:
             self._driver.way.attach(response, keep)
-        elif keep and response.raw_content is None and self._report.error:
-            response.stream = response.stream and chained(response.stream, keep)  # toolfix's own refusal
         elif keep and response.raw_content is None:
-            stream = bool(self._request and self._request.stream)
-            self._untouched = UntouchedReply(self._dialect, response.status_code, self._report, stream=stream)
             response.stream = response.stream and chained(response.stream, keep)
+            if not self._report.error:  # else it is toolfix's own refusal
+                stream = bool(self._request and self._request.stream)
+                self._untouched = UntouchedReply(
+                    self._dialect, response.status_code, self._report, stream=stream
+                )
 
     def stop(self) -> bool:
         """Returns whether there is a reply of toolfix's to wait for."""
@@ -186,9 +178,7 @@ class ChatFlow:
             self._keep_record()
         status = response.status_code if response else None
         tally = tally_of(self._report, status=status, started_at=self._started_at, ended_at=time.monotonic())
-        self._services.stats.add(self._model_name, tally)
-        if self._run:
-            self._services.runs.of(self._run).add(self._model_name, tally)
+        self._services.stats.add(self._model_name, tally, self._run)
 
     def _keep_record(self) -> None:
         flow = self._flow
@@ -219,7 +209,7 @@ class ChatFlow:
         self._fail(message)
 
     def _fail(self, message: str) -> None:
-        self._report.client_got_error(message)
+        self._report.error = message
         self._report.tell(Notice("failed", message))
 
     @property

@@ -105,8 +105,7 @@ class ClientWay:
         return is_plain and response.headers.get("Transfer-Encoding") == "chunked" and not would_be_noticed
 
     def _shortcut(self) -> private.ClientSocket | None:
-        # Write directly only once mitmproxy has sent everything queued before, or bytes would arrive out of
-        # order.
+        # Bytes would arrive out of order unless mitmproxy has sent all that came before.
         is_clear = self._hook_has_run and not (self._raw_bytes or self._finished_bytes)
         return self._socket if is_clear else None
 
@@ -117,8 +116,8 @@ class ClientWay:
             return
         socket.note_activity()
         for chunk in self._hook(data):
-            # Like mitmproxy, wait for a slow client. If the client has left, mitmproxy ends the flow.
-            if not socket.writer.is_closing():
+            if not socket.writer.is_closing():  # else the client has left, and mitmproxy ends the flow
                 socket.writer.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
-                with suppress(OSError):
-                    await socket.writer.drain()
+        if socket.writer.transport.get_write_buffer_size():
+            with suppress(OSError):
+                await socket.writer.drain()  # like mitmproxy, it waits for a slow client

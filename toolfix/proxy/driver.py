@@ -2,35 +2,20 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
 from functools import partial
 
 import aiohttp
 from aiohttp import web
 from mitmproxy import http
 
+from toolfix.core.context_facts import Loaded
 from toolfix.core.notice import Notice
-from toolfix.exchange.events import (
-    Ask,
-    Asked,
-    Data,
-    End,
-    Event,
-    Finish,
-    Head,
-    Phase,
-    Send,
-    SendHead,
-    Start,
-    Stop,
-    Tick,
-)
+from toolfix.exchange import events
 from toolfix.exchange.exchange import Exchange
 from toolfix.proxy import private
 from toolfix.proxy.bodies import in_thread_if_large
 from toolfix.proxy.client_way import ClientWay
 from toolfix.proxy.models import Models
-from toolfix.proxy.reloads import Reloads
 from toolfix.proxy.upstream import Upstream, end_to_end, unreachable
 from toolfix.record.report import Report
 from toolfix.request.plan import Plan
@@ -39,23 +24,18 @@ from toolfix.request.steps import Turn, prepare
 
 class RelayDriver:
     def __init__(
-        self,
-        flow: http.HTTPFlow,
-        plan: Plan,
-        upstream: Upstream,
-        models: Models,
-        reloads: Reloads,
-        report: Report,
+        self, flow: http.HTTPFlow, plan: Plan, upstream: Upstream, models: Models, report: Report
     ) -> None:
         self.way = ClientWay(flow, self._rewrite)
         self._plan = plan
         self._upstream = upstream
         self._models = models
-        self._reloads = reloads
         self._report = report
         self._memory = models.memory(upstream, plan.request.model)
         self._exchange = Exchange(plan, self._memory, report)
-        self._next: Ask | Finish | None = None  # what follows the present turn, once that is decided
+        self._next: events.Ask | events.Finish | None = (
+            None  # what follows the present turn, once that is decided
+        )
         self._one_at_a_time = asyncio.Lock()
         self._received = 0  # bytes of the present turn
         self._deadline: asyncio.Timeout | None = None
@@ -63,7 +43,7 @@ class RelayDriver:
 
     @property
     def is_finished(self) -> bool:
-        return self._exchange.phase is Phase.DONE
+        return self._exchange.phase is events.Phase.DONE
 
     async def serve(self, request: web.BaseRequest) -> web.StreamResponse:
         self._request = request
@@ -73,7 +53,7 @@ class RelayDriver:
         try:
             await asyncio.wait([self._task])
             if self._task.cancelled():
-                await self._tell(Stop())
+                await self._tell(events.Stop())
             else:
                 self._task.result()
         finally:
@@ -92,24 +72,21 @@ class RelayDriver:
         self.way.close()
 
     async def _run(self) -> None:
-        model = await self._models.for_request(self._upstream, self._plan.dialect, self._plan.request)
-        if self._memory.context.own.loaded.context:
-            await self._look_at_loaded_model()
-        await self._tell(Start(model))
-        while isinstance(self._next, Ask):
+        request, memory = self._plan.request, self._memory
+        model = await self._models.for_request(self._upstream, self._plan.dialect, request)
+        if memory.context.own.loaded.context and (running := await self._loaded()):
+            self._report.tell(*memory.note_running(running, request))
+        await self._tell(events.Start(model))
+        while isinstance(self._next, events.Ask):
             plan, self._next = self._next.plan, None
             if plan.model != model:
                 self._models.forget()  # Ollama has refused something that the description allowed
             turn = await in_thread_if_large(len(plan.request.raw), partial(prepare, plan))
-            await self._tell(Asked(turn))
-            await self._tell(End(await self._ask(turn, plan)))
+            await self._tell(events.Asked(turn))
+            await self._tell(events.End(await self._ask(turn, plan)))
 
-    async def _look_at_loaded_model(self) -> None:
-        request, memory = self._plan.request, self._memory
-        running = await self._models.loaded(self._upstream, request.model)
-        if running and not request.sets_context:
-            self._report.tell(*self._reloads.check(memory, memory.context, running))
-        memory.note_running(running)
+    async def _loaded(self) -> Loaded | None:
+        return await self._models.loaded(self._upstream, self._plan.request.model)
 
     async def _ask(self, turn: Turn, plan: Plan) -> str | None:
         """Returns why the connection failed, if it did."""
@@ -135,43 +112,47 @@ class RelayDriver:
         return None
 
     async def _relay(self, reply: aiohttp.ClientResponse, turn: Turn, plan: Plan) -> None:
-        watches_load = turn.draft.sizing and turn.draft.sizing.watches_load
-        loaded = await self._models.loaded(self._upstream, plan.request.model) if watches_load else None
-        await self._tell(Head(reply.status, end_to_end(reply.headers.items()), loaded))
-        goes_through_hook = (
-            self._exchange.phase is Phase.READING and plan.request.stream and not plan.question
-        )
-        async for chunk in _chunks(reply):
-            self._received += len(chunk)
-            await (self.way.forward(chunk) if goes_through_hook else self._tell(Data(chunk)))
-            if self._next:
-                return
+        loaded = await self._loaded() if turn.draft.sizing and turn.draft.sizing.watches_load else None
+        await self._tell(events.Head(reply.status, end_to_end(reply.headers.items()), loaded))
+        is_first_reply = self._exchange.phase is events.Phase.READING and not plan.question
+        take = self.way.forward if is_first_reply and plan.request.stream else self._take
+        try:
+            while not self._next and (chunk := await reply.content.readany()):
+                await take(chunk)
+        except (aiohttp.ClientError, OSError):
+            if rest := private.bytes_before_error(reply.content):
+                await take(rest)
+            raise
 
-    async def _tell(self, event: Event) -> None:
+    async def _take(self, chunk: bytes) -> None:
+        self._received += len(chunk)
+        await self._tell(events.Data(chunk))
+
+    async def _tell(self, event: events.Event) -> None:
         # Shielded, because half of a list of actions would leave the client's reply torn.
         await asyncio.shield(self._perform(event))
 
-    async def _perform(self, event: Event) -> None:
+    async def _perform(self, event: events.Event) -> None:
         # A whole reply is read at its end. In a stream the hook may run at any moment, so no thread will do.
-        size = self._received if isinstance(event, End) and not self._plan.request.stream else 0
+        size = self._received if isinstance(event, events.End) and not self._plan.request.stream else 0
         async with self._one_at_a_time:
             await self.way.wait_for_hook()
             for action in await in_thread_if_large(size, partial(self._exchange.handle, event)):
                 match action:
-                    case SendHead():
+                    case events.SendHead():
                         await self.way.send_head(action, self._request)
-                    case Send():
+                    case events.Send():
                         await self.way.send(action.data)
-                    case Ask() | Finish():
+                    case events.Ask() | events.Finish():
                         self._next = action
 
     def _rewrite(self, raw: bytes) -> bytes:
         """Runs in the stream hook, which cannot wait. The head has been sent by then."""
         output = []
-        for action in self._exchange.handle(Data(raw)):
-            if isinstance(action, Send):
+        for action in self._exchange.handle(events.Data(raw)):
+            if isinstance(action, events.Send):
                 output.append(action.data)
-            elif not isinstance(action, SendHead):
+            elif not isinstance(action, events.SendHead):
                 self._next = action
                 if self._deadline and not self._deadline.expired():
                     self._deadline.reschedule(0)  # Ollama may keep the connection open after an error
@@ -183,15 +164,5 @@ class RelayDriver:
             return
         while True:
             if (quiet := time.monotonic() - self.way.last_output) >= interval:
-                await self._tell(Tick())
+                await self._tell(events.Tick())
             await asyncio.sleep(interval - quiet if quiet < interval else interval)
-
-
-async def _chunks(reply: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
-    try:
-        while chunk := await reply.content.readany():
-            yield chunk
-    except (aiohttp.ClientError, OSError):
-        if rest := private.bytes_before_error(reply.content):
-            yield rest
-        raise

@@ -24,9 +24,8 @@ class KeptFlows:
             return
         messages = filter(None, (flow.request, flow.response))
         self._sizes.pop(flow.id, None)
-        size = sum(len(message.raw_content or b"") for message in messages) + len(
-            dump(flow.metadata.get(KEY))
-        )
+        size = sum(len(message.raw_content or b"") for message in messages)
+        size += len(dump(flow.metadata.get(KEY)))
         while self._sizes and (len(self._sizes) >= MAX_FLOWS or sum(self._sizes.values()) + size > MAX_BYTES):
             oldest = view.get_by_id(oldest_id := next(iter(self._sizes)))
             del self._sizes[oldest_id]

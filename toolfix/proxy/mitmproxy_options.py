@@ -1,6 +1,5 @@
 """toolfix's options, and the mitmproxy options that it depends on."""
 
-import logging
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,6 +12,7 @@ from toolfix.core.options import A_YEAR, EXAMPLE, OPTIONS, read_entries, refuse_
 from toolfix.core.printable import printable
 from toolfix.core.settings import Settings
 from toolfix.proxy import private
+from toolfix.proxy.log import logger
 
 type Host = tuple[str, int | None]
 
@@ -23,8 +23,11 @@ _LISTS = {
 NAMES = (*(option.name for option in OPTIONS), *_LISTS)
 # mitmweb's dialog shows a refusal only as a red border.
 _WHERE_TO_LOOK = "If a value is refused, the event log and the terminal say why."
-
-logger = logging.getLogger("toolfix")
+BETTER_DEFAULTS = {
+    "tcp_timeout": A_YEAR,  # a slow model can be silent for longer than ten minutes
+    "connection_strategy": "lazy",  # else a stopped Ollama is a closed connection, not an error
+    "keep_host_header": True,  # else Ollama's guard against DNS rebinding sees only its own name
+}
 
 
 def declare(loader: Loader) -> None:
@@ -94,13 +97,8 @@ def check_change(before: Settings) -> None:
         raise OptionsError(str(error)) from None
 
 
-def adjust_mitmproxy() -> set[str]:
-    """Changes the defaults that would hurt Ollama's clients, and returns the names changed."""
-    wanted = {
-        "tcp_timeout": A_YEAR,  # a slow model can be silent for longer than ten minutes
-        "connection_strategy": "lazy",  # else a stopped Ollama is a closed connection, not an error
-        "keep_host_header": True,  # else Ollama's guard against DNS rebinding sees only its own name
-    }
-    changes = {name: value for name, value in wanted.items() if not private.is_set_by_user(ctx.options, name)}
+def default_to(values: dict[str, Any]) -> set[str]:
+    """Sets the options that the user has not set, and returns their names."""
+    changes = {name: value for name, value in values.items() if not private.is_set_by_user(ctx.options, name)}
     ctx.options.update(**changes)
     return set(changes)

@@ -11,12 +11,13 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from toolfix.core.settings import Settings
 from toolfix.core.wire_json import Json, dump
 from toolfix.proxy.metrics import Metrics
-from toolfix.proxy.stats import Stats
+from toolfix.proxy.stats import RUN_HEADER, Stats
 from toolfix.version import VERSION
 
 PREFIX = "/toolfix/"
 HEALTH, METRICS, STATS = f"{PREFIX}health", f"{PREFIX}metrics", f"{PREFIX}stats"
 CONTEXT = f"{PREFIX}context"
+_LOCAL_DOMAINS = (".localhost", ".local", ".internal")
 _LOCAL_ORIGIN = re.compile(r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0)(?::\d+)?", re.IGNORECASE)
 
 
@@ -59,9 +60,7 @@ def _is_local_name(header: str, flow: http.HTTPFlow) -> bool:
     try:
         return ip_address(host).is_private or host == flow.client_conn.sockname[0]
     except ValueError:
-        return host in ("localhost", socket.gethostname().lower()) or host.endswith(
-            (".localhost", ".local", ".internal")
-        )
+        return host in ("localhost", socket.gethostname().lower()) or host.endswith(_LOCAL_DOMAINS)
 
 
 def answer(
@@ -75,9 +74,8 @@ def answer(
     if path == HEALTH:
         return json_response(200, {"status": "ok", "toolfix": VERSION})
     if path == STATS:
-        return json_response(200, {"models": stats.rows()})
+        return json_response(200, {"models": stats.rows(flow.request.headers.get(RUN_HEADER))})
     if path == METRICS:
-        return http.Response.make(
-            200, generate_latest(metrics.registry), {"Content-Type": CONTENT_TYPE_LATEST}
-        )
+        text = generate_latest(metrics.registry)
+        return http.Response.make(200, text, {"Content-Type": CONTENT_TYPE_LATEST})
     return json_response(404, {"error": f"toolfix serves only {HEALTH}, {CONTEXT}, {METRICS} and {STATS}"})

@@ -36,13 +36,21 @@ class Relay:
 
     def divert(self, flow: http.HTTPFlow, handler: Handler) -> Callable[[], None]:
         """Points the flow here. Returns a function that points it back, as the ticket's use does too."""
-        data, server = flow.request.data, flow.server_conn
-        real = (data.scheme, data.host, data.port, data.path, data.authority)
-        ticket = f"/{secrets.token_urlsafe()}"
+        data, server, ticket = flow.request.data, flow.server_conn, f"/{secrets.token_urlsafe()}"
+        host, port = self._socket.getsockname()
+        here: dict[str, object] = {"scheme": b"http", "host": host, "port": port, "path": ticket.encode()}
+        if data.content:  # the handler has read it already
+            headers = data.headers.copy()
+            headers.pop("Content-Length", None)
+            here |= {"content": b"", "headers": headers}
+        if server.via:
+            flow.server_conn = type(server)(address=None)  # the relay is not behind the upstream proxy
+            here["authority"] = b""
+        real = {name: getattr(data, name) for name in here}
 
         def restore() -> None:
             if self._tickets.pop(ticket, None):
-                data.scheme, data.host, data.port, data.path, data.authority = real
+                vars(data).update(real)
                 flow.server_conn = server
 
         async def serve(request: web.BaseRequest) -> web.StreamResponse:
@@ -51,11 +59,7 @@ class Relay:
             return await handler(request)
 
         self._tickets[ticket] = serve
-        data.scheme, data.path = b"http", ticket.encode()
-        data.host, data.port = self._socket.getsockname()
-        if server.via:
-            flow.server_conn = type(server)(address=None)  # the relay is not behind the upstream proxy
-            data.authority = b""
+        vars(data).update(here)
         return restore
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:

@@ -20,29 +20,26 @@ RUN_HEADER = "Toolfix-Run"  # names the `toolfix run` that a request belongs to
 MAX_RUNS = 100
 _OTHER = "other"
 
+type _Tallies = dict[str, tuple[str, Tally]]  # by a model's full name, with its name as first written
+
 
 class Stats:
-    def __init__(self) -> None:
-        self._tallies: dict[str, tuple[str, Tally]] = {}  # by full name, with the name as first written
-
-    def add(self, model: str, tally: Tally) -> None:
-        key = full_name(model)
-        if key not in self._tallies and len(self._tallies) >= MAX_MODELS:
-            key = model = _OTHER
-        self._tallies.setdefault(key, (model, Tally()))[1].add(tally)
-
-    def rows(self) -> list[Json]:
-        return [{"model": model, **asdict(tally)} for model, tally in self._tallies.values()]
-
-
-class RunStats:
-    """The share of each `toolfix run` that uses this proxy."""
+    """It also keeps the share of each `toolfix run` that uses this proxy."""
 
     def __init__(self) -> None:
-        self._runs: LRUCache[str, Stats] = LRUCache(MAX_RUNS)
+        self._all: _Tallies = {}
+        self._runs: LRUCache[str, _Tallies] = LRUCache(MAX_RUNS)
 
-    def of(self, run: str) -> Stats:
-        return self._runs.setdefault(run[:64], Stats())
+    def add(self, model: str, tally: Tally, run: str | None = None) -> None:
+        for tallies in map(self._of, {None, run or None}):
+            name = model if full_name(model) in tallies or len(tallies) < MAX_MODELS else _OTHER
+            tallies.setdefault(full_name(name), (name, Tally()))[1].add(tally)
+
+    def rows(self, run: str | None = None) -> list[Json]:
+        return [{"model": model, **asdict(tally)} for model, tally in self._of(run).values()]
+
+    def _of(self, run: str | None) -> _Tallies:
+        return self._runs.setdefault(run[:64], {}) if run else self._all
 
 
 def _second_tries(row: Json) -> str:
@@ -72,10 +69,8 @@ def _breakdowns(row: Json) -> Iterator[str]:
         if counts := row[key]:
             kinds = ", ".join(f"{count} {kind}" for kind, count in counts.items())
             yield printable(f"{title} for {_name(row)}: {kinds}")
-    for warning, count in row.get("warnings", {}).items():  # a running toolfix may be older than the command
-        yield printable(
-            f"Warning for {_name(row)} ({count} {'request' if count == 1 else 'requests'}): {warning}"
-        )
+    for warning, count in row["warnings"].items():
+        yield printable(f"Warning for {_name(row)} ({count} request{'' if count == 1 else 's'}): {warning}")
 
 
 def table(rows: list[Json], width: int = LOG_WIDTH) -> str:

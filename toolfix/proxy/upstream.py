@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from ipaddress import ip_address
 from pathlib import Path
+from typing import NamedTuple
 
 import aiohttp
 import certifi
@@ -26,27 +27,20 @@ MAX_HEADER = 1024 * 1024
 _PROXY_LOGIN = "Proxy-Authorization"
 # Headers about one connection or one encoding of the body, which a relay must not pass on.
 _HOP_HEADERS = {
-    "accept-encoding",
-    "connection",
-    "content-encoding",
-    "content-length",
-    "expect",
-    "keep-alive",
-    "proxy-authorization",
-    "proxy-connection",
-    "te",
-    "trailer",
-    "transfer-encoding",
-    "upgrade",
+    *("connection", "keep-alive", "upgrade", "expect", "proxy-authorization", "proxy-connection"),
+    *("accept-encoding", "content-encoding", "content-length", "transfer-encoding", "te", "trailer"),
 }
-_TLS_OPTIONS = (
-    "ssl_insecure",
-    "ssl_verify_upstream_trusted_ca",
-    "ssl_verify_upstream_trusted_confdir",
-    "tls_version_server_min",
-    "tls_version_server_max",
-    "ciphers_server",
-)
+
+
+class _TlsOptions(NamedTuple):
+    """Each is mitmproxy's option of that name."""
+
+    ssl_insecure: bool
+    ssl_verify_upstream_trusted_ca: str | None
+    ssl_verify_upstream_trusted_confdir: str | None
+    tls_version_server_min: str
+    tls_version_server_max: str
+    ciphers_server: str | None
 
 
 def end_to_end(headers: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
@@ -84,15 +78,8 @@ async def is_remote(host: str) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _tls_context(
-    client_cert: str | None,
-    insecure: bool,
-    ca: str | None,
-    ca_dir: str | None,
-    low: str,
-    high: str,
-    ciphers: str | None,
-) -> ssl.SSLContext:
+def _tls_context(client_cert: str | None, options: _TlsOptions) -> ssl.SSLContext:
+    insecure, ca, ca_dir, low, high, ciphers = options
     context = ssl.create_default_context(cafile=ca or (None if ca_dir else certifi.where()), capath=ca_dir)
     if insecure:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
@@ -166,9 +153,8 @@ class Upstream:
     ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
         tls: ssl.SSLContext | bool = True
         if self.server_name:
-            tls = _tls_context(
-                _client_cert(self.server_name), *(getattr(ctx.options, o) for o in _TLS_OPTIONS)
-            )
+            options = _TlsOptions(*(getattr(ctx.options, name) for name in _TlsOptions._fields))
+            tls = _tls_context(_client_cert(self.server_name), options)
         login = ctx.options.upstream_auth if self.proxy and self.server_name else None
         return self.session.request(
             method,
@@ -209,8 +195,7 @@ async def probe(flow: http.HTTPFlow) -> str | None:
     try:
         _, writer = await asyncio.open_connection(request.host, request.port)
     except OSError as error:
-        return unreachable(
-            f"{request.scheme}://{url.hostport(request.scheme, request.host, request.port)}", error
-        )
+        address = url.hostport(request.scheme, request.host, request.port)
+        return unreachable(f"{request.scheme}://{address}", error)
     writer.close()
     return None

@@ -1,5 +1,6 @@
 """Listens to one exchange. It passes notices on at once, and keeps the rest for the flow's record."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -14,6 +15,17 @@ from toolfix.request.plan import Draft, Plan
 
 MAX_NOTICES = 64
 _FOR_INVALID_CALL = "raise toolfix_retries, or try the model with `toolfix check`"
+# These end in a colon too, but the reason follows them.
+_LEAD_INS = ("\nError: ", "Jinja Exception: ", "JSON schema conversion failed:", "initialize samplers: ")
+_QUOTATION = re.compile(r"""[{\["`:\n]|(?<!\S)'(?![\w^$-]{1,24}')""")
+
+
+def reason_for_log(error: str) -> str:
+    """A server's reason for an error, without what it quotes of the request or the reply."""
+    if not error.startswith("Failed to parse input"):  # the rest of that is the model's text
+        for lead_in in _LEAD_INS:
+            error = error.partition(lead_in)[2].lstrip() or error
+    return _QUOTATION.split(error, maxsplit=1)[0].strip(" ,")
 
 
 @dataclass(slots=True)
@@ -39,7 +51,7 @@ class Report:
         self.sent = Transcript()
         self.valid_calls: Counter[NoticeKind] = Counter()  # that the client got
         self.invalid_calls = 0
-        self.error = ""
+        self.error = ""  # that the client got
         self._listener = listener
         self._keeps_text = keeps_text
 
@@ -76,14 +88,10 @@ class Report:
             if call.error:
                 self.invalid_calls += 1
                 if notice.kind == "passed":  # which the log leaves out
-                    self.tell(
-                        Notice("warning", f"the client got a {notice.detail}", remedy=_FOR_INVALID_CALL)
-                    )
+                    detail = f"the client got a {notice.detail}"
+                    self.tell(Notice("warning", detail, remedy=_FOR_INVALID_CALL))
             else:
                 self.valid_calls[notice.kind] += 1
-
-    def client_got_error(self, message: str) -> None:
-        self.error = message
 
     def _about(self, call: Call) -> Notice:
         mended = f" (mended: {', '.join(call.repairs)})" if call.repairs else ""

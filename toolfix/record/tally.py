@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from toolfix.core.notice import Notice, NoticeKind
-from toolfix.record.report import AttemptReport, Report
+from toolfix.record.report import Report
 from toolfix.request.plan import Draft
 
 # Like a constraint, these keep a model from calling in its own way.
@@ -106,12 +106,11 @@ def tally_of(report: Report, *, status: int | None, started_at: float, ended_at:
     first, later = firsts[-1], report.attempts[len(firsts) :]
     tally.seconds_added = first.asked_at - started_at + (ended_at - later[0].asked_at if later else 0)
     if told["raised"]:
-        tally.context_raised_to = max(map(_raised_to, report.attempts))
-    fault = (
-        next(notice.label for notice in report.notices if notice.kind == "retried")
-        if told["helped"]
-        else None
-    )
+        # A size at which the model did not load is no raise.
+        sizes = (attempt.draft.raised_to or 0 for attempt in report.attempts if attempt.was_judged)
+        tally.context_raised_to = max(sizes, default=0)
+    reasons = (notice.label for notice in report.notices if notice.kind == "retried")
+    fault = next(reasons) if told["helped"] else None
     for kind, count in report.valid_calls.items():
         _count(tally, _Origin(kind, first.plan.model.lacks_tools, not _steers(first.draft), fault), count)
     return tally
@@ -128,9 +127,3 @@ def _count(tally: Tally, origin: _Origin, count: int) -> None:
 
 def _steers(draft: Draft) -> bool:
     return draft.is_constrained or not _STEERING.isdisjoint(draft.changes)
-
-
-def _raised_to(attempt: AttemptReport) -> int:
-    """A size at which the model did not load is no raise."""
-    sizing = attempt.draft.sizing
-    return (sizing.raised_to or 0) if sizing and attempt.was_judged else 0

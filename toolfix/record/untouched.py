@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from toolfix.core.notice import Notice
 from toolfix.dialects.dialect import Dialect
-from toolfix.dialects.server_reply import ServerReply
+from toolfix.dialects.server_reply import UNFINISHED, ServerReply
 from toolfix.record.report import Report
 
 _UNKNOWN_SHAPE = (ValueError, TypeError, AttributeError, LookupError)
@@ -14,7 +14,7 @@ class UntouchedReply:
     def __init__(self, dialect: Dialect, status: int, report: Report, *, stream: bool) -> None:
         self._reply = ServerReply(dialect, status, stream=stream)
         self._report = report
-        self._error: str | None = "Ollama stopped before the end of its reply"
+        self._error: str | None = UNFINISHED
 
     def feed(self, data: bytes) -> None:
         if self._reply.framer.overflowing:
@@ -30,7 +30,7 @@ class UntouchedReply:
         elif frame := reply.last_frame(rest, broken=False):
             self._read(frame)
         if self._error:
-            self._report.client_got_error(self._error)
+            self._report.error = self._error
             detail = "the reply broke off" if reply.status == 200 else f"the server answered {reply.status}"
             self._report.tell(Notice("failed", detail))
 

@@ -51,6 +51,10 @@ class Draft:
     def is_streamed(self) -> bool:
         return bool(self.body.get("stream", self.dialect is CHAT))
 
+    @property
+    def raised_to(self) -> int | None:
+        return self.sizing.raised_to if self.sizing else None
+
     def changed(self, change: str, body: Json) -> "Draft":
         return replace(self, body=body, changes=(*self.changes, change))
 

@@ -13,21 +13,9 @@ from toolfix.reply.loops import FIRST_ROUNDS
 from toolfix.reply.stage import MAX_QUOTED
 from toolfix.request.context.search import offers_search
 from toolfix.request.plan import Plan
+from toolfix.retry import questions
 from toolfix.retry.announcements import announces_call, answer_in, refuses, rules_a_call_out
-from toolfix.retry.questions import (
-    HowDoesItRead,
-    IsACallDue,
-    MendTheCalls,
-    OnlyACall,
-    Question,
-    SameOnceMore,
-    StartAfresh,
-    TheReplyItself,
-    WasACallLost,
-    WasItMeant,
-    WhatInstead,
-    WhichTool,
-)
+from toolfix.retry.questions import Question
 from toolfix.retry.result import Result, is_parser_error
 
 _ARGUMENTS = re.compile(r"""["'<\[](?:arg|param|input|action_input)""", re.IGNORECASE)
@@ -36,38 +24,34 @@ _ENDS_SENTENCE = regex.compile(r"""(?r)(?:[\p{Sentence_Terminal}:：…]["'”�
 
 
 def _endless_thinking(result: Result, plan: Plan) -> Question | None:
-    reply = result.reply
-    is_in_vain = not (result.failure or reply.waiting_calls or reply.has_text)
-    return StartAfresh("endless thinking") if reply.repeats_in == "thinking" and is_in_vain else None
+    found = result.findings
+    is_in_vain = not (result.failure or found.waiting_calls or found.has_text)
+    return (
+        questions.StartAfresh("endless thinking") if found.repeats_in == "thinking" and is_in_vain else None
+    )
 
 
 def _loop(result: Result, plan: Plan) -> Question | None:
-    calls, loop = result.reply.looping_calls, result.reply.loop
+    calls, loop = result.findings.looping_calls, result.findings.loop
     if not (result.ended_by_itself and calls and loop):
         return None
     names = " and ".join(dict.fromkeys(call.name for call in calls))
     count = "three" if loop.rounds == FIRST_ROUNDS else loop.rounds
-    return WhatInstead(
+    return questions.WhatInstead(
         "loop", f"You have already called {names} {count} times, and the result was the same each time."
     )
 
 
 def _parser_error(result: Result, plan: Plan) -> Question | None:
-    if not result.failure or result.reply.looping_calls:
+    if not result.failure or result.findings.looping_calls:
         return None
-    facts = (
-        "parser error",
-        "Your last tool call was malformed and could not be parsed.",
-        str(result.reply.written),
-    )
-    prose, closed_early = str(result.reply.prose), result.failure.closed_early
-    if (result.status in (200, 500) and is_parser_error(result.error)) or (
-        closed_early and not result.reply.has_text
-    ):
+    facts = "parser error", "Your last tool call was malformed and could not be parsed.", result.written
+    closed_early, is_named = result.failure.closed_early, is_parser_error(result.error)
+    if (is_named and result.status in (200, 500)) or (closed_early and not result.findings.has_text):
         return Question(*facts)
     # On /v1, a crash looks like a parser's error. But a call does not start in mid-sentence.
-    may_be_call = closed_early and _ENDS_SENTENCE.search(prose) and not _bars_a_call(prose)
-    return OnlyACall(*facts) if may_be_call else None
+    may_be_call = closed_early and _ENDS_SENTENCE.search(result.prose) and not _bars_a_call(result.prose)
+    return questions.OnlyACall(*facts) if may_be_call else None
 
 
 def _bars_a_call(prose: str) -> bool:
@@ -76,50 +60,52 @@ def _bars_a_call(prose: str) -> bool:
 
 
 def _invalid_call(result: Result, plan: Plan) -> Question | None:
-    if not (result.ended_by_itself and (invalid := result.reply.invalid_calls)):
+    if not (result.ended_by_itself and (invalid := result.findings.invalid_calls)):
         return None
     offered = {tool.name for tool in plan.request.callable_tools}
     if not (calls := [call for call in invalid if call.name in offered]):
         return _unknown_tool(UnknownTool(invalid[0].name), result)
     complaint = f"Your call to {calls[0].name} was invalid: {calls[0].error}."
     written = envelope.of_calls(calls)[:MAX_QUOTED]
-    return MendTheCalls("invalid call", complaint, written, tuple(call.name for call in calls), tuple(calls))
+    return questions.MendTheCalls(
+        "invalid call", complaint, written, tuple(call.name for call in calls), tuple(calls)
+    )
 
 
 def _unreadable_call(result: Result, plan: Plan) -> Question | None:
-    if not (result.ended_by_itself and (broken := result.reply.scanner.broken)):
+    if not (result.ended_by_itself and (broken := result.findings.scanner.broken)):
         return None
     if isinstance(broken, UnknownTool):
         # A second try offers only functions: it would trade a call to another kind of tool for a wrong one.
         return None if broken.name in plan.request.other_tools else _unknown_tool(broken, result)
     # Only what precedes the arguments can name the tool: a value may hold any word.
-    opening = _ARGUMENTS.split(result.reply.scanner.written[:_NAME_REACH], maxsplit=1)[0]
+    opening = _ARGUMENTS.split(result.findings.scanner.written[:_NAME_REACH], maxsplit=1)[0]
     named = Toolset(plan.request.callable_tools).named_in(opening)
     complaint = f"Your last tool call could not be read: {broken}."
-    return Question("unreadable call", complaint, str(result.reply.written), (named.name,) if named else ())
+    return Question("unreadable call", complaint, result.written, (named.name,) if named else ())
 
 
 def _unknown_tool(unknown: UnknownTool, result: Result) -> Question:
-    written = str(result.reply.written)
-    attempted = " ".join([written, *(call.as_text() for call in result.reply.invalid_calls)])
+    written = result.written
+    attempted = " ".join([written, *(call.as_text() for call in result.findings.invalid_calls)])
     complaint = f"Your last tool call failed: {unknown}."
-    return WhichTool("unknown tool", complaint, written, attempted=attempted.replace(unknown.name, "", 1))
+    return questions.WhichTool(
+        "unknown tool", complaint, written, attempted=attempted.replace(unknown.name, "", 1)
+    )
 
 
 def _unclear_value(result: Result, plan: Plan) -> Question | None:
-    doubt = result.reply.scanner.doubt
+    doubt = result.findings.scanner.doubt
     if not (result.ended_by_itself and doubt and doubt.kind is DoubtKind.HOW):
         return None
     complaint = f"Your last tool call could not be read: {doubt.rule}."
-    return HowDoesItRead("unclear value", complaint, str(result.reply.written), (doubt.tool,), doubt.readings)
+    return questions.HowDoesItRead("unclear value", complaint, result.written, (doubt.tool,), doubt.readings)
 
 
 def _missing_call(result: Result, plan: Plan) -> Question | None:
     if not (result.ended_by_itself and plan.request.choice.mode == "required"):
         return None
-    return Question(
-        "no call", "Your last reply had no tool call, but one is required.", str(result.reply.written)
-    )
+    return Question("no call", "Your last reply had no tool call, but one is required.", result.written)
 
 
 def _may_ask_whether(result: Result, plan: Plan) -> bool:
@@ -128,61 +114,63 @@ def _may_ask_whether(result: Result, plan: Plan) -> bool:
 
 
 def _doubtful_call(result: Result, plan: Plan) -> Question | None:
-    reply, doubt = result.reply, result.reply.scanner.doubt
+    found, doubt = result.findings, result.findings.scanner.doubt
     if not (doubt and _may_ask_whether(result, plan)):
         return None
     if not doubt.is_markup:
-        return WasItMeant("doubtful call", "", str(reply.written), doubt.named)
+        return questions.WasItMeant("doubtful call", "", result.written, doubt.named)
     # Shown its own markup, a small model writes it again whatever it meant. So it must find the call itself.
-    return WasItMeant("doubtful call", "", reply.prose_beside_doubt, doubt.named, reply.scanner.written)
+    return questions.WasItMeant(
+        "doubtful call", "", found.prose_beside_doubt, doubt.named, found.scanner.written
+    )
 
 
 def _call_in_thinking(result: Result, plan: Plan) -> Question | None:
-    calls = result.reply.calls_in_thinking
+    calls = result.findings.calls_in_thinking
     if not (calls and plan.settings.recover == "all" and _may_ask_whether(result, plan)):
         return None
     names, unshown = tuple(call.name for call in calls), "\n".join(call.as_text() for call in calls)
-    return WasItMeant("call in thinking", "", str(result.reply.written), names, unshown)
+    return questions.WasItMeant("call in thinking", "", result.written, names, unshown)
 
 
 def _only_thinking(result: Result, plan: Plan) -> Question | None:
-    thinking = result.reply.end_of_thinking
-    is_due = thinking.strip() and not result.reply.has_text and _may_ask_whether(result, plan)
-    return TheReplyItself("only thinking", thinking=thinking) if is_due else None
+    thinking = result.findings.end_of_thinking
+    is_due = thinking.strip() and not result.findings.has_text and _may_ask_whether(result, plan)
+    return questions.TheReplyItself("only thinking", thinking=thinking) if is_due else None
 
 
 def _swallowed_call(result: Result, plan: Plan) -> Question | None:
     """Ollama drops a call that it cannot read, but counts its tokens."""
-    request, draft, reply = plan.request, result.draft, result.reply
+    request, draft, found = plan.request, result.draft, result.findings
     # With a format or a search, one reply may be several generations. A cloud may hide the reasoning.
     is_count_plain = not (
         plan.hides_tokens or plan.model.is_cloud or request.has_format or offers_search(draft)
     )
-    if not (plan.dialect.server_is_ollama and is_count_plain and reply.has_text and result.lost_tokens):
+    if not (plan.dialect.server_is_ollama and is_count_plain and found.has_text and result.lost_tokens):
         return None
-    if not _may_ask_whether(result, plan) or reply.scanner.notes or _bars_a_call(str(reply.prose)):
+    if not _may_ask_whether(result, plan) or found.scanner.notes or _bars_a_call(result.prose):
         return None
-    return WasACallLost("swallowed call", written=str(reply.written))
+    return questions.WasACallLost("swallowed call", written=result.written)
 
 
 def _announced_call(result: Result, plan: Plan) -> Question | None:
-    request, reply, prose = plan.request, result.reply, str(result.reply.prose)
+    request, found, prose = plan.request, result.findings, result.prose
     if not (plan.settings.unstick and _may_ask_whether(result, plan)) or request.has_format:
         return None
     if (answer := answer_in(prose)).strip():
         # A stop sequence may have ended the reply, and a nudge could make a call of one that was shown.
         is_whole = not request.has_stop and len(prose) < MAX_QUOTED
-        is_due = is_whole and not reply.scanner.notes and announces_call(answer)
+        is_due = is_whole and not found.scanner.notes and announces_call(answer)
     else:
-        is_due = reply.has_text  # nothing but reasoning
-    return IsACallDue("announced call", written=str(reply.written)) if is_due else None
+        is_due = found.has_text  # nothing but reasoning
+    return questions.IsACallDue("announced call", written=result.written) if is_due else None
 
 
 def _empty_reply(result: Result, plan: Plan) -> Question | None:
     # One token is the end of the turn itself. A /v1 stream may not count its tokens at all.
     wrote_something = result.ending.usage.get("output") not in (0, 1)
-    is_empty = result.ended_by_itself and not result.reply.has_text
-    return SameOnceMore("empty reply") if is_empty and wrote_something else None
+    is_empty = result.ended_by_itself and not result.findings.has_text
+    return questions.SameOnceMore("empty reply") if is_empty and wrote_something else None
 
 
 # The first row that finds a fault decides.

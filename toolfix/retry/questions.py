@@ -79,13 +79,13 @@ class Question:
 
     def accepts(self, result: Result, request: Request) -> bool:
         """Whether the second try is good enough to replace the first attempt."""
-        calls = result.reply.valid_calls
+        calls = result.findings.valid_calls
         # The server does not always apply the constraint.
         if self.tools and not all(call.name in self.tools for call in changing(calls)):
             return False
         return bool(calls) or _is_real_answer(result, request)
 
-    def is_hopeless(self, reply: Findings) -> bool:
+    def is_hopeless(self, found: Findings) -> bool:
         """Whether a second try that is still being written can be ended."""
         return False
 
@@ -115,7 +115,7 @@ class MendTheCalls(Question):
     failed: tuple[Call, ...] = ()
 
     def accepts(self, result: Result, request: Request) -> bool:
-        if not (calls := result.reply.valid_calls):
+        if not (calls := result.findings.valid_calls):
             return super().accepts(result, request)
         failed, again = changing(self.failed), changing(calls)
         is_mended = partial(same_values.is_mended, tools=Toolset(request.callable_tools))
@@ -126,7 +126,7 @@ class OnlyACall(Question):
     """After text that may have been cut by a crash, no other text may be joined to it."""
 
     def accepts(self, result: Result, request: Request) -> bool:
-        return bool(result.reply.valid_calls)
+        return bool(result.findings.valid_calls)
 
     def delivered(self, part: Part) -> Part:
         return replace(part, text="")
@@ -139,7 +139,7 @@ class WhichTool(Question):
     attempted: str = ""  # the failed call, without its name
 
     def accepts(self, result: Result, request: Request) -> bool:
-        calls = changing(result.reply.valid_calls)
+        calls = changing(result.findings.valid_calls)
         is_safe = all(same_values.has_no_new_value(call, self.attempted) for call in calls)
         return is_safe and super().accepts(result, request)
 
@@ -175,7 +175,7 @@ class HowDoesItRead(Question):
         return grammar.turn_schema(grammar.pinned_call(tool, self.readings), may_answer=False, max_calls=1)
 
     def accepts(self, result: Result, request: Request) -> bool:
-        calls = result.reply.valid_calls
+        calls = result.findings.valid_calls
         if len(calls) != 1 or calls[0].name not in self.tools:
             return False
         return same_values.keeps_its_values(calls[0], self.readings, self.written)
@@ -199,9 +199,9 @@ class WasItMeant(_Whether):
     unshown: str = ""  # doubtful markup that was left out of `written`
 
     def accepts(self, result: Result, request: Request) -> bool:
-        calls = result.reply.valid_calls
+        calls = result.findings.valid_calls
         # The prose beside untagged JSON may be a refusal in a language that toolfix cannot read.
-        if any(call.format in _UNTAGGED for call in calls) and answer_in(str(result.reply.prose)).strip():
+        if any(call.format in _UNTAGGED for call in calls) and answer_in(result.prose).strip():
             return False
         return bool(calls) and all(map(self._is_the_doubtful_one, calls))
 
@@ -216,7 +216,7 @@ class WasACallLost(_Whether):
     """For an answer that has fewer bytes than the server counted tokens."""
 
     def accepts(self, result: Result, request: Request) -> bool:
-        calls, offered = result.reply.valid_calls, Toolset(request.callable_tools)
+        calls, offered = result.findings.valid_calls, Toolset(request.callable_tools)
         earlier = {call.name for message in request.messages for call in message.calls}
         # The lost call may be to a tool that is gone, and then a small model takes any other.
         may_be_traded = not all(offered.find(name) or name in request.other_tools for name in earlier)
@@ -240,7 +240,7 @@ class TheReplyItself(Question):
     def accepts(self, result: Result, request: Request) -> bool:
         # Asked again, a small model runs the command that it was only to explain.
         is_planned = all(
-            plans_to_call(self.thinking, call.name) for call in changing(result.reply.valid_calls)
+            plans_to_call(self.thinking, call.name) for call in changing(result.findings.valid_calls)
         )
         return is_planned and super().accepts(result, request)
 
@@ -262,11 +262,11 @@ class IsACallDue(_Whether):
     """For a reply that only announced a call."""
 
     def accepts(self, result: Result, request: Request) -> bool:
-        calls = result.reply.valid_calls
+        calls = result.findings.valid_calls
         return bool(calls) and not changes_something_unannounced(calls, self.written)
 
-    def is_hopeless(self, reply: Findings) -> bool:
-        return not (reply.valid_calls or reply.waiting_calls) and is_an_answer(str(reply.prose), self.written)
+    def is_hopeless(self, found: Findings) -> bool:
+        return not (found.valid_calls or found.waiting_calls) and is_an_answer(str(found.prose), self.written)
 
     def put(self, draft: Draft, request: Request) -> Draft:
         draft = super().put(draft, request)
@@ -295,13 +295,13 @@ class WhatInstead(Question):
 
 
 def _is_real_answer(result: Result, request: Request) -> bool:
-    reply, reason = result.reply, result.ending.reason
-    prose = str(reply.prose)
+    found, reason = result.findings, result.ending.reason
+    prose = result.prose
     if (
         request.choice.mode == "required"
-        or reply.scanner.doubt
-        or not (reply.is_fully_scanned and reply.has_text)
+        or found.scanner.doubt
+        or not (found.is_fully_scanned and found.has_text)
     ):
         return False
-    is_whole = reason == "stop" or (reason is None and not reply.scanner.written.strip())
+    is_whole = reason == "stop" or (reason is None and not found.scanner.written.strip())
     return is_whole and (request.has_format or not _STRAY_JSON.match(prose))

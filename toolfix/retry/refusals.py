@@ -8,7 +8,6 @@ from functools import partial
 from toolfix.core.context_facts import Fitting, Sizing
 from toolfix.core.notice import Notice
 from toolfix.core.shaping import Shaping
-from toolfix.request.context import learning
 from toolfix.request.context.limits import FREE_MEMORY, larger_size, own_size, why_no_larger
 from toolfix.request.context.overflow import Overflow, says_crashed, says_no_room, says_too_long
 from toolfix.request.plan import Draft, Plan
@@ -94,7 +93,8 @@ def _prompt_too_long(result: Result, plan: Plan) -> Resend | Refuse | None:
     if not (plan.dialect.server_is_ollama or plan.request.comes_from_agent):
         return None  # a plain chat gets the server's own words
     if sizing := result.draft.sizing:
-        plan = replace(plan, context=learning.after_overflow(plan.context, sizing))
+        if not sizing.raised_to:
+            plan = replace(plan, context=plan.context.after_overflow(sizing.estimate))
         if with_room := _with_more_room(sizing, plan):
             return Resend(with_room)
     if plan.question:
@@ -118,7 +118,7 @@ def _with_more_room(refused: Sizing, plan: Plan) -> Plan | None:
     known, size = plan.context, refused.raised_to
     if size and not (own_size(plan) or plan.fitting.needs or plan.question):
         # Without /api/ps a restart goes unseen, and Ollama's own size may be the larger one by now.
-        return replace(plan, context=learning.starting_over(known))
+        return replace(plan, context=known.starting_over())
     is_raised_already = (known.raised_to or 0) > (size or 0) and not plan.model.own_context
     needs = known.raised_to if is_raised_already else larger_size(refused.estimate, size, plan)
     return replace(plan, fitting=Fitting(needs)) if needs else None
@@ -132,14 +132,14 @@ def _trial_is_over(result: Result, plan: Plan) -> Resend | None:
 
 
 def _context_too_large(result: Result, plan: Plan) -> Resend | None:
-    size, error = result.draft.sizing and result.draft.sizing.raised_to, result.error
+    size, error = result.draft.raised_to, result.error
     if not size or result.has_begun or result.status not in _CRASH_STATUSES:
         return None
     # At a size that has worked, a crash is more likely an accident.
     if not (says_no_room(error) or (size > plan.context.worked and says_crashed(error))):
         return None
     detail = f"the model did not load with a context of {size} tokens: {FREE_MEMORY}"
-    context, fitting = learning.after_failed_load(plan.context, size), replace(plan.fitting, needs=None)
+    context, fitting = plan.context.after_failed_load(size), replace(plan.fitting, needs=None)
     return Resend(replace(plan, context=context, fitting=fitting), (Notice("context", detail, FREE_MEMORY),))
 
 

@@ -33,13 +33,22 @@ class Failure:
     closed_early: bool = False  # the stream ended cleanly but unfinished, on a route that hides errors
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Result:
     draft: Draft
-    reply: Findings
+    findings: Findings
     ending: Ending
-    failure: Failure | None
-    has_begun: bool  # the model gave a token
+    failure: Failure | None = None
+    has_begun: bool = False  # the model gave a token
+
+    @property
+    def written(self) -> str:
+        """The model's text, as a second try shows it again."""
+        return str(self.findings.written)
+
+    @property
+    def prose(self) -> str:
+        return str(self.findings.prose)
 
     @property
     def error(self) -> str:
@@ -56,4 +65,4 @@ class Result:
     @property
     def lost_tokens(self) -> bool:
         """Whether the server counted more tokens than can have arrived. A token is at least one byte."""
-        return self.ending.usage.get("output", 0) > self.reply.arrived_bytes + _UNSEEN_TOKENS
+        return self.ending.usage.get("output", 0) > self.findings.arrived_bytes + _UNSEEN_TOKENS

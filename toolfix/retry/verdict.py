@@ -26,8 +26,6 @@ class DeliverFirst:
 class DeliverSecond:
     """The second try takes the place of what failed in the first attempt."""
 
-    question: None = None
-
 
 type Verdict = Resend | Refuse | SecondTry | DeliverFirst | DeliverSecond
 
@@ -47,6 +45,6 @@ def verdict(result: Result, plan: Plan, asked: Sequence[Question]) -> Verdict:
 
 def _next_question(result: Result, plan: Plan) -> Question | None:
     # A reply with a valid call is left alone, and one that was not read in full cannot be judged.
-    if result.reply.valid_calls or not (result.reply.is_fully_scanned and plan.request.callable_tools):
+    if result.findings.valid_calls or not (result.findings.is_fully_scanned and plan.request.callable_tools):
         return None
     return next(filter(None, (row(result, plan) for row in FAULTS)), None)

@@ -3,27 +3,25 @@
 import asyncio
 import socket
 import sys
+from asyncio.subprocess import PIPE, STDOUT
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from yarl import URL
 
-from toolfix.cli.errors import UserError
+from toolfix.cli import UserError
 
 
 @asynccontextmanager
 async def own_proxy(upstream: URL, settings: list[str]) -> AsyncIterator[URL]:
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
-    command = [
-        "-m",
-        "toolfix",
-        f"--upstream={upstream}",
-        f"--listen={port}",
-        *(f"--set={s}" for s in settings),
-    ]
+        # A connection that has just ended keeps the system from giving the port away while the proxy starts.
+        with socket.create_connection(("127.0.0.1", port)):
+            spare.accept()[0].close()
+    flags = [f"--upstream={upstream}", f"--listen={port}", *(f"--set={setting}" for setting in settings)]
     process = await asyncio.create_subprocess_exec(
-        sys.executable, *command, stdout=asyncio.subprocess.PIPE, stderr=asyncio.subprocess.STDOUT
+        sys.executable, "-m", "toolfix", *flags, stdout=PIPE, stderr=STDOUT
     )
     try:
         assert process.stdout

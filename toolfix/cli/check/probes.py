@@ -8,10 +8,8 @@ from toolfix.core.wire_json import Json
 
 def _tool(name: str, description: str, argument: str) -> Json:
     parameters = {"type": "object", "properties": {argument: {"type": "string"}}, "required": [argument]}
-    return {
-        "type": "function",
-        "function": {"name": name, "description": description, "parameters": parameters},
-    }
+    function = {"name": name, "description": description, "parameters": parameters}
+    return {"type": "function", "function": function}
 
 
 TOOLS = [
@@ -31,7 +29,7 @@ class Expected:
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class Step:
     """What a right reply has: these calls and no others, or else an answer."""
 
     calls: tuple[Expected, ...] = ()
@@ -53,58 +51,40 @@ class Probe:
     title: str
     messages: list[Json]
     tools: list[Json]
-    turns: tuple[Turn, ...] = (Turn(),)
+    steps: tuple[Step, ...] = (Step(),)
     tool_choice: str = "auto"
-
-
-def _calls(*expected: Expected) -> tuple[Turn, ...]:
-    return (Turn(expected),)
 
 
 def _user(text: str) -> list[Json]:
     return [{"role": "user", "content": text}]
 
 
-_ROUND = [
-    *_user("What is the weather in Oslo?"),
+def _weather(*cities: str) -> tuple[Step, ...]:
+    return (Step(tuple(Expected("get_weather", city) for city in cities)),)
+
+
+_OSLO = _user("What is the weather in Oslo?")
+_ROUND: list[Json] = [
     {
         "role": "assistant",
         "tool_calls": [{"function": {"name": "get_weather", "arguments": {"city": "Oslo"}}}],
     },
     {"role": "tool", "tool_name": "get_weather", "content": "4 degrees, light snow"},
 ]
-_WEATHER, _ACCOUNT = "get_weather", "lookup_account"
-
 # The second call needs the first one's result.
-_STEPS = (
-    Turn((Expected(_ACCOUNT, "ada@", '{"name": "Ada", "city": "Turku"}'),)),
-    Turn((Expected(_WEATHER, "Turku", "17 degrees, cloudy"),)),
-    Turn(word="17"),
-)
 _TASK = "Look up the account of ada@example.com to find her city. Then tell me the temperature there."
+_STEPS = (
+    Step((Expected("lookup_account", "ada@", '{"name": "Ada", "city": "Turku"}'),)),
+    Step((Expected("get_weather", "Turku", "17 degrees, cloudy"),)),
+    Step(word="17"),
+)
 
 PROBES = (
-    Probe("one tool", _user("What is the weather in Oslo?"), TOOLS[:1], _calls(Expected(_WEATHER, "Oslo"))),
-    Probe(
-        "the right tool",
-        _user("Look up the account of ada@example.com."),
-        TOOLS,
-        _calls(Expected(_ACCOUNT, "ada@")),
-    ),
-    Probe(
-        "two calls",
-        _user("Get the weather in Lima and in Riga."),
-        TOOLS,
-        _calls(Expected(_WEATHER, "Lima"), Expected(_WEATHER, "Riga")),
-    ),
+    Probe("one tool", _OSLO, TOOLS[:1], _weather("Oslo")),
+    Probe("the right tool", _user("Look up the account of ada@example.com."), TOOLS, _STEPS[:1]),
+    Probe("two calls", _user("Get the weather in Lima and in Riga."), TOOLS, _weather("Lima", "Riga")),
     Probe("no tool needed", _user("In one sentence, what is a refund?"), TOOLS),
-    Probe("answer from a result", _ROUND, TOOLS),
-    Probe(
-        "forced call",
-        _user("I am off to Quito. Any tips?"),
-        TOOLS,
-        _calls(Expected(_WEATHER, "Quito")),
-        "required",
-    ),
+    Probe("answer from a result", _OSLO + _ROUND, TOOLS),
+    Probe("forced call", _user("I am off to Quito. Any tips?"), TOOLS, _weather("Quito"), "required"),
     Probe("three steps", _user(_TASK), TOOLS, _STEPS),
 )

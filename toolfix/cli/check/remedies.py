@@ -1,8 +1,5 @@
 """Options that may suit a model better. Each is tried only where it could help."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-
 from toolfix.cli.check.asking import Outcome
 from toolfix.core.model import Model
 
@@ -15,30 +12,15 @@ def _passed(outcomes: list[Outcome]) -> set[int]:
     return {index for index, outcome in enumerate(outcomes) if not outcome.problem}
 
 
-def _constraint_could_help(model: Model, results: Results) -> bool:
-    return model.obeys_format and not model.lacks_tools and any(each.problem for each in results[THROUGH])
-
-
-def _toolfix_did_harm(model: Model, results: Results) -> bool:
-    return bool(_passed(results[DIRECT]) - _passed(results[THROUGH]))
-
-
-@dataclass(frozen=True, slots=True)
-class Remedy:
-    option: str
-    value: str
-    is_due: Callable[[Model, Results], bool]
-
-
-REMEDIES = (Remedy("format", "always", _constraint_could_help), Remedy("retries", "0", _toolfix_did_harm))
-
-
-def worth_trying(model: Model, results: Results, settings: list[str]) -> Iterator[str]:
+def worth_trying(model: Model, results: Results, settings: list[str]) -> list[str]:
     """An option that the user has set stays as it is."""
+    has_failed = any(outcome.problem for outcome in results[THROUGH])
+    is_due = {
+        "format=always": has_failed and model.obeys_format and not model.lacks_tools,
+        "retries=0": bool(_passed(results[DIRECT]) - _passed(results[THROUGH])),  # toolfix did harm
+    }
     chosen = {setting.partition("=")[0] for setting in settings}
-    for remedy in REMEDIES:
-        if f"toolfix_{remedy.option}" not in chosen and remedy.is_due(model, results):
-            yield f"{remedy.option}={remedy.value}"
+    return [each for each in is_due if is_due[each] and f"toolfix_{each.partition('=')[0]}" not in chosen]
 
 
 def best(results: Results) -> str | None:

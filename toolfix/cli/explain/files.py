@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from toolfix.cli.errors import UserError
+from toolfix.cli import UserError
 from toolfix.core.tool import Tool, function_tools
 from toolfix.core.wire_json import fields
 

@@ -8,7 +8,7 @@ from mitmproxy import http
 from mitmproxy.exceptions import FlowReadException
 from mitmproxy.io import FlowReader
 
-from toolfix.cli.errors import UserError
+from toolfix.cli import UserError
 from toolfix.cli.explain.files import read_bytes
 from toolfix.core.model import Model
 from toolfix.core.settings import Settings

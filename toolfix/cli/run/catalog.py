@@ -4,16 +4,17 @@ import asyncio
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 from urllib.parse import urlencode
 
-import aiohttp
 from yarl import URL
 
+from toolfix.cli import UserError
 from toolfix.cli.context_size import UNKNOWN_SHAPE, depends_on_default, size_on_ollama, size_on_other_server
-from toolfix.cli.errors import UserError
+from toolfix.cli.fetching import NO_ANSWER, fetch
 from toolfix.core.model import Model
 from toolfix.core.printable import printable
-from toolfix.core.wire_json import Json, load_object
+from toolfix.core.wire_json import Json
 from toolfix.dialects.common import error_text
 from toolfix.proxy.own_routes import CONTEXT
 from toolfix.proxy.running import find_loaded
@@ -42,7 +43,7 @@ class Catalog:
         self._default: int | None = None  # Ollama gives a model at least this context, once that is known
 
     async def chat_models(self) -> list[str]:
-        _, listing = await self._ask("/v1/models")  # which other servers have too
+        listing = await self._ask("/v1/models")  # which other servers have too
         names = []
         with suppress(*UNKNOWN_SHAPE):
             names = [str(model["id"]) for model in listing["data"]]
@@ -51,11 +52,7 @@ class Catalog:
 
     async def chosen(self, name: str) -> Described:
         """The model that the agent starts with, which may be loaded for this."""
-        status, shown = await self._ask("/api/show", {"model": name})
-        # Another server's 404 is about the route.
-        if status == 404 and (error_text(shown) or "").startswith("model "):
-            raise UserError(f"Ollama has no model {name!r}. `ollama list` shows those that it has.")
-        self._answers["/api/show", name] = shown
+        shown = self._answers["/api/show", name] = await self._ask("/api/show", {"model": name})
         allowed = await self._allowed(name)
         with suppress(UserError, *UNKNOWN_SHAPE):  # the agent's first request will say what is wrong
             if depends_on_default(Model.from_show(name, shown), allowed):
@@ -68,62 +65,53 @@ class Catalog:
             model, capabilities = Model.from_show(name, shown), shown.get("capabilities") or []
             if capabilities or model.largest_context:
                 context = size_on_ollama(model, await self._allowed(name), self._default)
-                return Described(
-                    name, "vision" in capabilities, "thinking" in capabilities, model.is_cloud, context
-                )
+                sees, thinks = "vision" in capabilities, "thinking" in capabilities
+                return Described(name, sees, thinks, model.is_cloud, context)
         return Described(name, context=await size_on_other_server(self._look_up, name))
 
     async def _allowed(self, name: str) -> int:
-        _, answer = await self._ask(f"{CONTEXT}?{urlencode({'model': name}, errors='replace')}")
+        answer = await self._ask(f"{CONTEXT}?{urlencode({'model': name}, errors='replace')}")
         if "toolfix_context" not in answer:
             raise UserError("the running toolfix is older than this command. Restart it.")
         return int(answer["toolfix_context"])
 
     async def _ollamas_default(self, name: str, allowed: int) -> int | None:
         """Ollama shows its default only in a model that it has loaded."""
-
-        async def ask(route: str, body: Json | None) -> Json:
-            return (await self._ask(route, body))[1]
-
-        loaded = (await find_loaded(ask, name)).context
+        loaded = (await find_loaded(self._ask, name)).context
         # toolfix may have raised it to this size, and a load would undo that. A larger one may be a client's.
         if loaded and loaded <= allowed:
             return None
         if sys.stderr.isatty():
             print(f"toolfix: loading {printable(name)} to learn its context size", file=sys.stderr)
         await self._ask("/api/generate", {"model": name}, LOAD_SECONDS)
-        return (await find_loaded(ask, name)).context
+        return (await find_loaded(self._ask, name)).context
 
     async def _look_up(self, route: str, model: str | None = None) -> Json:
         """For what a server need not tell."""
         if (route, model) not in self._answers:
-            try:
+            answer: Json = {}
+            with suppress(UserError):
                 async with self._turn:
-                    _, self._answers[route, model] = await self._ask(
-                        route, {"model": model} if model else None
-                    )
-            except UserError:
-                self._answers[route, model] = {}
+                    answer = await self._ask(route, {"model": model} if model else None)
+            self._answers[route, model] = answer
         return self._answers[route, model]
 
-    async def _ask(
-        self, route: str, body: Json | None = None, seconds: int = ANSWER_SECONDS
-    ) -> tuple[int, Json]:
-        url, timeout, answer = self._proxy.join(URL(route)), aiohttp.ClientTimeout(seconds), {}
+    async def _ask(self, route: str, body: Json | None = None, seconds: int = ANSWER_SECONDS) -> Json:
+        url = self._proxy.join(URL(route))
         try:
-            async with aiohttp.request("POST" if body else "GET", url, json=body, timeout=timeout) as reply:
-                with suppress(ValueError):
-                    answer = load_object(await reply.read())
-        except (aiohttp.ClientError, TimeoutError):
+            status, answer = await fetch(url, body, seconds=seconds)
+        except NO_ANSWER:
             raise UserError(f"the upstream gave no answer to {url.path}. Check --upstream.") from None
-        if reply.status in (401, 403):
-            said = error_text(answer) or reply.reason
-            raise UserError(
-                f"the upstream refuses access ({said}). If it wants a key, give a valid one with --key-from."
-            )
-        if reply.status == 502:
-            raise UserError(error_text(answer) or "the upstream cannot be reached; --log FILE would say why")
-        return reply.status, answer
+        error = error_text(answer) or ""
+        if status in (401, 403):
+            remedy = "If it wants a key, give a valid one with --key-from."
+            raise UserError(f"the upstream refuses access ({error or HTTPStatus(status).phrase}). {remedy}")
+        if status == 502:
+            raise UserError(error or "the upstream cannot be reached; --log FILE would say why")
+        # Another server's 404 is about the route.
+        if status == 404 and body and error.startswith("model "):
+            raise UserError(f"Ollama has no model {body['model']!r}. `ollama list` shows those that it has.")
+        return answer
 
 
 def _can_chat(name: str, shown: Json) -> bool:

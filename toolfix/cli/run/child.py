@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
-from toolfix.cli.errors import UserError
+from toolfix.cli import UserError
 
 NOT_EXECUTABLE, NOT_FOUND = 126, 127
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from yarl import URL
 
-from toolfix.cli.errors import UserError
+from toolfix.cli import UserError
 from toolfix.cli.run import model_choice
 from toolfix.cli.run.agents import AGENTS
 from toolfix.cli.run.agents.launch import Launch

@@ -5,7 +5,7 @@ import re
 
 from mitmproxy import http
 
-from toolfix.cli.errors import UserError
+from toolfix.cli import UserError
 from toolfix.proxy.own_routes import is_from_here
 
 _CREDENTIAL = re.compile(r"(?:^|[-_])(?:authorization|cookie|api[-_]?key|token|secret)$", re.IGNORECASE)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from rich.console import Console
 from rich.prompt import IntPrompt
 
-from toolfix.cli.errors import UserError
+from toolfix.cli import UserError
 from toolfix.cli.run.catalog import Catalog
 from toolfix.core.printable import printable
 

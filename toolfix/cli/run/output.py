@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from toolfix.cli.errors import UserError
+from toolfix.cli import UserError
 
 STDOUT, STDERR = 1, 2
 

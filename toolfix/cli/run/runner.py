@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import aiohttp
 from mitmproxy import ctx
 from yarl import URL
 
+from toolfix.cli import UserError
 from toolfix.cli.addresses import connectable
-from toolfix.cli.errors import UserError
+from toolfix.cli.fetching import fetch
 from toolfix.cli.run.child import Child
 from toolfix.cli.run.command import Command
 from toolfix.cli.run.credentials import KeyGuard
@@ -21,8 +21,8 @@ from toolfix.cli.run.shared_proxy import PassOn, refuse_what_cannot_apply
 from toolfix.cli.serve import is_toolfix, serve
 from toolfix.cli.stats_command import rows_of, summary
 from toolfix.core.wire_json import Json
-from toolfix.proxy import private
 from toolfix.proxy.addon import ADDON
+from toolfix.proxy.mitmproxy_options import default_to
 from toolfix.proxy.own_routes import HEALTH
 from toolfix.proxy.process import LOG_FAILURE
 
@@ -52,10 +52,9 @@ class Runner:
         host, port, *_ = ctx.master.addons.get("proxyserver").listen_addrs()[0]
         proxy, output = connectable(URL.build(scheme="http", host=host, port=port)), self._output
         # mitmproxy may still give up over a bad option. Once it answers, it stays.
-        async with aiohttp.request("GET", proxy.with_path(HEALTH)):
-            pass
+        await fetch(proxy.with_path(HEALTH))
         if self._command.is_known_agent and not self._is_shared:
-            _default_to("toolfix_reasoning", "always")  # each shows reasoning apart from the answer
+            default_to({"toolfix_reasoning": "always"})  # each shows reasoning apart from the answer
         with TemporaryDirectory(prefix="toolfix-") as scratch:
             words, env = await self._command.prepared(proxy, Path(scratch))
             with output.errors_to_log():
@@ -64,11 +63,6 @@ class Runner:
             with suppress(UserError):
                 self.shared_rows = await rows_of(proxy)
         return code
-
-
-def _default_to(option: str, value: str) -> None:
-    if not private.is_set_by_user(ctx.options, option):
-        ctx.options.update(**{option: value})
 
 
 def run(

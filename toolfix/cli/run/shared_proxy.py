@@ -6,8 +6,8 @@ from mitmproxy import ctx, http
 from mitmproxy.net.http import url
 from yarl import URL
 
-from toolfix.cli.errors import UserError
-from toolfix.core.options import A_YEAR
+from toolfix.cli import UserError
+from toolfix.proxy.mitmproxy_options import BETTER_DEFAULTS
 from toolfix.proxy.own_routes import is_from_here
 from toolfix.proxy.stats import RUN_HEADER
 
@@ -16,9 +16,7 @@ _DECIDED_THERE = ("toolfix_", "save_stream_")
 
 def refuse_what_cannot_apply(upstream: URL, settings: list[str], log: str | None) -> None:
     names = [setting.partition("=")[0] for setting in settings]
-    flags = [f"--set {name}" for name in names if name.startswith(_DECIDED_THERE)] + (
-        ["--log"] if log else []
-    )
+    flags = [f"--set {name}" for name in names if name.startswith(_DECIDED_THERE)] + ["--log"] * bool(log)
     if flags:
         raise UserError(
             f"{', '.join(flags)} cannot apply, because the toolfix that runs at {upstream} does the work. "
@@ -33,7 +31,7 @@ class PassOn:
         self._run = secrets.token_hex(8)
 
     def load(self, loader: object) -> None:
-        ctx.options.update(tcp_timeout=A_YEAR, connection_strategy="lazy", keep_host_header=True)
+        ctx.options.update(**BETTER_DEFAULTS)
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
         request = flow.request

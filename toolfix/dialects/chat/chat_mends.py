@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from toolfix.dialects.mending import parts, past_calls, shapes, thinking_settings, tool_schemas
+from toolfix.dialects.mending import parts, shapes, thinking_settings, tool_schemas
 from toolfix.dialects.mending.editing import Mends, Notes, field, with_field
 from toolfix.dialects.translation import checked_base64
 
@@ -55,6 +55,6 @@ MENDS: Mends = [
     ("messages.*", message),
     ("messages.*.thinking", shapes.text),
     ("messages.*.tool_calls.*.function.index", shapes.unread(int)),
-    ("messages.*.tool_calls.*.function.arguments", past_calls.arguments_as_object),
+    ("messages.*.tool_calls.*.function.arguments", shapes.arguments_as_object),
     ("think", thinking_settings.think),
 ]

@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 
 from toolfix.core.message import Call
-from toolfix.core.wire_json import Json, dump
+from toolfix.core.wire_json import Json, dump, load_object
 from toolfix.dialects import common
-from toolfix.dialects.dialect import Writer
+from toolfix.dialects.dialect import Reader, Writer
 from toolfix.dialects.framing import LINE
 from toolfix.dialects.neutral import Ending, Part, Record
 
@@ -35,26 +35,34 @@ def _with_part(data: Json, part: Part, first_index: int) -> Json:
 
 def _ended(data: Json, ending: Ending) -> Json:
     is_whole_again = data.get("done_reason") == "length" and ending.reason == "stop"
-    return (
-        data | common.write_usage(ending.usage, _USAGE) | ({"done_reason": "stop"} if is_whole_again else {})
-    )
+    reason = {"done_reason": "stop"} if is_whole_again else {}
+    return data | common.write_usage(ending.usage, _USAGE) | reason
 
 
-def read_record(raw: bytes, data: Json) -> Record:
-    message = data.get("message") or {}
-    part = Part(message.get("content") or "", message.get("thinking") or "")
-    if "tool_calls" in message:
-        part.calls = common.read_calls(message)
-    if logprobs := data.get("logprobs"):
-        part.logprobs = tuple(logprobs)
-    if data.get("done"):
-        reason = data.get("done_reason") or "stop"
-        return Record(raw, data, part, True, True, reason, common.read_usage(data, _USAGE))
-    return Record(raw, data, part, error=common.error_text(data))
+class LineReader(Reader):
+    def decode(self, frame: bytes) -> Json:
+        return {} if frame.isspace() else load_object(frame)
+
+    def streamed(self, raw: bytes, data: Json) -> Record:
+        message = data.get("message") or {}
+        part = Part(message.get("content") or "", message.get("thinking") or "")
+        if "tool_calls" in message:
+            part.calls = common.read_calls(message)
+        if logprobs := data.get("logprobs"):
+            part.logprobs = tuple(logprobs)
+        if data.get("done"):
+            reason = data.get("done_reason") or "stop"
+            return Record(raw, data, part, True, True, reason, common.read_usage(data, _USAGE))
+        return Record(raw, data, part, error=common.error_text(data))
+
+    whole = streamed
 
 
 class LineWriter(Writer):
     _calls_sent = 0
+
+    def whole(self, part: Part, ending: Ending) -> Json:
+        return _ended(_with_part(ending.records[0].data, part, 0), ending)
 
     def write(self, part: Part, record: Record | None = None) -> bytes:
         if record and not part.calls and part == record.part:
@@ -64,9 +72,8 @@ class LineWriter(Writer):
         return self._line(record.data if record else self._blank(), part, record)
 
     def close(self, part: Part, ending: Ending) -> bytes:
-        [record] = ending.records or [
-            Record(b"", self._blank() | {"done": True, "done_reason": ending.reason})
-        ]
+        made = Record(b"", self._blank() | {"done": True, "done_reason": ending.reason})
+        [record] = ending.records or [made]
         data = _ended(record.data, ending)
         if part == record.part:
             return self._line(data, part, record)
@@ -86,7 +93,3 @@ class LineWriter(Writer):
         data = _with_part(data, part, self._calls_sent)
         self._calls_sent += len(part.calls)
         return record.raw if record and record.raw and data == record.data else dump(data) + LINE
-
-
-def write_whole(part: Part, ending: Ending) -> Json:
-    return _ended(_with_part(ending.records[0].data, part, 0), ending)

@@ -1,6 +1,6 @@
 """OpenAI's chat completions: /v1/chat/completions."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
 from toolfix.core.message import Message
 from toolfix.core.settings import Think
@@ -8,16 +8,9 @@ from toolfix.core.wire_json import Json, fields, typed
 from toolfix.dialects import common, tool_fields
 from toolfix.dialects.completions import completions_mends, completions_reply
 from toolfix.dialects.completions.completions_as_chat import as_chat
-from toolfix.dialects.dialect import Dialect, OtherServer, Writer
+from toolfix.dialects.dialect import Dialect, OtherServer
 from toolfix.dialects.mending.editing import field
-from toolfix.dialects.neutral import Ending, Part, Record, Request
-
-
-def _write_message(message: Message, thinking_key: str) -> Json:
-    content = [{"type": "text", "text": message.text}, *message.images] if message.images else message.text
-    written = {"role": message.role, "content": content}
-    written |= {thinking_key: message.thinking} if message.thinking else {}
-    return (message.source or written) | common.call_fields(message)
+from toolfix.dialects.neutral import Request
 
 
 def _thinking(message: Json) -> str:
@@ -26,7 +19,8 @@ def _thinking(message: Json) -> str:
 
 class Completions(Dialect):
     path = "/v1/chat/completions"
-    thinking_key = "reasoning"
+    reader, writer = completions_reply.ChunkReader, completions_reply.ChunkWriter
+    as_chat = staticmethod(as_chat)
     mends = completions_mends.MENDS
 
     def read_request(self, body: Json, as_sent: Json) -> Request:
@@ -48,11 +42,11 @@ class Completions(Dialect):
             for m in map(fields, typed(body, "messages", []))
         ]
 
-    def with_more_history(self, body: Json, messages: list[Message]) -> Json:
-        return common.extended(body, "messages", (_write_message(m, self.thinking_key) for m in messages))
-
-    def as_chat(self, body: Json) -> Json:
-        return as_chat(body)
+    def write_message(self, message: Message) -> Iterator[Json]:
+        parts = [{"type": "text", "text": message.text}, *message.images]
+        written = {"role": message.role, "content": parts if message.images else message.text}
+        written |= {completions_reply.thinking_key(self): message.thinking} if message.thinking else {}
+        yield (message.source or written) | common.call_fields(message)
 
     def format_fields(self, body: Json, schema: Json) -> Json:
         return {"response_format": {"type": "json_schema", "json_schema": {"name": "turn", "schema": schema}}}
@@ -63,30 +57,12 @@ class Completions(Dialect):
     def stream_fields(self) -> Json:
         return {"stream": True, "stream_options": {"include_usage": True}}
 
-    def decode(self, frame: bytes) -> Json:
-        return completions_reply.decode(frame)
-
-    def reader(self) -> Callable[[bytes, Json], Record]:
-        return completions_reply.ChunkReader()
-
-    def writer(self, request: Request) -> Writer:
-        return completions_reply.ChunkWriter(request, self.thinking_key)
-
-    def read_whole(self, raw: bytes, data: Json) -> Record:
-        return completions_reply.read_whole(raw, data)
-
-    def write_whole(self, request: Request, part: Part, ending: Ending) -> Json:
-        return completions_reply.write_whole(request, part, ending, self.thinking_key)
-
-    def error_body(self, status: int, message: str) -> Json:
-        return common.openai_error(status, message)
-
     def overflow_body(self, message: str) -> Json:
         return common.openai_overflow(message, "messages")
 
 
 class _OnOtherServer(OtherServer, Completions):
-    thinking_key = "reasoning_content"
+    pass
 
 
 COMPLETIONS = Completions(_OnOtherServer())

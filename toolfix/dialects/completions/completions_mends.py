@@ -6,7 +6,7 @@ from typing import Any
 from toolfix.core.wire_json import Json
 from toolfix.dialects.chat.chat_mends import TOOLS_AND_IDS
 from toolfix.dialects.completions import completions_as_chat
-from toolfix.dialects.mending import parts, past_calls, shapes, thinking_settings
+from toolfix.dialects.mending import parts, shapes, thinking_settings
 from toolfix.dialects.mending.editing import Mends, Notes, field, with_field
 
 
@@ -44,7 +44,7 @@ def _call(call: Any, notes: Notes) -> Any:
     """This route wants every call to have a function with arguments."""
     function = field(call, "function")
     if function is None and isinstance(custom := field(call, "custom"), dict):
-        function = {"name": field(custom, "name"), "arguments": past_calls.free_form_arguments(custom)}
+        function = {"name": field(custom, "name"), "arguments": shapes.free_form_arguments(custom)}
         call = notes.mended("a custom tool's call", {"id": field(call, "id"), "type": "function"})
     elif function is None and field(call, "name"):
         function = {"name": field(call, "name"), "arguments": field(call, "arguments")}
@@ -53,7 +53,7 @@ def _call(call: Any, notes: Notes) -> Any:
         return notes.lost("a call without a function", None)
     if not isinstance(function, dict):
         return call
-    arguments = past_calls.arguments_as_text(given := field(function, "arguments"), notes)
+    arguments = shapes.arguments_as_text(given := field(function, "arguments"), notes)
     if arguments is given and function is field(call, "function"):
         return call
     return with_field(call, "function", with_field(function, "arguments", arguments))

@@ -6,7 +6,7 @@ from toolfix.core.message import Call
 from toolfix.core.wire_json import Json, dump, fields, load_object, readable
 from toolfix.dialects import common
 from toolfix.dialects.completions.call_fragments import CallFragments
-from toolfix.dialects.dialect import Writer
+from toolfix.dialects.dialect import Dialect, Reader, Writer
 from toolfix.dialects.framing import event_data
 from toolfix.dialects.neutral import Ending, Part, Record, Request, Usage
 
@@ -32,6 +32,10 @@ def _write_call(call: Call, index: int) -> Json:
     if common.is_untouched(call) and isinstance(written["function"].get("arguments"), str):
         return written
     return written | {"function": {"name": call.name, "arguments": readable(call.arguments)}}
+
+
+def thinking_key(dialect: Dialect) -> str:
+    return "reasoning" if dialect.server_is_ollama else "reasoning_content"
 
 
 def _thinking_keys(message: Json) -> list[str]:
@@ -92,13 +96,22 @@ def _delta(data: Json) -> Json:
     return (choices and choices[0].get("delta")) or {}
 
 
-class ChunkReader:
+class ChunkReader(Reader):
     """Takes the fragments of calls out of their chunks, and gives the whole calls with the ending."""
 
     def __init__(self) -> None:
         self._fragments = CallFragments()
 
-    def __call__(self, raw: bytes, data: Json) -> Record:
+    def decode(self, frame: bytes) -> Json:
+        data = event_data(frame)
+        return _DONE if data == b"[DONE]" else load_object(data) if data else {}
+
+    def whole(self, raw: bytes, data: Json) -> Record:
+        record = _read(raw, data, "message")
+        record.last = record.closing
+        return record
+
+    def streamed(self, raw: bytes, data: Json) -> Record:
         delta = _delta(data)
         if (fragments := delta.get("tool_calls")) and self._fragments.take(fragments):
             choice = data["choices"][0] | {"delta": common.without(delta, "tool_calls")}
@@ -114,12 +127,25 @@ class ChunkReader:
 
 
 class ChunkWriter(Writer):
-    def __init__(self, request: Request, thinking_key: str) -> None:
-        super().__init__(request)
+    def __init__(self, request: Request, dialect: Dialect) -> None:
+        super().__init__(request, dialect)
         self._calls_sent = 0
         # The first chunk sent: every later one carries its id, whichever attempt it came from.
         self._first: Json | None = None
-        self._thinking_keys = [thinking_key]  # until the server shows its own
+        self._thinking_keys = [thinking_key(dialect)]  # until the server shows its own
+
+    def whole(self, part: Part, ending: Ending) -> Json:
+        empty = {"index": 0, "message": {"role": "assistant", "content": ""}}
+        blank: Json = {"choices": [empty], "usage": _NO_USAGE}
+        data = ending.records[0].data if ending.records else _head(self.request, "chat.completion") | blank
+        choice = data["choices"][0]
+        message = choice["message"]
+        if not (
+            ending.records and part == ending.records[0].part and all(map(common.is_untouched, part.calls))
+        ):
+            message = _with_part(message, part, 0, _thinking_keys(message) or self._thinking_keys)
+        changes = {"message": message, "finish_reason": _finish_reason(ending, bool(part.calls))}
+        return _with_usage(data, ending.usage) | {"choices": [choice | changes | _logprobs(part)]}
 
     def write(self, part: Part, record: Record | None = None) -> bytes:
         if record and record.part.thinking:
@@ -181,28 +207,3 @@ class ChunkWriter(Writer):
             data["choices"] = [data["choices"][0] | {"delta": delta} | _logprobs(part)]
         self._first = self._first or data
         return record.raw if record and record.raw and data == record.data else b"data: %s\n\n" % dump(data)
-
-
-def decode(frame: bytes) -> Json:
-    data = event_data(frame)
-    return _DONE if data == b"[DONE]" else load_object(data) if data else {}
-
-
-def read_whole(raw: bytes, data: Json) -> Record:
-    record = _read(raw, data, "message")
-    record.last = record.closing
-    return record
-
-
-def write_whole(request: Request, part: Part, ending: Ending, thinking_key: str) -> Json:
-    blank: Json = {
-        "choices": [{"index": 0, "message": {"role": "assistant", "content": ""}}],
-        "usage": _NO_USAGE,
-    }
-    data = ending.records[0].data if ending.records else _head(request, "chat.completion") | blank
-    choice = data["choices"][0]
-    message = choice["message"]
-    if not (ending.records and part == ending.records[0].part and all(map(common.is_untouched, part.calls))):
-        message = _with_part(message, part, 0, _thinking_keys(message) or [thinking_key])
-    changes = {"message": message, "finish_reason": _finish_reason(ending, bool(part.calls))}
-    return _with_usage(data, ending.usage) | {"choices": [choice | changes | _logprobs(part)]}

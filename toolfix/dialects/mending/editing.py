@@ -1,7 +1,8 @@
 """Changes a part of a request by copying only the way to it, and notes what was wrong."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
+from itertools import groupby
 from operator import is_
 from typing import Any
 
@@ -29,66 +30,63 @@ class Notes:
 
 
 # Returns the very same value to leave it alone, and None to remove it.
-type Mender = Callable[[Any, Notes], Any]
+type Mend = Callable[[Any, Notes], Any]
 # Each row is a place in a request and the function that mends it. The order counts.
-type Mends = list[tuple[str, Mender]]
+type Mends = list[tuple[str, Mend]]
 
 
 def mended(body: Json, mends: Mends, notes: Notes) -> Json:
     """The very same object if nothing needed mending, or if it is nested too deeply to be walked."""
-    result = body
     try:
-        for place, mender in mends:
-            result = edit(result, place, mender, notes)
+        result: Json = _as_one(mends)(body, notes)
     except RecursionError:
         return body
     return result
 
 
-def edit(value: Any, place: str, mender: Mender, notes: Notes) -> Any:
-    """Mends what is at a place such as `messages.*.content`, where `*` is each item of a list.
+def _as_one(mends: Mends) -> Mend:
+    """Neighbouring rows that start alike share one walk, because every message of a request passes here."""
+    steps: list[Mend] = []
+    for step, rows in groupby(mends, lambda row: row[0].partition(".")[0]):
+        inner = [(place.partition(".")[2], mend) for place, mend in rows]
+        steps += [partial(_edit_step, step, _as_one(inner))] if step else [mend for _, mend in inner]
 
-    As in Go, names match in any case, and a field that is null is absent.
-    """
-    return _editor(place)(value, mender, notes)
-
-
-type _Editor = Callable[[Any, Mender, Notes], Any]
-
-
-@cache
-def _editor(place: str) -> _Editor:
-    """Each place is taken apart only once, because every message of every request passes here."""
-    if not place:
-        return lambda value, mender, notes: mender(value, notes)
-    step, _, rest = place.partition(".")
-    inner = _editor(rest)
-
-    def each_item(value: Any, mender: Mender, notes: Notes) -> Any:
-        if not isinstance(value, list):
-            return value
-        items = [inner(item, mender, notes) for item in value]
-        return value if all(map(is_, items, value)) else [item for item in items if item is not None]
-
-    def one_field(value: Any, mender: Mender, notes: Notes) -> Any:
-        if not isinstance(value, dict):
-            return value
-        for name in (step,) if "".join(value).islower() else [key for key in value if key.lower() == step]:
-            if (old := value.get(name)) is not None and (new := inner(old, mender, notes)) is not old:
-                value = with_field(value, name, new)
+    def in_turn(value: Any, notes: Notes) -> Any:
+        for mend in steps:
+            if (value := mend(value, notes)) is None:
+                break
         return value
 
-    return each_item if step == "*" else one_field
+    return steps[0] if len(steps) == 1 else in_turn
+
+
+def edit(value: Any, place: str, mend: Mend, notes: Notes) -> Any:
+    """Mends what is at a place such as `messages.*.content`, where `*` is each item of a list."""
+    if "." in place:
+        return _as_one([(place, mend)])(value, notes)
+    return _edit_step(place, mend, value, notes)
+
+
+def _edit_step(step: str, mend: Mend, value: Any, notes: Notes) -> Any:
+    """As in Go, names match in any case, and a field that is null is absent."""
+    if step == "*" and isinstance(value, list):
+        items = [mend(item, notes) for item in value]
+        return value if all(map(is_, items, value)) else [item for item in items if item is not None]
+    if step != "*" and isinstance(value, dict):
+        for name in (step,) if "".join(value).islower() else [key for key in value if key.lower() == step]:
+            if (old := value.get(name)) is not None and (new := mend(old, notes)) is not old:
+                value = with_field(value, name, new)
+    return value
 
 
 def until_refused(mends: Mends) -> Mends:
     """The same rows, which leave a place alone if its mend has to wait for the server's refusal."""
-    return [(place, partial(_unless_it_waits, mender)) for place, mender in mends]
+    return [(place, partial(_unless_it_waits, mend)) for place, mend in mends]
 
 
-def _unless_it_waits(mender: Mender, value: Any, notes: Notes) -> Any:
+def _unless_it_waits(mend: Mend, value: Any, notes: Notes) -> Any:
     trial = Notes()
-    new = mender(value, trial)
+    new = mend(value, trial)
     if trial.any_waits:
         return value
     notes.phrases |= trial.phrases

@@ -1,10 +1,12 @@
 """Single values of a JSON type that Ollama does not take in their place."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
-from toolfix.core.wire_json import Json, load_object, readable
-from toolfix.dialects.mending.editing import Mender, Notes
+from toolfix.core.wire_json import Json, fields, object_in, readable
+from toolfix.dialects.mending.editing import Mend, Notes
+from toolfix.dialects.translation import parse_arguments
 
 UNREAD = "an unused field of the wrong type"
 
@@ -26,17 +28,9 @@ def without_nulls(value: object, notes: Notes) -> object:
     return value
 
 
-def unread(kind: type) -> Mender:
+def unread(kind: type) -> Mend:
     """For a field whose type Ollama checks, and which it then never uses."""
     return lambda value, notes: value if type(value) is kind else notes.mended(UNREAD, None)
-
-
-def object_in(value: object) -> Json | None:
-    """The object that a string holds as JSON."""
-    try:
-        return load_object(value.encode(errors="replace")) if isinstance(value, str) else None
-    except ValueError:
-        return None
 
 
 def is_list_of(value: object, kind: type) -> bool:
@@ -49,3 +43,28 @@ def is_readable[T](read: Callable[[T], object], value: T) -> bool:
     except ValueError:
         return False
     return True
+
+
+def arguments_as_object(value: object, notes: Notes) -> Json:
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, str) and value.lstrip().startswith('"'):  # encoded twice
+        value = json.loads(value) if is_readable(json.loads, value) else value
+    if (value.strip() if isinstance(value, str) else value) in (None, "", "null", "[]", []):
+        return notes.mended("empty arguments", {})
+    if (held := object_in(value)) is not None:
+        return notes.mended("arguments in a string", held)
+    # The model may try again if it sees what it wrote. Completing it would show a call that was never made.
+    return notes.lost("arguments that are not a JSON object", {"invalid_arguments": value})
+
+
+def arguments_as_text(value: object, notes: Notes) -> str:
+    if isinstance(value, str) and is_readable(parse_arguments, value):
+        return value
+    if isinstance(value, dict):
+        return notes.mended("arguments that are not in a string", readable(value))
+    return readable(arguments_as_object(value, notes))
+
+
+def free_form_arguments(call: Json) -> str:
+    return readable({"input": fields(call).get("input", "")})

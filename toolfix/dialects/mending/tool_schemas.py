@@ -37,11 +37,8 @@ def _property(schema: Any, notes: Notes) -> Any:
     for keyword in ("enum", "anyOf"):
         if not isinstance(value := field(schema, keyword.lower()), list | None):
             choices = schemas.as_choices(keyword, value)
-            meant = (
-                _in_words(schema, keyword)
-                if choices is None
-                else with_field(schema, keyword, choices or None)
-            )
+            meant = with_field(schema, keyword, choices or None)
+            meant = _in_words(schema, keyword) if choices is None else meant
             schema = notes.mended(f"a schema's {keyword} that is not a list", meant)
     return _with_members(edit(schema, "anyof.*", _property, notes), notes)
 
@@ -86,9 +83,8 @@ def _in_words(schema: Json, keyword: str) -> Json:
     """Moves a keyword whose meaning is unsure into the description, where the model can still read it."""
     said = f"{keyword}: {readable(field(schema, keyword.lower()))}"
     before = field(schema, "description")
-    return with_field(
-        with_field(schema, keyword, None), "description", f"{before} ({said})" if before else said
-    )
+    rest = with_field(schema, keyword, None)
+    return with_field(rest, "description", f"{before} ({said})" if before else said)
 
 
 def _with_members(schema: Json, notes: Notes) -> Json:
@@ -97,9 +93,8 @@ def _with_members(schema: Json, notes: Notes) -> Json:
     members, moved = {}, []
     for name, member in given.items():
         if schemas.is_misplaced_required(name, given):
-            moved += notes.mended(
-                "a list of required properties among the properties", list(map(str, member))
-            )
+            names = list(map(str, member))
+            moved += notes.mended("a list of required properties among the properties", names)
         elif (mended := _property(member, notes)) is not None or member is None:
             members[name] = mended
             if mended is not member and field(member, "required") in schemas.YES:
@@ -107,11 +102,8 @@ def _with_members(schema: Json, notes: Notes) -> Json:
     if len(members) != len(given) or any(members[name] is not given[name] for name in members):
         schema = with_field(schema, "properties", members)
     schema = edit(schema, "required", lambda value, notes: _required(value, members, notes), notes)
-    if moved:
-        schema = with_field(
-            schema, "required", list(dict.fromkeys([*(field(schema, "required") or []), *moved]))
-        )
-    return schema
+    required = list(dict.fromkeys([*(field(schema, "required") or []), *moved]))
+    return with_field(schema, "required", required) if moved else schema
 
 
 def _named(properties: object, notes: Notes) -> Json:

@@ -1,19 +1,19 @@
 """Anthropic's API: /v1/messages. It takes no constraint, so constrained turns go through /api/chat."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from toolfix.core.message import Message
 from toolfix.core.settings import Think
 from toolfix.core.wire_json import Json, fields, typed
 from toolfix.dialects import common, tool_fields
-from toolfix.dialects.dialect import Dialect, OtherServer, Writer
+from toolfix.dialects.dialect import Dialect, OtherServer
 from toolfix.dialects.mending.editing import field, without_places
 from toolfix.dialects.mending.shapes import is_readable
 from toolfix.dialects.messages import messages_mends, messages_reply, skipped_blocks
 from toolfix.dialects.messages.deferred_tools import with_found_tools, without_placeholder
 from toolfix.dialects.messages.messages_as_chat import as_chat
 from toolfix.dialects.messages.messages_as_chat import think as asked_think
-from toolfix.dialects.neutral import Ending, Part, Record, Request
+from toolfix.dialects.neutral import Request
 
 
 def _attachments(blocks: tuple[Json, ...]) -> tuple[Json, ...]:
@@ -37,19 +37,11 @@ def _read_message(message: Json, between_parts: str) -> Iterator[Message]:
         yield Message(role, text, images, thinking, calls, tuple(typed(use, "id", "") for use in uses))
 
 
-def _write_message(message: Message) -> Json:
-    thinking = [{"type": "thinking", "thinking": message.thinking}] if message.thinking else []
-    text = [{"type": "text", "text": message.text}] if message.text or not message.calls else []
-    blocks = [*thinking, *text, *message.images, *common.call_sources(message)]
-    content = message.text if blocks == text else blocks
-    if message.role != "tool":
-        return {"role": message.role, "content": content}
-    result = {"type": "tool_result", "tool_use_id": message.call_ids[0], "content": content}
-    return {"role": "user", "content": [result]}
-
-
 class Messages(Dialect):
     path = "/v1/messages"
+    reader, writer = messages_reply.EventReader, messages_reply.EventWriter
+    as_chat = staticmethod(as_chat)
+    error_body = staticmethod(messages_reply.error_body)
     mends = messages_mends.MENDS
     skipped_content = skipped_blocks.SKIPPED
     runs_search = True
@@ -90,32 +82,14 @@ class Messages(Dialect):
             body["system"], messages = messages[0].text, messages[1:]
         return self.with_more_history(body, messages)
 
-    def with_more_history(self, body: Json, messages: list[Message]) -> Json:
-        return common.extended(body, "messages", map(_write_message, messages))
-
-    def as_chat(self, body: Json) -> Json:
-        return as_chat(body)
-
-    def format_fields(self, body: Json, schema: Json) -> Json:
-        return {}
-
-    def json_format(self, body: Json) -> Json:
-        return {}
-
-    def reader(self) -> Callable[[bytes, Json], Record]:
-        return messages_reply.EventReader()
-
-    def writer(self, request: Request) -> Writer:
-        return messages_reply.EventWriter(request)
-
-    def read_whole(self, raw: bytes, data: Json) -> Record:
-        return messages_reply.read_whole(raw, data)
-
-    def write_whole(self, request: Request, part: Part, ending: Ending) -> Json:
-        return messages_reply.write_whole(request, part, ending)
-
-    def error_body(self, status: int, message: str) -> Json:
-        return messages_reply.error_body(status, message)
+    def write_message(self, message: Message) -> Iterator[Json]:
+        thinking = [{"type": "thinking", "thinking": message.thinking}] if message.thinking else []
+        text = [{"type": "text", "text": message.text}] if message.text or not message.calls else []
+        blocks = [*thinking, *text, *message.images, *common.call_sources(message)]
+        content = message.text if blocks == text else blocks
+        if message.role == "tool":
+            content = [{"type": "tool_result", "tool_use_id": message.call_ids[0], "content": content}]
+        yield {"role": "user" if message.role == "tool" else message.role, "content": content}
 
 
 class _OnOtherServer(OtherServer, Messages):

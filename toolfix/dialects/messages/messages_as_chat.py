@@ -123,6 +123,5 @@ def _search_results(content: object) -> str:
         return "".join(f"- {_string(page, 'title')}: {_string(page, 'url')}\n" for page in pages)
     if isinstance(content, str):
         return content
-    return json.dumps(content, ensure_ascii=False, sort_keys=True, separators=(",", ":")).translate(
-        _GO_ESCAPES
-    )
+    as_go_writes_it = json.dumps(content, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+    return as_go_writes_it.translate(_GO_ESCAPES)

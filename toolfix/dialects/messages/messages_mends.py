@@ -3,15 +3,15 @@
 from typing import Any
 
 from toolfix.core.wire_json import Json, fields, typed
-from toolfix.dialects.mending import parts, past_calls, shapes, thinking_settings, tool_schemas
-from toolfix.dialects.mending.editing import Mender, Mends, Notes, edit, field, with_field
+from toolfix.dialects.mending import parts, shapes, thinking_settings, tool_schemas
+from toolfix.dialects.mending.editing import Mend, Mends, Notes, edit, field, with_field
 from toolfix.dialects.messages.messages_as_chat import image_of_source
 
 # The blocks whose fields are mended in place. Any other block that does not fit is rewritten whole.
 _KEPT = ("tool_use", "server_tool_use", "tool_result", "web_search_tool_result", "thinking")
 _TEXT_FIELDS = ("type", "text", "id", "name", "tool_use_id", "thinking", "signature")
-_FIELDS: dict[str, Mender] = dict.fromkeys(_TEXT_FIELDS, shapes.text) | {
-    "input": past_calls.arguments_as_object,
+_FIELDS: dict[str, Mend] = dict.fromkeys(_TEXT_FIELDS, shapes.text) | {
+    "input": shapes.arguments_as_object,
     "is_error": shapes.unread(bool),
 }
 
@@ -34,8 +34,8 @@ def _kept_block(block: Any, notes: Notes) -> Any:
     if (kind := field(block, "type")) not in _KEPT:
         return block
     for name in block:
-        if mender := _FIELDS.get(name.lower()):
-            block = edit(block, name.lower(), mender, notes)
+        if mend := _FIELDS.get(name.lower()):
+            block = edit(block, name.lower(), mend, notes)
     if kind == "tool_use" and not field(block, "name"):
         return notes.lost("a call without a name", with_field(block, "name", "unknown"))
     return edit(block, "content.*", _result_image, notes) if kind == "tool_result" else block

@@ -3,7 +3,7 @@
 from toolfix.core.message import Call
 from toolfix.core.wire_json import Json, readable
 from toolfix.dialects import common
-from toolfix.dialects.dialect import Writer
+from toolfix.dialects.dialect import Dialect, Reader, Writer
 from toolfix.dialects.framing import named_event
 from toolfix.dialects.neutral import Ending, Part, Record, Request, Usage
 from toolfix.dialects.prompt_size import least_tokens
@@ -12,6 +12,7 @@ _USAGE = {"input": "input_tokens", "output": "output_tokens"}
 _NO_USAGE = dict.fromkeys(_USAGE.values(), 0)
 _CACHED = "cache_read_input_tokens"  # which `input_tokens` leaves out
 _PROSE = ("thinking", "text")
+_REASONS: dict[str | None, str] = {"end_turn": "stop", "tool_use": "stop", "max_tokens": "length"}
 _ERROR_TYPES = {
     400: "invalid_request_error",
     401: "authentication_error",
@@ -28,10 +29,8 @@ def error_body(status: int, message: str) -> Json:
     return {"type": "error", "error": error, "request_id": common.new_id("req_", 24)}
 
 
-def _reason(stop_reason: str | None) -> str | None:
-    return {"end_turn": "stop", "tool_use": "stop", "max_tokens": "length"}.get(
-        stop_reason or "", stop_reason
-    )
+def _reason(holder: Json) -> str | None:
+    return _REASONS.get(holder.get("stop_reason"), holder.get("stop_reason"))
 
 
 def _stop_reason(ending: Ending, has_calls: bool) -> str:
@@ -70,51 +69,28 @@ def _tool_use(call: Call) -> Json:
     # A call that came through /api/chat has an id too, but no block.
     source: Json = call.source or {}
     block = source if source.get("type") == "tool_use" else {"type": "tool_use"}
-    return block | {
-        "id": source.get("id") or common.new_id("call_"),
-        "name": call.name,
-        "input": call.arguments,
-    }
+    call_id = source.get("id") or common.new_id("call_")
+    return block | {"id": call_id, "name": call.name, "input": call.arguments}
 
 
-def read_whole(raw: bytes, data: Json) -> Record:
-    blocks = data.get("content") or []
-    part = Part(
-        "".join(block.get("text") or "" for block in blocks),
-        "".join(block.get("thinking") or "" for block in blocks),
-        tuple(common.read_call(b.get("name"), b.get("input"), b) for b in blocks if b["type"] == "tool_use"),
-    )
-    reason = _reason(data.get("stop_reason"))
-    return Record(
-        raw, data, part, bool(reason), bool(reason), reason, _read_usage(data), common.error_text(data)
-    )
-
-
-def write_whole(request: Request, part: Part, ending: Ending) -> Json:
-    record = ending.records[0] if ending.records else Record(b"", _blank_message(request))
-    data = record.data
-    if part != record.part:
-        blocks = data.get("content") or []
-        kept = ("thinking",) if part.thinking == record.part.thinking else ()
-        content = [
-            block for block in blocks if block["type"] in kept or block["type"] not in (*_PROSE, "tool_use")
-        ]
-        if part.thinking and not kept:
-            content.insert(0, {"type": "thinking", "thinking": part.thinking})
-        if part.text:
-            content.append({"type": "text", "text": part.text})
-        data = data | {"content": content + list(map(_tool_use, part.calls))}
-    usage = _usage(_NO_USAGE | (data.get("usage") or {}), ending)
-    return data | {"stop_reason": _stop_reason(ending, bool(part.calls)), "usage": usage}
-
-
-class EventReader:
+class EventReader(Reader):
     """Joins the events of a `tool_use` block into one call. llama-server keeps all blocks open to the end."""
 
     def __init__(self) -> None:
         self._open_calls: dict[object, tuple[Json, list[str]]] = {}  # by index: the block, and its input
 
-    def __call__(self, raw: bytes, data: Json) -> Record:
+    def whole(self, raw: bytes, data: Json) -> Record:
+        blocks = data.get("content") or []
+        text, thinking = ("".join(block.get(kind) or "" for block in blocks) for kind in ("text", "thinking"))
+        uses = [block for block in blocks if block["type"] == "tool_use"]
+        part = Part(text, thinking, tuple(common.read_call(u.get("name"), u.get("input"), u) for u in uses))
+        reason = _reason(data)
+        has_ended = bool(reason)
+        return Record(
+            raw, data, part, has_ended, has_ended, reason, _read_usage(data), common.error_text(data)
+        )
+
+    def streamed(self, raw: bytes, data: Json) -> Record:
         kind, delta = data.get("type"), data.get("delta") or {}
         index = data.get("index")
         if kind == "content_block_start" and data["content_block"]["type"] == "tool_use":
@@ -127,7 +103,7 @@ class EventReader:
             return Record(b"", {}, Part(calls=(self._close_call(index),)))
         if kind in ("message_delta", "message_stop"):
             part = Part(calls=tuple(map(self._close_call, list(self._open_calls))))
-            reason = _reason(delta.get("stop_reason"))
+            reason = _reason(delta)
             return Record(raw, data, part, True, kind == "message_stop", reason, _read_usage(data))
         part = Part(delta.get("text") or "", delta.get("thinking") or "")
         return Record(raw, data, part, error=common.error_text(data))
@@ -141,8 +117,8 @@ class EventReader:
 class EventWriter(Writer):
     """Opens a block only when it has something to put in it, and numbers the blocks anew."""
 
-    def __init__(self, request: Request) -> None:
-        super().__init__(request)
+    def __init__(self, request: Request, dialect: Dialect) -> None:
+        super().__init__(request, dialect)
         self._started = False
         self._has_calls = False
         self._index = -1
@@ -150,6 +126,25 @@ class EventWriter(Writer):
         self._upstream_block: Json = {}
         self._upstream_index: object = None
         self._untold_usage: Json = {}  # of a `message_start` that came after a keep-alive's
+
+    def whole(self, part: Part, ending: Ending) -> Json:
+        record = ending.records[0] if ending.records else Record(b"", _blank_message(self.request))
+        data = record.data
+        if part != record.part:
+            blocks = data.get("content") or []
+            kept = ("thinking",) if part.thinking == record.part.thinking else ()
+            content = [
+                block
+                for block in blocks
+                if block["type"] in kept or block["type"] not in (*_PROSE, "tool_use")
+            ]
+            if part.thinking and not kept:
+                content.insert(0, {"type": "thinking", "thinking": part.thinking})
+            if part.text:
+                content.append({"type": "text", "text": part.text})
+            data = data | {"content": content + list(map(_tool_use, part.calls))}
+        usage = _usage(_NO_USAGE | (data.get("usage") or {}), ending)
+        return data | {"stop_reason": _stop_reason(ending, bool(part.calls)), "usage": usage}
 
     def write(self, part: Part, record: Record | None = None) -> bytes:
         if record and record.raw and not record.part:
@@ -165,7 +160,7 @@ class EventWriter(Writer):
             arguments = written if isinstance(written, str) else readable(call.arguments)
             delta = {"type": "input_json_delta", "partial_json": arguments}
             events += self._start_block(_tool_use(call) | {"input": {}})
-            events += named_event({"type": "content_block_delta", "index": self._index, "delta": delta})
+            events += self._about_block("delta", delta=delta)
             events += self._stop_block()
         return events
 
@@ -220,7 +215,7 @@ class EventWriter(Writer):
         if record and record.data.get("index") == self._index and record.data["delta"].get(kind) == text:
             return start + record.raw
         delta = {"type": f"{kind}_delta", kind: text}
-        return start + named_event({"type": "content_block_delta", "index": self._index, "delta": delta})
+        return start + self._about_block("delta", delta=delta)
 
     def _start_message(self) -> bytes:
         if self._started:
@@ -234,13 +229,14 @@ class EventWriter(Writer):
     def _start_block(self, block: Json) -> bytes:
         before = self._start_message() + self._stop_block()
         self._index, self._open = self._index + 1, block["type"]
-        return before + named_event(
-            {"type": "content_block_start", "index": self._index, "content_block": block}
-        )
+        return before + self._about_block("start", content_block=block)
 
     def _stop_block(self) -> bytes:
         was_open, self._open = self._open, None
-        return named_event({"type": "content_block_stop", "index": self._index}) if was_open else b""
+        return self._about_block("stop") if was_open else b""
+
+    def _about_block(self, what: str, **details: Json) -> bytes:
+        return named_event({"type": f"content_block_{what}", "index": self._index, **details})
 
 
 def _as_it_came(record: Record, data: Json) -> bytes:

@@ -38,9 +38,12 @@ def _members(definition: object) -> Iterator[tuple[Origin, Json]]:
                 yield Origin(typed(outer, "name", ""), typed(tool, "name", ""), _kind(tool) == "custom"), tool
 
 
+def _tools(body: Json) -> list[object]:
+    return body["tools"] if isinstance(body.get("tools"), list) else []  # anything else is mended later
+
+
 def origins(body: Json) -> dict[str, Origin]:
-    tools = body["tools"] if isinstance(body.get("tools"), list) else []  # anything else is mended later
-    return {origin.plain_name: origin for tool in tools for origin, _ in _members(tool)}
+    return {origin.plain_name: origin for tool in _tools(body) for origin, _ in _members(tool)}
 
 
 def has_custom_call(body: Json) -> bool:
@@ -56,10 +59,9 @@ def as_functions(body: Json) -> Json:
     if not origins(body):
         return body
     tools = [function for tool in body["tools"] for function in _functions(tool) or [tool]]
-    choice = body.get("tool_choice")
-    return (
-        body | {"tools": tools} | ({"tool_choice": _choice(choice, body)} if isinstance(choice, dict) else {})
-    )
+    if isinstance(choice := body.get("tool_choice"), dict):
+        body = body | {"tool_choice": _choice(choice, body)}
+    return body | {"tools": tools}
 
 
 def _functions(definition: object) -> list[Json]:
@@ -97,8 +99,7 @@ def _choice(choice: Json, body: Json) -> Json:
 
 def as_search_call(item: Json, arguments: Json, body: Json) -> Json:
     """Codex's search for tools is a function on /api/chat, and Codex knows its call only in its own form."""
-    tools = body["tools"] if isinstance(body.get("tools"), list) else []
-    if item.get("name") != "tool_search" or not any(_kind(fields(t)) == "tool_search" for t in tools):
+    if item.get("name") != "tool_search" or "tool_search" not in map(_kind, map(fields, _tools(body))):
         return item
     return without(item, "name") | {"type": "tool_search_call", "execution": "client", "arguments": arguments}
 

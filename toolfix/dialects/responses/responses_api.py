@@ -1,6 +1,6 @@
 """OpenAI's Responses API: /v1/responses."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
 
@@ -9,24 +9,12 @@ from toolfix.core.settings import Think
 from toolfix.core.wire_json import Json, fields, typed
 from toolfix.dialects import common, tool_fields
 from toolfix.dialects.completions.completions_api import COMPLETIONS
-from toolfix.dialects.dialect import Dialect, OtherServer, Writer
+from toolfix.dialects.dialect import Dialect, OtherServer
 from toolfix.dialects.mending.editing import field
-from toolfix.dialects.neutral import Ending, Part, Record, Request
-from toolfix.dialects.responses import (
-    codex_tools,
-    later_items,
-    responses_mends,
-    responses_reply,
-    stored_history,
-)
+from toolfix.dialects.neutral import Request
+from toolfix.dialects.responses import codex_tools, later_items, responses_mends, stored_history
 from toolfix.dialects.responses.responses_as_chat import as_chat
-from toolfix.dialects.responses.responses_reply import AS_CONTENT, AS_SUMMARY
-
-
-def _items(body: Json) -> list[object]:
-    if isinstance(text := body.get("input"), str):
-        return [{"type": "message", "role": "user", "content": text}]
-    return typed(body, "input", [])
+from toolfix.dialects.responses.responses_reply import EventReader, EventWriter
 
 
 def _read_item(item: Json, between_parts: str) -> Message:
@@ -34,9 +22,8 @@ def _read_item(item: Json, between_parts: str) -> Message:
     call_ids = (typed(item, "call_id", ""),)
     if kind == "function_call":
         name = ".".join(typed(item, key, "") for key in ("namespace", "name") if key in item)
-        return Message(
-            "assistant", calls=(common.read_call(name, item.get("arguments"), item),), call_ids=call_ids
-        )
+        call = common.read_call(name, item.get("arguments"), item)
+        return Message("assistant", calls=(call,), call_ids=call_ids)
     if kind == "function_call_output":
         return Message("tool", *common.split_content(item.get("output"), between_parts), call_ids=call_ids)
     if kind == "message":
@@ -48,31 +35,20 @@ def _read_item(item: Json, between_parts: str) -> Message:
     return Message(kind, source=item)
 
 
-def _write_items(message: Message, server_is_ollama: bool) -> Iterator[Json]:
-    if message.thinking:
-        texts = [{"type": "reasoning_text", "text": message.thinking}]
-        held = {"encrypted_content": message.thinking} if server_is_ollama else {"content": texts}
-        yield {"type": "reasoning", "summary": [], **held}
-    kind = "output_text" if message.role == "assistant" else "input_text"
-    content = [{"type": kind, "text": message.text}, *message.images] if message.images else message.text
-    if message.role == "tool":
-        yield {"type": "function_call_output", "call_id": message.call_ids[0], "output": content}
-    elif content or not message.calls:
-        yield message.source or {"type": "message", "role": message.role, "content": content}
-    yield from common.call_sources(message, "call_id")
-
-
 class Responses(Dialect):
     path = "/v1/responses"
+    reader, writer = EventReader, EventWriter
+    as_chat = staticmethod(as_chat)
+    history_key = "input"
     mends = responses_mends.MENDS
     skipped_content = responses_mends.SKIPPED
     runs_search = True
     streams_overflow = True  # Codex takes a 400 for any other bad request
-    reasoning_form = AS_SUMMARY
 
     def read_request(self, body: Json, as_sent: Json) -> Request:
         kind = typed(fields(fields(body.get("text")).get("format")), "type", "text")
         is_compaction = later_items.asks_for_compaction(as_sent)
+        has_spare_references, stored_part = stored_history.references(as_sent)
         return tool_fields.read_request(
             tool_fields.without_tools(body) if is_compaction else body,
             has_format=kind.lower() != "text",
@@ -81,8 +57,8 @@ class Responses(Dialect):
             # Codex compacts like this, and Ollama would refuse the calls that toolfix made for it.
             withdraws_tools=is_compaction
             or (as_sent.get("tools") == [] and codex_tools.has_custom_call(as_sent)),
-            has_spare_references=stored_history.has_spare_references(as_sent),
-            stored_part=stored_history.stored_part(as_sent),
+            has_spare_references=has_spare_references,
+            stored_part=stored_part,
         )
 
     def with_plain_tools(self, body: Json) -> Json:
@@ -93,15 +69,14 @@ class Responses(Dialect):
         return common.without(body, "think") | {"reasoning": reasoning}
 
     def asks_for_thinking(self, body: Json) -> bool:
-        return super().asks_for_thinking(body) or field(body.get("reasoning"), "summary") not in (
-            None,
-            "none",
-        )
+        summary = field(body.get("reasoning"), "summary")
+        return super().asks_for_thinking(body) or summary not in (None, "none")
 
     def read_history(self, body: Json) -> list[Message]:
         instructions = typed(body, "instructions", "")
         history = [Message("system", instructions)] if instructions else []
-        read = (_read_item(fields(item), self.between_parts) for item in later_items.as_known(_items(body)))
+        known = later_items.as_known(self.history_items(body))
+        read = (_read_item(fields(item), self.between_parts) for item in known)
         for role, items in groupby(read, key=attrgetter("role")):
             # One turn of the assistant comes as several items: its reasoning, its text and each call.
             messages = list(items)
@@ -116,12 +91,23 @@ class Responses(Dialect):
     def with_history(self, body: Json, messages: list[Message]) -> Json:
         return self.with_more_history(common.without(body, "instructions", "input"), messages)
 
-    def with_more_history(self, body: Json, messages: list[Message]) -> Json:
-        more = (item for message in messages for item in _write_items(message, self.server_is_ollama))
-        return body | {"input": [*_items(body), *more]}
+    def history_items(self, body: Json) -> list[object]:
+        if isinstance(text := body.get("input"), str):
+            return [{"type": "message", "role": "user", "content": text}]
+        return typed(body, "input", [])
 
-    def as_chat(self, body: Json) -> Json:
-        return as_chat(body)
+    def write_message(self, message: Message) -> Iterator[Json]:
+        if message.thinking:
+            texts = [{"type": "reasoning_text", "text": message.thinking}]
+            held = {"encrypted_content": message.thinking} if self.server_is_ollama else {"content": texts}
+            yield {"type": "reasoning", "summary": [], **held}
+        kind = "output_text" if message.role == "assistant" else "input_text"
+        content = [{"type": kind, "text": message.text}, *message.images] if message.images else message.text
+        if message.role == "tool":
+            yield {"type": "function_call_output", "call_id": message.call_ids[0], "output": content}
+        elif content or not message.calls:
+            yield message.source or {"type": "message", "role": message.role, "content": content}
+        yield from common.call_sources(message, "call_id")
 
     def format_fields(self, body: Json, schema: Json) -> Json:
         text: Json = typed(body, "text", {})
@@ -130,29 +116,11 @@ class Responses(Dialect):
     def json_format(self, body: Json) -> Json:
         return self.format_fields(body, {"type": "object"})  # Ollama ignores `json_object` on this route
 
-    def reader(self) -> Callable[[bytes, Json], Record]:
-        return responses_reply.read_event
-
-    def writer(self, request: Request) -> Writer:
-        return responses_reply.EventWriter(
-            request, self.reasoning_form, keeps_final_id=not self.server_is_ollama
-        )
-
-    def read_whole(self, raw: bytes, data: Json) -> Record:
-        return responses_reply.read_whole(raw, data)
-
-    def write_whole(self, request: Request, part: Part, ending: Ending) -> Json:
-        return responses_reply.write_whole(request, part, ending, self.reasoning_form)
-
-    def error_body(self, status: int, message: str) -> Json:
-        return common.openai_error(status, message)
-
     def overflow_body(self, message: str) -> Json:
         return common.openai_overflow(message, "input")
 
 
 class _OnOtherServer(OtherServer, Responses):
-    reasoning_form = AS_CONTENT
     applies_clients_format = False
 
     def format_fields(self, body: Json, schema: Json) -> Json:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from toolfix.core.wire_json import Json, fields, readable
-from toolfix.dialects.mending import parts, past_calls, shapes, thinking_settings, tool_schemas
-from toolfix.dialects.mending.editing import Mender, Mends, Notes, edit, field, with_field
+from toolfix.dialects.mending import parts, shapes, thinking_settings, tool_schemas
+from toolfix.dialects.mending.editing import Mend, Mends, Notes, edit, field, with_field
 from toolfix.dialects.responses import later_items, responses_as_chat
 from toolfix.dialects.responses.stored_history import is_stored, without_spare_references
 
@@ -62,8 +62,8 @@ def _item(item: Any, notes: Notes) -> Any:
         return item  # a server that cannot resolve it has to refuse, or earlier turns would vanish
     if _kind(item) not in _FIELDS and (item := _known_item(item, notes)) is None:
         return None
-    for name, mender in _FIELDS.get(_kind(item), {}).items():
-        item = edit(item, name, mender, notes)
+    for name, mend in _FIELDS.get(_kind(item), {}).items():
+        item = edit(item, name, mend, notes)
     return item
 
 
@@ -75,7 +75,7 @@ def _known_item(item: object, notes: Notes) -> Json | None:
     kind, members = _kind(item), fields(item) if isinstance(item, dict) else {}
     call = {name: members[name] for name in ("call_id", "name", "namespace") if name in members}
     if kind == "custom_tool_call":
-        arguments = past_calls.free_form_arguments(members)
+        arguments = shapes.free_form_arguments(members)
         return notes.mended("a custom tool's call", call | {"type": "function_call", "arguments": arguments})
     if kind in _CLIENT_CALLS:
         function = {"name": kind.removesuffix("_call"), "arguments": members.get(_CLIENT_CALLS[kind])}
@@ -103,7 +103,7 @@ def write_part(piece: parts.Piece) -> Json:
 
 
 def _arguments(value: object, notes: Notes) -> object:
-    return value if value == "" else past_calls.arguments_as_text(value, notes)
+    return value if value == "" else shapes.arguments_as_text(value, notes)
 
 
 def _summary(value: object, notes: Notes) -> object:
@@ -111,7 +111,7 @@ def _summary(value: object, notes: Notes) -> object:
     return value if shapes.is_list_of(value, dict) else notes.mended(shapes.UNREAD, None)
 
 
-_FIELDS: dict[str, dict[str, Mender]] = {
+_FIELDS: dict[str, dict[str, Mend]] = {
     "message": {"content": _content},
     "function_call": {"id": shapes.unread(str), "call_id": shapes.text, "arguments": _arguments},
     "function_call_output": {"call_id": shapes.text, "output": _content},

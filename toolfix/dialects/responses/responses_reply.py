@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from toolfix.core.message import Call
 from toolfix.core.wire_json import Json, fields, readable
 from toolfix.dialects import common
-from toolfix.dialects.dialect import Writer
+from toolfix.dialects.dialect import Dialect, Reader, Writer
 from toolfix.dialects.framing import named_event
 from toolfix.dialects.neutral import Ending, Part, Record, Request
 from toolfix.dialects.responses import codex_tools
@@ -16,7 +16,7 @@ from toolfix.dialects.responses import codex_tools
 
 @dataclass(frozen=True, slots=True)
 class ReasoningForm:
-    event: str  # without `.delta` or `.done`
+    event: str  # as in `response.EVENT.delta`
     index: str  # the field that numbers an item's parts
     members: Callable[[str], Json]
 
@@ -25,16 +25,16 @@ class ReasoningForm:
 
 
 AS_SUMMARY = ReasoningForm(
-    "response.reasoning_summary_text",
+    "reasoning_summary_text",
     "summary_index",
     lambda text: {"summary": [{"type": "summary_text", "text": text}], "encrypted_content": text},
 )
 AS_CONTENT = ReasoningForm(
-    "response.reasoning_text",
+    "reasoning_text",
     "content_index",
     lambda text: {"summary": [], "content": [{"type": "reasoning_text", "text": text}]},
 )
-FORM_OF_DELTA = {f"{form.event}.delta": form for form in (AS_SUMMARY, AS_CONTENT)}
+FORM_OF_DELTA = {f"response.{form.event}.delta": form for form in (AS_SUMMARY, AS_CONTENT)}
 
 
 _USAGE = {"input": "input_tokens", "output": "output_tokens"}
@@ -79,9 +79,8 @@ def _text(item: Json) -> str:
 def _as_asked(response: Json, request: Request) -> Json:
     """A response echoes its request, which must be the client's and not a constrained turn's."""
     body = request.as_sent
-    response = response | {
-        name: body[name] for name in ("tool_choice", "parallel_tool_calls") if name in body
-    }
+    chosen = {name: body[name] for name in ("tool_choice", "parallel_tool_calls") if name in body}
+    response = response | chosen
     tools = body.get("tools", [])
     if len(response.get("tools") or ()) != len(tools) or codex_tools.origins(body):
         response |= {"tools": tools, "instructions": body.get("instructions")}
@@ -115,12 +114,8 @@ def _blank_response(request: Request) -> Json:
 def _made_ending(request: Request) -> Record:
     """The closing record for a reply that came in another API's form."""
     usage = {"input_tokens_details": {"cached_tokens": 0}, "output_tokens_details": {"reasoning_tokens": 0}}
-    response = _blank_response(request) | {
-        "status": "completed",
-        "completed_at": int(time.time()),
-        "usage": usage,
-    }
-    return Record(b"", {"type": "response.completed", "response": response})
+    ended = {"status": "completed", "completed_at": int(time.time()), "usage": usage}
+    return Record(b"", {"type": "response.completed", "response": _blank_response(request) | ended})
 
 
 def _finished(response: Json, request: Request, ending: Ending, output: list[Json]) -> Json:
@@ -143,52 +138,36 @@ def _closing(raw: bytes, data: Json, response: Json, part: Part) -> Record:
     return Record(raw, data, part, True, True, reason, usage, common.error_text(response))
 
 
-def read_whole(raw: bytes, data: Json) -> Record:
-    items = data.get("output") or []
-    part = Part(
-        "".join(_text(item) for item in items if item["type"] == "message"),
-        "".join(_text(item) for item in items if item["type"] == "reasoning"),
-        tuple(_read_call(item) for item in items if item["type"] == "function_call"),
-    )
-    return _closing(raw, data, data, part)
+class EventReader(Reader):
+    def whole(self, raw: bytes, data: Json) -> Record:
+        items = data.get("output") or []
+        part = Part(
+            "".join(_text(item) for item in items if item["type"] == "message"),
+            "".join(_text(item) for item in items if item["type"] == "reasoning"),
+            tuple(_read_call(item) for item in items if item["type"] == "function_call"),
+        )
+        return _closing(raw, data, data, part)
 
-
-def write_whole(request: Request, part: Part, ending: Ending, reasoning: ReasoningForm) -> Json:
-    [record] = ending.records or [Record(b"", _made_ending(request).data["response"])]
-    output = record.data.get("output") or []
-    if part != record.part or (part.calls and codex_tools.origins(request.as_sent)):
-        ids = {item["type"]: item.get("id") for item in output}
-        output = [item for item in output if item["type"] not in _OUR_ITEMS]
-        if part.thinking:
-            output.insert(0, reasoning.item(ids.get("reasoning") or common.new_id("rs_"), part.thinking))
-        if part.text:
-            output.append(_message(ids.get("message") or common.new_id("msg_"), part.text))
-        output += (_call_item(call, request) for call in part.calls)
-    return _finished(record.data, request, ending, output)
-
-
-def read_event(raw: bytes, data: Json) -> Record:
-    kind = data.get("type")
-    if kind == _TEXT_DELTA:
-        return Record(raw, data, Part(data["delta"]))
-    if kind in FORM_OF_DELTA:
-        return Record(raw, data, Part(thinking=data["delta"]))
-    if kind == "response.output_item.done" and data["item"]["type"] == "function_call":
-        return Record(raw, data, Part(calls=(_read_call(data["item"]),)))
-    if kind in ("response.completed", "response.incomplete", "response.failed"):
-        return _closing(raw, data, data["response"], Part())
-    # llama-server's error has no type.
-    return Record(raw, data, error=common.error_text(data) if kind in ("error", None) else None)
+    def streamed(self, raw: bytes, data: Json) -> Record:
+        kind = data.get("type")
+        if kind == _TEXT_DELTA:
+            return Record(raw, data, Part(data["delta"]))
+        if kind in FORM_OF_DELTA:
+            return Record(raw, data, Part(thinking=data["delta"]))
+        if kind == "response.output_item.done" and data["item"]["type"] == "function_call":
+            return Record(raw, data, Part(calls=(_read_call(data["item"]),)))
+        if kind in ("response.completed", "response.incomplete", "response.failed"):
+            return _closing(raw, data, data["response"], Part())
+        # llama-server's error has no type.
+        return Record(raw, data, error=common.error_text(data) if kind in ("error", None) else None)
 
 
 class EventWriter(Writer):
     """Gives each item its own index and its whole life cycle, which Ollama's stream does not."""
 
-    def __init__(self, request: Request, reasoning: ReasoningForm, *, keeps_final_id: bool) -> None:
-        """A server that stores its responses knows only its own id, so the last event has to keep that."""
-        super().__init__(request)
-        self._reasoning = reasoning
-        self._keeps_final_id = keeps_final_id
+    def __init__(self, request: Request, dialect: Dialect) -> None:
+        super().__init__(request, dialect)
+        self._reasoning = AS_SUMMARY if dialect.server_is_ollama else AS_CONTENT
         self._response: Json | None = None
         self._sequence = 0
         self._output: list[Json] = []
@@ -196,6 +175,20 @@ class EventWriter(Writer):
         self._written = io.StringIO()
         self._upstream_items: dict[str, Json] = {}  # Ollama's latest item of each of our types
         self._other_indexes: dict[object, int] = {}
+
+    def whole(self, part: Part, ending: Ending) -> Json:
+        request, reasoning = self.request, self._reasoning
+        [record] = ending.records or [Record(b"", _made_ending(request).data["response"])]
+        output = record.data.get("output") or []
+        if part != record.part or (part.calls and codex_tools.origins(request.as_sent)):
+            ids = {item["type"]: item.get("id") for item in output}
+            output = [item for item in output if item["type"] not in _OUR_ITEMS]
+            if part.thinking:
+                output.insert(0, reasoning.item(ids.get("reasoning") or common.new_id("rs_"), part.thinking))
+            if part.text:
+                output.append(_message(ids.get("message") or common.new_id("msg_"), part.text))
+            output += (_call_item(call, request) for call in part.calls)
+        return _finished(record.data, request, ending, output)
 
     def write(self, part: Part, record: Record | None = None) -> bytes:
         if record and not record.part:
@@ -213,8 +206,8 @@ class EventWriter(Writer):
                 events += self._add(item | {"status": "in_progress"}) + self._done(item)
                 continue
             events += self._add(item | {"status": "in_progress", key: ""})
-            events += self._about_item(f"response.{item['type']}_{key}.delta", delta=item[key])
-            events += self._about_item(f"response.{item['type']}_{key}.done", **{key: item[key]})
+            events += self._about_item(f"{item['type']}_{key}.delta", delta=item[key])
+            events += self._about_item(f"{item['type']}_{key}.done", **{key: item[key]})
             events += self._done(item)
         return events
 
@@ -223,7 +216,7 @@ class EventWriter(Writer):
         [record] = ending.records or [_made_ending(self.request)]
         response = _finished(record.data["response"], self.request, ending, self._output)
         assert self._response
-        if not self._keeps_final_id:
+        if self.dialect.server_is_ollama:  # a server that stores its responses knows only its own id
             response["id"] = self._response["id"]
         kind = "response.completed" if ending.reason == "stop" else record.data["type"]
         return events + self._event(record.data | {"type": kind, "response": response}, record)
@@ -280,13 +273,12 @@ class EventWriter(Writer):
     def _prose(self, kind: str, text: str, record: Record | None) -> bytes:
         events = b"" if self._open and self._open["type"] == kind else self._open_prose(kind)
         self._written.write(text)
-        delta: Json = {"type": f"{self._reasoning.event}.delta", self._reasoning.index: 0}
+        delta: Json = {"type": f"response.{self._reasoning.event}.delta", self._reasoning.index: 0}
         if kind == "message":
             delta = {"type": _TEXT_DELTA, "content_index": 0, "logprobs": []}
         if record and record.data["type"] == delta["type"]:
             delta |= record.data
-        place = {"item_id": self._output[-1]["id"], "output_index": len(self._output) - 1}
-        return events + self._event(delta | place | {"delta": text}, record)
+        return events + self._event(delta | self._place() | {"delta": text}, record)
 
     def _open_prose(self, kind: str) -> bytes:
         item_id = self._upstream_items.pop(kind, {}).get("id")
@@ -295,9 +287,7 @@ class EventWriter(Writer):
         if kind == "message":
             message = _message(item_id, "")
             events = self._add(message | {"status": "in_progress", "content": []})
-            events += self._about_item(
-                "response.content_part.added", content_index=0, part=message["content"][0]
-            )
+            events += self._about_item("content_part.added", content_index=0, part=message["content"][0])
         else:
             events = self._add({"id": item_id, "type": kind, "summary": []})
         self._open, self._written = self._output[-1], io.StringIO()
@@ -317,26 +307,28 @@ class EventWriter(Writer):
                 f"{self._reasoning.event}.done", **{self._reasoning.index: 0}, text=text
             )
         else:
-            events = self._about_item("response.output_text.done", content_index=0, text=text, logprobs=[])
-            events += self._about_item("response.content_part.done", content_index=0, part=item["content"][0])
+            events = self._about_item("output_text.done", content_index=0, text=text, logprobs=[])
+            events += self._about_item("content_part.done", content_index=0, part=item["content"][0])
         return events + self._done(item)
 
     def _add(self, item: Json) -> bytes:
         events = self._start() + self._close_prose()
         self._output.append(item)
-        index = len(self._output) - 1
-        return events + self._event(
-            {"type": "response.output_item.added", "output_index": index, "item": item}
-        )
+        return events + self._item_event("added")
 
     def _done(self, item: Json) -> bytes:
         self._output[-1] = item
-        index = len(self._output) - 1
-        return self._event({"type": "response.output_item.done", "output_index": index, "item": item})
+        return self._item_event("done")
+
+    def _item_event(self, what: str) -> bytes:
+        kind, index = f"response.output_item.{what}", len(self._output) - 1
+        return self._event({"type": kind, "output_index": index, "item": self._output[index]})
 
     def _about_item(self, kind: str, **details: object) -> bytes:
-        place = {"item_id": self._output[-1].get("id"), "output_index": len(self._output) - 1}
-        return self._event({"type": kind, **place, **details})
+        return self._event({"type": f"response.{kind}", **self._place(), **details})
+
+    def _place(self) -> Json:
+        return {"item_id": self._output[-1].get("id"), "output_index": len(self._output) - 1}
 
     def _event(self, data: Json, record: Record | None = None) -> bytes:
         data = data | {"sequence_number": self._sequence}

@@ -9,12 +9,8 @@ _REFERENCE = "item_reference"
 _REASONING_ID, _TEXT_ID = "rs_", "msg_"
 
 
-def _members(item: object) -> Json:
-    return fields(item) if isinstance(item, dict) else {}
-
-
 def _kind(item: object) -> str:
-    members = _members(item)
+    members = fields(item) if isinstance(item, dict) else {}
     return _REFERENCE if members.keys() == {"id"} else str(members.get("type", "")).lower()
 
 
@@ -32,28 +28,16 @@ def without_spare_references(items: list[object]) -> list[object]:
     for index, (stored, run) in enumerate(runs):
         before = _kind(runs[index - 1][1][-1]) if index else ""
         after = _kind(runs[index + 1][1][0]) if index + 1 < len(runs) else ""
-        has_call = _is_call(after) or (_is_call(before) and after.endswith("_output"))
+        has_call = after.endswith("_call") or (before.endswith("_call") and after.endswith("_output"))
         spare = (_REASONING_ID, _TEXT_ID) if has_call else (_REASONING_ID,)
-        kept += [item for item in run if not (stored and str(_members(item).get("id")).startswith(spare))]
+        kept += [item for item in run if not (stored and str(fields(item).get("id")).startswith(spare))]
     return items if len(kept) == len(items) else kept
 
 
-def _is_call(kind: str) -> bool:
-    return kind.endswith("_call")
-
-
-def _items(body: Json) -> list[object]:
+def references(body: Json) -> tuple[bool, str | None]:
+    """Whether some can be spared, and the first that stands for turns which would be missing."""
     given = body.get("input")
-    return [item for item in given if item is not None] if isinstance(given, list) else [given]
-
-
-def has_spare_references(body: Json) -> bool:
-    items = _items(body)
-    return without_spare_references(items) is not items
-
-
-def stored_part(body: Json) -> str | None:
-    """The name of the first field or item without which earlier turns would be missing."""
-    names = [name for name in _STORED_FIELDS if body.get(name)]
-    names += [_kind(item) for item in without_spare_references(_items(body)) if is_stored(item)]
-    return names[0] if names else None
+    items = [item for item in given if item is not None] if isinstance(given, list) else [given]
+    needed = without_spare_references(items)
+    names = [name for name in _STORED_FIELDS if body.get(name)] + [_REFERENCE] * any(map(is_stored, needed))
+    return needed is not items, next(iter(names), None)

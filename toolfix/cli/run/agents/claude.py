@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from toolfix.cli.errors import UserError
+from toolfix.cli import UserError
 from toolfix.cli.run.agents.launch import Launch, Setup, room_for_reply
 from toolfix.cli.run.environment import CLAUDE_ROUTES, DUMMY_KEY
 from toolfix.core.wire_json import Json, load_object

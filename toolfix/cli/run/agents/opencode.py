@@ -4,7 +4,7 @@ import json
 import os
 from contextlib import suppress
 
-from toolfix.cli.errors import UserError
+from toolfix.cli import UserError
 from toolfix.cli.run.agents.launch import Launch, Setup, room_for_reply
 from toolfix.cli.run.catalog import Described
 from toolfix.core.model import full_name
