@@ -7,8 +7,8 @@ from tests.support.client import HTTP, ask
 from tests.support.proxy import free_port, mitmdump, wait_for
 from tests.support.sized_ollama import SizedModel
 from tests.support.wire import CHAT, MESSAGES, Reply
-from toolfix.proxy.metrics import MAX_MODELS
-from toolfix.proxy.stats import Stats, table
+from toolfix.proxy.watching.metrics import MAX_MODELS
+from toolfix.proxy.watching.stats import Stats, table
 from toolfix.record.tally import MAX_WARNINGS, Tally
 
 

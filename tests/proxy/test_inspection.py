@@ -9,8 +9,8 @@ from tests.support.mitmweb import flows, view
 from tests.support.paths import ROOT
 from tests.support.proxy import mitmdump, wait_for
 from tests.support.wire import CHAT, Reply
-from toolfix.proxy.kept_flows import MAX_BYTES
-from toolfix.proxy.metrics import MAX_MODELS
+from toolfix.proxy.watching.kept_flows import MAX_BYTES
+from toolfix.proxy.watching.metrics import MAX_MODELS
 from toolfix.record.render import render
 from toolfix.record.stored import VERSION
 

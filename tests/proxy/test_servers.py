@@ -9,9 +9,9 @@ from tests.support.cases import OSLO, call_envelope
 from tests.support.client import HTTP, ask, request_for
 from tests.support.proxy import wait_for
 from tests.support.wire import COMPLETIONS, MESSAGES, Reply
-from toolfix.proxy.models import Answers
-from toolfix.proxy.running import identify
-from toolfix.proxy.upstream import Refused
+from toolfix.proxy.server.lookups import identify
+from toolfix.proxy.server.models import Answers
+from toolfix.proxy.server.upstream import Refused
 
 PREFIXES = (f"/server{number}" for number in count())
 
@@ -93,7 +93,7 @@ def test_the_last_clear_answer_stands_while_a_server_fails(monkeypatch):
         found = [await servers.get("server", lambda: identify(ask)) for _ in range(len(answers))]
         return [server and server.ollama_version for server in found]
 
-    monkeypatch.setattr("toolfix.proxy.models.FRESH_SECONDS", 0)
+    monkeypatch.setattr("toolfix.proxy.server.models.FRESH_SECONDS", 0)
     answers = [OSError(), {"version": "0.24.0"}, Refused(502), TimeoutError(), Refused(404), Refused(503)]
     assert asyncio.run(verdicts()) == [None, "0.24.0", "0.24.0", "0.24.0", "", ""]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tests.support.downloads import lock
 from tests.support.paths import CACHE, ROOT
 from tests.support.scanning import ALL_TOOLS
-from toolfix.recover.scanner import ReplyScanner
+from toolfix.recover.scanner import Scanner
 
 PINS = ROOT / "tests/data/corpus.txt"
 TOKEN = 4  # characters
@@ -44,7 +44,7 @@ class Totals:
 def measure():
     totals = Totals()
     for path, text in documents():
-        scanner, output, backlog = ReplyScanner(ALL_TOOLS), [], 0
+        scanner, output, backlog = Scanner(ALL_TOOLS), [], 0
         for at in range(0, len(text), TOKEN):
             token = text[at : at + TOKEN]
             output.append(scanner.feed(token).text)

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from tests.support.cases import TOOLS
 from toolfix import Scanner
 from toolfix.core.doubt import Doubt
-from toolfix.recover.scanner import ReplyScanner
 
 ALL_TOOLS = list(TOOLS.values())
 
@@ -34,7 +33,7 @@ class Outcome:
 
 
 def outcome(pieces, tools=ALL_TOOLS, reason="stop", **options):
-    scanner = ReplyScanner(tools, **options)
+    scanner = Scanner(tools, **options)
     early, last = [scanner.feed(piece) for piece in pieces], scanner.finish(reason)
     sent = "".join(part.text for part in early)
     calls = [(call.name, call.arguments) for part in (*early, last) for call in part.calls]

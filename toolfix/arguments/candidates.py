@@ -33,9 +33,7 @@ def one_reading(value: Any, schema: object, place: Place, lookup: Lookup) -> Men
     if as_written.fits or place.depth >= MAX_DEPTH:
         return as_written
     options = [single for option in lookup.options(schema) for single in _one_type_each(option)]
-    readings = list(
-        filter(None, (_read(value, Wanted(option, options, place, lookup)) for option in options))
-    )
+    readings = [found for each in options if (found := _read(value, Wanted(each, options, place, lookup)))]
     fitting = {
         dump(reading.value): reading
         for reading in readings
@@ -69,9 +67,8 @@ def _read(value: Any, wanted: Wanted) -> Mended | None:
 
 
 def _read_object(members: Json, wanted: Wanted, mender: Mender) -> Mended | None:
-    if any(
-        isinstance(tag, str) and not enum_value(tag, part) for tag, part in wrong_tags(members, wanted.option)
-    ):
+    tags = wrong_tags(members, wanted.option)
+    if any(isinstance(tag, str) and not enum_value(tag, part) for tag, part in tags):
         return None
     members = mender.with_right_keys(members, [wanted.option])
     known = declared(wanted.options)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 
+from toolfix.core.tool import Tool, loose_key
 from toolfix.core.wire_json import Json
 
 # The words that models use for the parts of a call.
@@ -19,11 +20,6 @@ _PATH_KEY = re.compile(
     r"|director(?:y|ie))s?"
 )
 _COMMAND_KEY = re.compile(r"(?:\w+ )*(?:command|cmd)(?: ?line|s)?|argv")
-_SEPARATORS = re.compile(r"[-_. ]|\\_")  # Markdown escapes an underscore
-
-
-def loose_key(key: str) -> str:
-    return _SEPARATORS.sub("", key).casefold()
 
 
 def meaning(key: str) -> str:
@@ -64,13 +60,14 @@ def renamed(members: Json, declared: Collection[str], keeps_its_name: Callable[[
     return {names.get(key, key): value for key, value in members.items()} if names else members
 
 
-def wrapped_arguments(arguments: Json, tool_names: Collection[str], declared: Collection[str]) -> object:
+def wrapped_arguments(arguments: Json, called_as: str, tool: Tool) -> object:
     """What `arguments` hold, if they are themselves a call to this tool or only its `arguments` key."""
+    tool_names = (called_as, tool.name)
     rest = [
         key
         for key, value in arguments.items()
         if not (key in NAME_KEYS and isinstance(value, str) and value in tool_names)
     ]
-    if len(rest) != 1 or loose_key(rest[0]) in map(loose_key, declared):
+    if len(rest) != 1 or loose_key(rest[0]) in tool.loose_keys:
         return None
     return arguments[rest[0]] if rest[0] in (*ARGUMENT_KEYS, *tool_names) else None

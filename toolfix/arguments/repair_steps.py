@@ -10,7 +10,7 @@ from toolfix.arguments.mender import KEY_NAMES, Mender, Typer
 from toolfix.arguments.near_misses import Place
 from toolfix.arguments.validation import Budget, CannotJudge
 from toolfix.core.message import Call
-from toolfix.core.tool import Tool
+from toolfix.core.tool import Tool, loose_key
 from toolfix.core.wire_json import Json
 from toolfix.literals.failures import NotACall
 from toolfix.literals.readers import parse_text
@@ -59,7 +59,7 @@ def _fitted(call: Call, tool: Tool, lookup: Lookup) -> Call:
 
 
 def _unwrapped(call: Call, tool: Tool, lookup: Lookup, *, was_valid: bool) -> Json | None:
-    inner = keys.wrapped_arguments(call.arguments, (call.name, tool.name), tool.parameters)
+    inner = keys.wrapped_arguments(call.arguments, call.name, tool)
     if isinstance(inner, str):
         with suppress(NotACall):
             inner = parse_text(inner)
@@ -71,8 +71,7 @@ def _unwrapped(call: Call, tool: Tool, lookup: Lookup, *, was_valid: bool) -> Js
     mender, options = Mender(lookup), lookup.options(lookup.root)
     if all(mender.is_further_key(key, value, options) for key, value in call.arguments.items()):
         return None
-    has_declared_key = set(map(keys.loose_key, inner)) & set(map(keys.loose_key, tool.parameters))
-    return inner if has_declared_key or not inner else None
+    return None if inner and tool.loose_keys.isdisjoint(map(loose_key, inner)) else inner
 
 
 def _changed(call: Call, arguments: Json, repairs: set[str]) -> Call:

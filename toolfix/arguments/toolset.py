@@ -4,32 +4,20 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
-from toolfix.arguments.keys import loose_key
-from toolfix.arguments.names import Names
+from toolfix.arguments.names import ToolNames
 from toolfix.arguments.repair_steps import mend_arguments
 from toolfix.arguments.validation import Budget
 from toolfix.core.message import Call
 from toolfix.core.schemas import properties
-from toolfix.core.tool import Tool
-from toolfix.literals.failures import UnknownTool
+from toolfix.core.tool import Tool, loose_key
 
 
-class Toolset:
+class Toolset(ToolNames):
     """Serves one reply, whose calls share one budget of CPU time."""
 
     def __init__(self, tools: Iterable[Tool]) -> None:
-        self.by_name = {tool.name: tool for tool in tools}
-        self.names = tuple(self.by_name)
-        self._names = Names(self.by_name)
+        super().__init__(tools)
         self._budget = Budget()
-
-    def find(self, name: str) -> Tool | None:
-        return self._names.find(name)
-
-    def require(self, name: str) -> Tool:
-        if tool := self.find(name):
-            return tool
-        raise UnknownTool(name)
 
     @cached_property
     def all_keys(self) -> set[str]:
@@ -41,7 +29,7 @@ class Toolset:
         return not mended.error and mended.arguments.keys() <= self.require(call.name).parameters.keys()
 
     def without_stray_keys(self, call: Call) -> Call:
-        declared = set(map(loose_key, self.require(call.name).parameters))
+        declared = self.require(call.name).loose_keys
         return replace(call, arguments={k: v for k, v in call.arguments.items() if loose_key(k) in declared})
 
     def may_be_cut_short(self, call: Call) -> bool:
@@ -69,10 +57,6 @@ class Toolset:
             isinstance(schema := declared.get(key), dict) and value and value == schema.get("type")
             for key, value in call.arguments.items()
         )
-
-    def named_in(self, text: str) -> Tool | None:
-        """The first tool whose name is a word of `text`."""
-        return self._names.first_in(text)
 
     def mend(self, call: Call) -> Call:
         """Mends the name and the arguments. If the schema still fails, the arguments stay as written."""

@@ -183,9 +183,8 @@ def schema_error(value: object, schema: Json, budget: Budget, part: Any) -> str 
     try:
         # The empty registry fetches no remote `$ref`.
         validator = _Validator(schema, registry=Registry())
-        error = next(
-            (validator if part is schema else validator.evolve(schema=part)).iter_errors(value), None
-        )
+        validator = validator if part is schema else validator.evolve(schema=part)
+        error = next(validator.iter_errors(value), None)
     except Exception as failure:  # jsonschema raises anything at all for a malformed schema
         raise CannotJudge from failure
     if error is None:

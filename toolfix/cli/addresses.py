@@ -5,7 +5,7 @@ from ipaddress import IPv6Address
 from yarl import URL
 
 from toolfix.cli import UserError
-from toolfix.proxy.upstream import OLLAMA_PORT
+from toolfix.proxy.server.upstream import OLLAMA_PORT
 
 DEFAULT_LISTEN_PORT = 11435
 _CONNECTABLE = {"0.0.0.0": "127.0.0.1", "::": "::1"}

@@ -21,7 +21,7 @@ from toolfix.cli.stats_command import print_stats
 from toolfix.core.options import OPTIONS
 from toolfix.core.printable import printable
 from toolfix.core.settings import DEFAULTS, RecoverMode
-from toolfix.proxy import process
+from toolfix.proxy.setup import process
 from toolfix.version import VERSION
 
 _USUAL_LISTEN = f"127.0.0.1:{DEFAULT_LISTEN_PORT}"

@@ -24,11 +24,12 @@ from toolfix.cli.config_folder import check_config_folder
 from toolfix.cli.fetching import NO_ANSWER, fetch
 from toolfix.core.wire_json import Json
 from toolfix.dialects.common import error_text
-from toolfix.proxy import private, process
+from toolfix.proxy import private
 from toolfix.proxy.addon import ADDON
-from toolfix.proxy.mitmproxy_options import NAMES
 from toolfix.proxy.own_routes import PREFIX
-from toolfix.proxy.upstream import is_loopback
+from toolfix.proxy.server.upstream import is_loopback
+from toolfix.proxy.setup import process
+from toolfix.proxy.setup.mitmproxy_options import NAMES
 from toolfix.version import VERSION
 
 NOT_ITSELF = "Give Ollama's own address with --upstream, such as --upstream 127.0.0.1:11434."

@@ -10,7 +10,7 @@ from toolfix.cli import UserError
 from toolfix.cli.fetching import NO_ANSWER, fetch
 from toolfix.core.wire_json import Json
 from toolfix.proxy.own_routes import STATS
-from toolfix.proxy.stats import LOG_WIDTH, table
+from toolfix.proxy.watching.stats import LOG_WIDTH, table
 
 ANSWER_SECONDS = 10
 

@@ -35,11 +35,8 @@ class Model:
         named = _BUILT_IN_PARSER.search(shown.get("modelfile") or "")
         is_harmony = details.get("family") in ("gptoss", "gpt-oss")
         parser = shown.get("parser") or (named[1] if named else "harmony" if is_harmony else "")
-        is_cloud = (
-            shown.get("remote_host")
-            or shown.get("remote_model")
-            or name.lower().endswith((":cloud", "-cloud"))
-        )
+        is_remote = shown.get("remote_host") or shown.get("remote_model")
+        is_cloud = bool(is_remote) or name.lower().endswith((":cloud", "-cloud"))
         is_mlx = details.get("format") == "safetensors"
         own_context = _OWN_CONTEXT.search(shown.get("parameters") or "")
         facts = shown.get("model_info") or {}
@@ -51,9 +48,9 @@ class Model:
             thinks=thinks,
             obeys_format=not (thinks or parser or is_cloud or is_mlx),
             parser=str(parser),
-            ignores_format=bool(is_cloud or is_mlx),
+            ignores_format=is_cloud or is_mlx,
             system=shown.get("system") or "",
-            is_cloud=bool(is_cloud),
+            is_cloud=is_cloud,
             takes_context=bool(largest) and not (is_cloud or is_mlx),
             own_context=int(own_context[1]) if own_context else None,
             largest_context=largest,

@@ -75,9 +75,8 @@ def _read_switch(text: str) -> bool:
 
 
 def _read_think(text: str) -> str:
-    return _read_choice(
-        _THINK, {"true": "on", "false": "off", "none": "off", "auto": "client"}.get(text, text)
-    )
+    synonyms = {"true": "on", "false": "off", "none": "off", "auto": "client"}
+    return _read_choice(_THINK, synonyms.get(text, text))
 
 
 def _size(field: str, meaning: str, least: int = 1) -> Option:

@@ -10,35 +10,16 @@ from toolfix.core.wire_json import Json, object_in
 MAX_STEPS = 256  # references and branches followed for one value
 YES = (True, "true")
 
+# A bool is an int too, so it comes first.
+_TYPES = {bool: "boolean", str: "string", int: "integer", float: "number", list: "array", dict: "object"}
+JSON_TYPES = (*_TYPES.values(), "null")
 # Schemas that are generated from Python signatures often keep Python's names.
-_TYPE_NAMES = {
-    name: name for name in ("string", "integer", "number", "boolean", "null", "array", "object")
-} | {
-    "str": "string",
-    "int": "integer",
-    "float": "number",
-    "bool": "boolean",
-    "none": "null",
-    "list": "array",
-    "tuple": "array",
-    "dict": "object",
-}
-_ONLY_UNDER_TYPE = {"none", "tuple"}  # in place of a whole schema, they are taken for a description
+_TYPE_NAMES = {name: name for name in JSON_TYPES} | {kind.__name__: name for kind, name in _TYPES.items()}
+_ONLY_UNDER_TYPE = {"none": "null", "tuple": "array"}  # in place of a whole schema, they are a description
 
 
 def type_of(value: object) -> str:
-    if isinstance(value, bool):
-        return "boolean"
-    for kind, name in (
-        (str, "string"),
-        (int, "integer"),
-        (float, "number"),
-        (list, "array"),
-        (dict, "object"),
-    ):
-        if isinstance(value, kind):
-            return name
-    return "null"
+    return next((name for kind, name in _TYPES.items() if isinstance(value, kind)), "null")
 
 
 def as_tool_schema(value: object) -> Json:
@@ -58,7 +39,7 @@ def as_schema(value: object) -> Json:
     if value is True or value is None or value == []:
         return {}
     names = [str(name).lower() for name in (value if isinstance(value, list) else [value])]
-    if all(name in _TYPE_NAMES and name not in _ONLY_UNDER_TYPE for name in names):
+    if all(name in _TYPE_NAMES for name in names):
         kinds = [_TYPE_NAMES[name] for name in names]
         return {"type": kinds if isinstance(value, list) else kinds[0]}
     return {"description": value} if (held := object_in(value)) is None else held
@@ -131,9 +112,8 @@ def named_types(schema: Json) -> list[str]:
     """The types under `type`. An empty list means any: a name such as "any" or "Path" rules nothing out."""
     named = schema.get("type")
     names = [str(name).lower() for name in (named if isinstance(named, list) else [named])]
-    if not named or any(name not in _TYPE_NAMES for name in names):
-        return []
-    return list(dict.fromkeys(_TYPE_NAMES[name] for name in names))
+    kinds = [_TYPE_NAMES.get(name) or _ONLY_UNDER_TYPE.get(name, "") for name in names]
+    return list(dict.fromkeys(kinds)) if named and all(kinds) else []
 
 
 def alternatives(schema: object, root: Json) -> list[Json]:

@@ -24,9 +24,8 @@ def _standard(schema: Json, root: Json, depth: int) -> Json:
     if depth > _MAX_DEPTH:
         return {}
     if isinstance(inner := schema.get("type"), dict):  # a schema in the place of its type's name
-        return _standard(
-            inner | {key: part for key, part in schema.items() if key != "type"}, root, depth + 1
-        )
+        beside = {key: part for key, part in schema.items() if key != "type"}
+        return _standard(inner | beside, root, depth + 1)
     if _is_only_a_reference(schema, root):
         schema = {key: part for key, part in schema.items() if key in _COUNTS_BESIDE_REFERENCE}
     # `$schema`, or a reference to a metaschema, would switch to a stock validator, which has no time limit.
@@ -92,10 +91,10 @@ def _respell(schema: Json) -> None:
 
 def _required_in_a_call(schema: Json) -> list[str]:
     """OpenAPI requires a read-only property only in a response."""
-    read_only = {
-        name for name, part in schemas.properties(schema).items() if part and part.get("readOnly") is True
-    }
-    return [name for name in schemas.required(schema) if name not in read_only]
+    declared = schemas.properties(schema)
+    return [
+        name for name in schemas.required(schema) if (declared.get(name) or {}).get("readOnly") is not True
+    ]
 
 
 def constants(option: Json) -> list[Any]:
@@ -107,7 +106,6 @@ def types(option: Json) -> list[str]:
     if isinstance(named := option.get("type"), list):
         return named
     if values := constants(option):
-        return list(
-            dict.fromkeys(map(schemas.type_of, [*values, None] if option.get("nullable") else values))
-        )
+        values += [None] if option.get("nullable") else []
+        return list(dict.fromkeys(map(schemas.type_of, values)))
     return ["object"] if "properties" in option else ["array"] if "items" in option else []

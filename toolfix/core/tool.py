@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -6,6 +7,13 @@ from typing import Literal
 from toolfix.core.schemas import alternatives, as_tool_schema, properties
 from toolfix.core.standard_form import standard_form
 from toolfix.core.wire_json import Json, fields, typed
+
+_SEPARATORS = re.compile(r"[-_. ]|\\_")  # Markdown escapes an underscore
+
+
+def loose_key(key: str) -> str:
+    """The same for all spellings of a key."""
+    return _SEPARATORS.sub("", key).casefold()
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,10 @@ class Tool:
         """The keys that the tool declares, with their schemas as the model is shown them."""
         options = alternatives(self.schema, self.schema)
         return {name: part for option in options for name, part in properties(option).items()}
+
+    @cached_property
+    def loose_keys(self) -> frozenset[str]:
+        return frozenset(map(loose_key, self.parameters))
 
 
 def is_function(definition: object) -> bool:

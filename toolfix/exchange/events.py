@@ -6,7 +6,7 @@ from enum import Enum, auto
 from toolfix.core.context_facts import Loaded
 from toolfix.core.model import Model
 from toolfix.request.plan import Plan
-from toolfix.request.steps import Turn
+from toolfix.request.steps import Outgoing
 
 type Headers = tuple[tuple[str, str], ...]
 
@@ -18,16 +18,16 @@ class Start:
 
 @dataclass(frozen=True, slots=True)
 class Asked:
-    """This turn is on its way to Ollama."""
+    """This request is on its way to the server."""
 
-    turn: Turn
+    outgoing: Outgoing
 
 
 @dataclass(frozen=True, slots=True)
 class Head:
     status: int
     headers: Headers = ()
-    loaded: Loaded | None = None  # if the turn watches the model's load
+    loaded: Loaded | None = None  # if the attempt watches the model's load
 
 
 @dataclass(slots=True)
@@ -55,7 +55,7 @@ type Event = Start | Asked | Head | Data | End | Tick | Stop
 
 @dataclass(frozen=True, slots=True)
 class Ask:
-    """Hang up on any earlier turn, prepare one from this plan, and send it."""
+    """Hang up on any earlier attempt, prepare a request from this plan, and send it."""
 
     plan: Plan
 
@@ -83,7 +83,7 @@ type Action = Ask | SendHead | Send | Finish
 
 class Phase(Enum):
     NEW = auto()
-    PREPARING = auto()  # the next turn is being written
+    PREPARING = auto()  # the next request is being written
     WAITING = auto()  # for the head of Ollama's answer
     READING = auto()  # a reply, through the scanner
     REFUSED = auto()  # the body of an error is being collected

@@ -90,11 +90,11 @@ class Exchange:
         self._actions.append(events.Ask(plan))
 
     def _on_asked(self, event: events.Asked) -> None:
-        draft = event.turn.draft
+        draft = event.outgoing.draft
         self._enter(Phase.WAITING)
         checks_for_loops = all(question.checks_for_loops for question in self._delivery.questions)
         self._attempt = Attempt(self._plan, draft, self._report, checks_for_loops=checks_for_loops)
-        self._report.asked(self._plan, draft, event.turn.body, self._memory.note_asked(draft))
+        self._report.asked(self._plan, draft, event.outgoing.body, self._memory.note_asked(draft))
 
     def _on_head(self, head: events.Head) -> None:
         draft = self._attempt.draft

@@ -7,10 +7,9 @@ from cachetools import TTLCache
 
 from toolfix.core.context_facts import KnownContext, Loaded
 from toolfix.core.notice import Notice
-from toolfix.core.shaping import Lesson
 from toolfix.dialects.neutral import Request, Usage
 from toolfix.exchange.reloads import Reloads
-from toolfix.request.plan import Draft, Plan
+from toolfix.request.plan import Draft, Lesson, Plan
 from toolfix.request.reshape.climbing import informed
 from toolfix.retry.refusals import Resend
 from toolfix.retry.result import Result

@@ -48,8 +48,12 @@ _GROUP_NAME = re.compile(r"\(\?P<\w+>")
 _SPACES = re.compile(r"\s*")
 
 
+def either(patterns: Iterable[str]) -> str:
+    return "|".join(f"(?:{pattern})" for pattern in patterns)
+
+
 def any_of(patterns: Iterable[str]) -> Pattern:
-    return regex.compile("|".join(f"(?:{pattern})" for pattern in patterns))
+    return regex.compile(either(patterns))
 
 
 class Choice[T]:

@@ -11,24 +11,17 @@ from toolfix.core.settings import Settings
 from toolfix.dialects import dialect_of
 from toolfix.dialects.chat.chat_api import CHAT
 from toolfix.dialects.completions.completions_api import COMPLETIONS
-from toolfix.proxy import (
-    bodies,
-    chain_ends,
-    intercepts,
-    listings,
-    loopback,
-    mitmproxy_options,
-    own_routes,
-    process,
-    upstream,
-)
+from toolfix.proxy import bodies, chain_ends, listings, own_routes
 from toolfix.proxy.chat_flow import ChatFlow, Services
-from toolfix.proxy.kept_flows import KeptFlows
-from toolfix.proxy.metrics import Metrics
-from toolfix.proxy.models import Models
 from toolfix.proxy.relay import Relay
-from toolfix.proxy.stats import Stats
-from toolfix.proxy.view import ToolfixView
+from toolfix.proxy.server import upstream
+from toolfix.proxy.server.models import Models
+from toolfix.proxy.setup import loopback, mitmproxy_options, process
+from toolfix.proxy.watching import intercepts
+from toolfix.proxy.watching.kept_flows import KeptFlows
+from toolfix.proxy.watching.metrics import Metrics
+from toolfix.proxy.watching.stats import Stats
+from toolfix.proxy.watching.view import ToolfixView
 
 _MODEL_CHANGES = ("/api/pull", "/api/create", "/api/copy", "/api/delete")
 

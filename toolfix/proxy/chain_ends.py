@@ -10,9 +10,10 @@ from contextlib import suppress
 
 from mitmproxy import ctx, http
 
-from toolfix.proxy import intercepts, log, private
+from toolfix.proxy import private
 from toolfix.proxy.chat_flow import ChatFlow
-from toolfix.proxy.stats import Stats, table
+from toolfix.proxy.watching import intercepts, log
+from toolfix.proxy.watching.stats import Stats, table
 
 STOP_SECONDS = 3
 

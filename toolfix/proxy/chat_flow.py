@@ -15,16 +15,17 @@ from toolfix.core.wire_json import dump
 from toolfix.dialects import dialect_of
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import BadRequest, Request
-from toolfix.proxy import bodies, log, marks
+from toolfix.proxy import bodies
 from toolfix.proxy.bodies import Hook, chained, in_thread_if_large
 from toolfix.proxy.driver import RelayDriver
-from toolfix.proxy.kept_flows import flows_are_kept
-from toolfix.proxy.metrics import Metrics
-from toolfix.proxy.models import Models
 from toolfix.proxy.own_routes import json_response
 from toolfix.proxy.relay import Relay
-from toolfix.proxy.stats import RUN_HEADER, Stats
-from toolfix.proxy.upstream import Upstream, probe
+from toolfix.proxy.server.models import Models
+from toolfix.proxy.server.upstream import Upstream, probe
+from toolfix.proxy.watching import log, marks
+from toolfix.proxy.watching.kept_flows import flows_are_kept
+from toolfix.proxy.watching.metrics import Metrics
+from toolfix.proxy.watching.stats import RUN_HEADER, Stats
 from toolfix.record import stored
 from toolfix.record.excerpt import Excerpt
 from toolfix.record.report import Report

@@ -15,11 +15,11 @@ from toolfix.exchange.exchange import Exchange
 from toolfix.proxy import private
 from toolfix.proxy.bodies import in_thread_if_large
 from toolfix.proxy.client_way import ClientWay
-from toolfix.proxy.models import Models
-from toolfix.proxy.upstream import Upstream, end_to_end, unreachable
+from toolfix.proxy.server.models import Models
+from toolfix.proxy.server.upstream import Upstream, end_to_end, unreachable
 from toolfix.record.report import Report
 from toolfix.request.plan import Plan
-from toolfix.request.steps import Turn, prepare
+from toolfix.request.steps import Outgoing, prepare
 
 
 class RelayDriver:
@@ -33,11 +33,9 @@ class RelayDriver:
         self._report = report
         self._memory = models.memory(upstream, plan.request.model)
         self._exchange = Exchange(plan, self._memory, report)
-        self._next: events.Ask | events.Finish | None = (
-            None  # what follows the present turn, once that is decided
-        )
+        self._next: events.Ask | events.Finish | None = None  # what follows the present attempt
         self._one_at_a_time = asyncio.Lock()
-        self._received = 0  # bytes of the present turn
+        self._received = 0  # bytes of the present attempt
         self._deadline: asyncio.Timeout | None = None
         self._task: asyncio.Task[None] | None = None
 
@@ -81,23 +79,23 @@ class RelayDriver:
             plan, self._next = self._next.plan, None
             if plan.model != model:
                 self._models.forget()  # Ollama has refused something that the description allowed
-            turn = await in_thread_if_large(len(plan.request.raw), partial(prepare, plan))
-            await self._tell(events.Asked(turn))
-            await self._tell(events.End(await self._ask(turn, plan)))
+            outgoing = await in_thread_if_large(len(plan.request.raw), partial(prepare, plan))
+            await self._tell(events.Asked(outgoing))
+            await self._tell(events.End(await self._ask(outgoing, plan)))
 
     async def _loaded(self) -> Loaded | None:
         return await self._models.loaded(self._upstream, self._plan.request.model)
 
-    async def _ask(self, turn: Turn, plan: Plan) -> str | None:
+    async def _ask(self, outgoing: Outgoing, plan: Plan) -> str | None:
         """Returns why the connection failed, if it did."""
         upstream, self._received = self._upstream, 0
         server = f"Ollama at {upstream.base}" if plan.dialect.server_is_ollama else plan.server
         try:
             async with (
                 asyncio.timeout(plan.settings.retry_timeout if plan.question else None) as self._deadline,
-                upstream.post(turn.draft.dialect.path, turn.body) as reply,
+                upstream.post(outgoing.draft.dialect.path, outgoing.body) as reply,
             ):
-                await self._relay(reply, turn, plan)
+                await self._relay(reply, outgoing, plan)
         except aiohttp.ClientConnectorError as error:
             return unreachable(upstream.base, error.os_error)
         except TimeoutError:
@@ -111,8 +109,9 @@ class RelayDriver:
             self._deadline = None
         return None
 
-    async def _relay(self, reply: aiohttp.ClientResponse, turn: Turn, plan: Plan) -> None:
-        loaded = await self._loaded() if turn.draft.sizing and turn.draft.sizing.watches_load else None
+    async def _relay(self, reply: aiohttp.ClientResponse, outgoing: Outgoing, plan: Plan) -> None:
+        sizing = outgoing.draft.sizing
+        loaded = await self._loaded() if sizing and sizing.watches_load else None
         await self._tell(events.Head(reply.status, end_to_end(reply.headers.items()), loaded))
         is_first_reply = self._exchange.phase is events.Phase.READING and not plan.question
         take = self.way.forward if is_first_reply and plan.request.stream else self._take

@@ -10,8 +10,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from toolfix.core.settings import Settings
 from toolfix.core.wire_json import Json, dump
-from toolfix.proxy.metrics import Metrics
-from toolfix.proxy.stats import RUN_HEADER, Stats
+from toolfix.proxy.watching.metrics import Metrics
+from toolfix.proxy.watching.stats import RUN_HEADER, Stats
 from toolfix.version import VERSION
 
 PREFIX = "/toolfix/"

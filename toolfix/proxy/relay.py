@@ -14,7 +14,7 @@ from aiohttp import web
 from mitmproxy import ctx, hooks, http
 
 from toolfix.proxy import private
-from toolfix.proxy.upstream import MAX_HEADER, new_session
+from toolfix.proxy.server.upstream import MAX_HEADER, new_session
 
 type Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 

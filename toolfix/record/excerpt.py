@@ -46,18 +46,13 @@ def shortened(text: str, limit: int = MAX_TEXT) -> str:
 
 class Transcript:
     def __init__(self) -> None:
-        self._text, self._thinking, self._calls = Excerpt(""), Excerpt(""), Excerpt("")
+        self._kinds = {kind: Excerpt("") for kind in ("thinking", "text", "calls")}
 
     def add(self, part: Part) -> None:
-        self._text.add(part.text)
-        if part.thinking:
-            self._thinking.add(part.thinking)
+        self._kinds["thinking"].add(part.thinking)
+        self._kinds["text"].add(part.text)
         for call in part.calls:
-            self._calls.add(call.as_text() + "\n")
+            self._kinds["calls"].add(call.as_text() + "\n")
 
     def stored(self) -> dict[str, str]:
-        return {
-            "thinking": as_text(self._thinking),
-            "text": as_text(self._text),
-            "calls": as_text(self._calls),
-        }
+        return {kind: as_text(excerpt) for kind, excerpt in self._kinds.items()}

@@ -43,11 +43,9 @@ def _title(record: Json) -> str:
 def what_was_done(record: Json) -> list[str]:
     done = [event["detail"] for event in record["events"]]
     kinds = {event["kind"] for event in record["events"]}
-    return (
-        done
-        if kinds & {"recovered", "repaired", "trimmed", "helped"}
-        else [*done, f"no repair: {_why_no_repair(record, kinds)}"]
-    )
+    if not kinds & {"recovered", "repaired", "trimmed", "helped"}:
+        done.append(f"no repair: {_why_no_repair(record, kinds)}")
+    return done
 
 
 def _why_no_repair(record: Json, kinds: set[str]) -> str:
@@ -80,10 +78,8 @@ def _sections(record: Json) -> Iterator[tuple[str, str]]:
 
 def _requests(record: Json) -> Iterator[tuple[str, str]]:
     for number, attempt in enumerate(record["attempts"], 1):
-        yield (
-            f"Attempt {number}: the request that Ollama received on {attempt['route']}",
-            _request(attempt["request"]),
-        )
+        title = f"Attempt {number}: the request that Ollama received on {attempt['route']}"
+        yield title, _request(attempt["request"])
         yield f"Injected in attempt {number}: instructions", attempt.get("instructions", "")
         yield f"Injected in attempt {number}: format", _indented(attempt.get("format", ""))
 

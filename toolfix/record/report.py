@@ -65,7 +65,7 @@ class Report:
 
     def asked(self, plan: Plan, draft: Draft, request: bytes, notices: list[Notice]) -> None:
         self.attempts.append(AttemptReport(plan, draft, request))
-        told = {notice.detail for notice in self.notices}  # each turn is prepared anew, with the same notices
+        told = {notice.detail for notice in self.notices}  # each attempt brings the same ones again
         self.tell(*(notice for notice in notices if notice.detail not in told))
 
     def model_wrote(self, part: Part) -> None:

@@ -66,9 +66,6 @@ def migrated(record: Json) -> Json | None:
     if record.get("version") == 1:
         # It has no whole requests, only the `instructions` and `format` that were injected. Those stay.
         attempts = [attempt | {"route": "", "request": ""} for attempt in record["attempts"]]
-        record = record | {
-            "version": 2,
-            "attempts": attempts,
-            "notes": attempts[-1]["notes"] if attempts else [],
-        }
+        notes = attempts[-1]["notes"] if attempts else []
+        record = record | {"version": 2, "attempts": attempts, "notes": notes}
     return record if record.get("version") == VERSION else None

@@ -38,9 +38,8 @@ def about(
     if block.standing != MEANT:
         ends_reply = found is not None or (not prose_follows and _ENDS_LIKE_A_CALL.match(held))
         may_be_call = ends_reply or (not block.must_end_reply and block.standing != INDENTED)
-        return (
-            (Doubt(DoubtKind.WHETHER, tool.name, block.standing.rule), Replacement()) if may_be_call else None
-        )
+        doubt = Doubt(DoubtKind.WHETHER, tool.name, block.standing.rule)
+        return (doubt, Replacement()) if may_be_call else None
     if found is not None:
         rule = None if block.is_broken else block.why_unclear
         doubt = Doubt(DoubtKind.HOW, tool.name, rule or _UNCLEAR_END, found.readings)
@@ -55,9 +54,8 @@ def _of_one_call(block: Block, found: Reread, held: str, tools: Toolset) -> Repl
     if block.is_broken:
         # Nobody knows where it ends, so nothing after it becomes a call.
         earlier, later, end = found.earlier, list[Call](), len(held)
-        kept = (
-            [(block.markup_start + found.rest[0], block.markup_start + found.rest[1])] if found.rest else []
-        )
+        offset = block.markup_start
+        kept = [(offset + found.rest[0], offset + found.rest[1])] if found.rest else []
     else:
         earlier, end = tuple(takewhile(_is_clear, block.calls)), block.end
         later = list(takewhile(_is_clear, block.calls[len(earlier) + 1 :]))

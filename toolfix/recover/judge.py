@@ -30,13 +30,7 @@ _ONLY_A_FENCE = regex.compile(r"\s*[`~]{3,}\s*\Z")
 
 
 @dataclass(frozen=True, slots=True)
-class Policy:
-    mode: RecoverMode
-    echoes: Echoes
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Judgement:
     calls: tuple[Call, ...] = ()
     call_spans: list[Span] = field(default_factory=list)
     replacement: Replacement = field(default_factory=Replacement)
@@ -44,16 +38,17 @@ class Verdict:
     broken: NotACall | None = None  # why the markup that ends the reply is no call
 
 
+@dataclass
 class Judge:
-    def __init__(self, held: str, reason: str | None, tools: Toolset, policy: Policy, notes: Notes) -> None:
-        self._held = held
-        self._reason = reason
-        self._tools = tools
-        self._policy = policy
-        self._notes = notes
-        self._broken_spans: list[Span] = []  # of the broken block, which can only be the last
+    _held: str
+    _reason: str | None
+    _tools: Toolset
+    _mode: RecoverMode
+    _echoes: Echoes
+    _notes: Notes
+    _broken_spans: list[Span] = field(default_factory=list)  # of the broken block, which can only be the last
 
-    def verdict(self, blocks: list[Block], made_up: str = "") -> Verdict:
+    def verdict(self, blocks: list[Block], made_up: str = "") -> Judgement:
         """`made_up` follows the held text. It counts only where it shows that a call was quoted."""
         blocks = self._merged_if_value_goes_on(blocks)
         if blocks and blocks[-1].is_broken:
@@ -64,7 +59,7 @@ class Judge:
         blocks = [block for block in blocks if self._may_be_meant(block)]
         if good := [(block.start, block.end) for block in blocks if self._runs(block)]:
             calls = (call for block in blocks if self._runs(block) for call in block.calls)
-            verdict = Verdict(tuple(self._tools.mend(call) for call in calls), good, Replacement(good))
+            verdict = Judgement(tuple(self._tools.mend(call) for call in calls), good, Replacement(good))
         else:
             verdict = self._without_calls(blocks)
         for block in blocks:
@@ -134,7 +129,7 @@ class Judge:
         written = [self._held[slice(*block.bare_span)]]
         if block.form is plain_json.FORM:  # one call of a list may be the repeated one
             written += [call.as_text() for call in block.calls]
-        return any(map(self._policy.echoes.may_repeat, written))
+        return any(map(self._echoes.may_repeat, written))
 
     def _runs(self, block: Block) -> bool:
         is_meant = block.standing.intent is Intent.MEANT
@@ -148,29 +143,29 @@ class Judge:
             return CUT_OFF
         return str(block.failure or block.why_unclear or block.standing.rule)
 
-    def _without_calls(self, blocks: list[Block]) -> Verdict:
+    def _without_calls(self, blocks: list[Block]) -> Judgement:
         """The first block that was written to its end decides what a second try is about."""
         spans = [span for block in blocks for span in self._spans(block)]
         whole = [block for block in blocks if not self._is_cut(block)]
         if not whole:
-            return Verdict(replacement=Replacement(spans))
+            return Judgement(replacement=Replacement(spans))
         block = whole[0]
         prose_follows = self._prose_follows(block, spans)
-        may_ask = self._policy.mode != "strict" and self._reason != "length"
+        may_ask = self._mode != "strict" and self._reason != "length"
         asked = doubts.about(block, self._held, self._tools, prose_follows=prose_follows) if may_ask else None
         doubt, replacement = asked or (None, Replacement())
         if doubt and doubt.kind is DoubtKind.HOW:
-            return Verdict(replacement=replacement, doubt=doubt)
+            return Judgement(replacement=replacement, doubt=doubt)
         replacement = Replacement(stretches=[stretch for each in blocks for stretch in self._stretches(each)])
-        if doubt and self._policy.mode == "all":
+        if doubt and self._mode == "all":
             names = (tool.name for each in whole for tool in map(self._tools.find, each.names) if tool)
             doubt = replace(doubt, is_markup=block.tagged, named=tuple(dict.fromkeys([doubt.tool, *names])))
-            return Verdict(replacement=replacement, doubt=doubt)
+            return Judgement(replacement=replacement, doubt=doubt)
         # The second try for a broken call is constrained, so it is only for one that was surely meant.
         is_meant = block.tagged and block.standing == MEANT and block.failure is not doubts.ENDED_TOO_EARLY
         if doubt or prose_follows or not is_meant:
-            return Verdict()
-        return Verdict(replacement=replacement, broken=self._why_broken(block))
+            return Judgement()
+        return Judgement(replacement=replacement, broken=self._why_broken(block))
 
     def _why_broken(self, block: Block) -> NotACall:
         """With its own name unknown, a name in one of its values must not pass for its tool."""

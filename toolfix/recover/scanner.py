@@ -16,7 +16,7 @@ from toolfix.literals.cursor import Cursor
 from toolfix.literals.failures import NotACall
 from toolfix.recover.intent.echoes import Echoes
 from toolfix.recover.intent.nesting import closes_unopened_value
-from toolfix.recover.judge import Judge, Policy, Verdict
+from toolfix.recover.judge import Judge, Judgement
 from toolfix.recover.notes import CUT_OFF, Notes
 from toolfix.recover.replacement import Replacement
 from toolfix.recover.syntax.extent import without
@@ -32,7 +32,7 @@ class Recovered:
     calls: tuple[Call, ...] = ()
 
 
-class ReplyScanner:
+class Scanner:
     """Recovers the calls in one streamed reply, and says when the model should be asked instead."""
 
     def __init__(
@@ -55,7 +55,8 @@ class ReplyScanner:
             raise ValueError("hold_limit must be at least 1")
         self._tools = tools if isinstance(tools, Toolset) else Toolset(function_tools(tools))
         self._hold_limit = hold_limit
-        self._policy = Policy(mode, Echoes(tool_results))
+        self._mode = mode
+        self._echoes = Echoes(tool_results)
         self._cursor = Cursor()
         self._notes = Notes(self._cursor, self._tools)
         self._walk = Walk(
@@ -151,7 +152,7 @@ class ReplyScanner:
         self._scanning = False
         # The text is released only after the verdict, so that `give_up` still has it after an exception.
         text, made_up = self._split_at_result(self._cursor.unreleased())
-        judge = Judge(text, "stop" if made_up else reason, self._tools, self._policy, self._notes)
+        judge = Judge(text, "stop" if made_up else reason, self._tools, self._mode, self._echoes, self._notes)
         verdict = judge.verdict(self._held.blocks, made_up)
         self.doubt, self.broken, self.written = verdict.doubt, verdict.broken, self._cursor.release_all()
         self._replaced = text if verdict.calls or verdict.doubt else self.written
@@ -166,7 +167,7 @@ class ReplyScanner:
             self.final_markup = self._final_markup(verdict, text)
         return verdict.calls
 
-    def _final_markup(self, verdict: Verdict, text: str) -> tuple[Call, ...]:
+    def _final_markup(self, verdict: Judgement, text: str) -> tuple[Call, ...]:
         running, end, count = set(verdict.call_spans), len(text), 0
         for block in reversed(self._held.blocks):
             if not block.tagged or (block.start, block.end) not in running or text[block.end : end].strip():
@@ -178,20 +179,6 @@ class ReplyScanner:
         at = self._held.made_up_from
         # A value that ends after the marker shows that the marker is inside it.
         return (held, "") if at is None or closes_unopened_value(held[at:]) else (held[:at], held[at:])
-
-
-class Scanner(ReplyScanner):
-    """Recovers the calls in one streamed reply. There is no model to ask, so a doubt stays text."""
-
-    def __init__(
-        self,
-        tools: Iterable[object] | Toolset,
-        *,
-        mode: RecoverMode = DEFAULTS.recover,
-        hold_limit: int = DEFAULTS.hold_limit,
-        expects_envelope: bool = False,
-    ) -> None:
-        super().__init__(tools, mode=mode, hold_limit=hold_limit, expects_envelope=expects_envelope)
 
 
 def recover_calls(

@@ -17,33 +17,18 @@ from toolfix.recover.intent.shown import OPEN_BACKTICK
 from toolfix.recover.intent.standing import MEANT
 from toolfix.recover.intent.surroundings import Spot, Surroundings
 from toolfix.recover.notes import CUT_OFF, DRAFT, Notes
-from toolfix.recover.syntax import answer, skipping
+from toolfix.recover.syntax import answer, markers, skipping
 from toolfix.recover.syntax.blocks import Block, BlockReader
-from toolfix.recover.syntax.markers import (
-    CALL_START,
-    ENCLOSURES,
-    END_OF_PROSE,
-    FENCE_WRAPPERS,
-    FORMS,
-    HEADER,
-    LANDMARKS,
-    LEADING_LANDMARKS,
-    REASONING,
-    REASONING_END,
-    RESULT,
-    TURN_END,
-    TURN_START,
-    UNWRAPPED,
-    VALUE_OPENER,
-    Landmark,
-)
+from toolfix.recover.syntax.markers import FORMS, LANDMARKS, LEADING_LANDMARKS, Landmark
 
 _SHELLS = {"sh", "bash", "shell", "zsh", "fish", "console", "powershell", "bat", "cmd"}
 _JSON_LANGUAGES = {"", "json", "jsonc", "json5", "jsonl", "text", "txt", "plaintext", "tool", "function"}
 _JSON_START = regex.compile(plain_json.FORM.start)
-_NEXT_TURN_END = regex.compile(f"{GAP}(?:{TURN_END.pattern})")
+_NEXT_TURN_END = regex.compile(f"{GAP}(?:{markers.TURN_END.pattern})")
 _MID_SENTENCE = regex.compile(r"\w ")
-_VALUE_OR_REASONING_END = any_of([f"(?P<reasoning>{REASONING_END.pattern})", "[\"']", VALUE_OPENER.pattern])
+_VALUE_OR_REASONING_END = any_of(
+    [f"(?P<reasoning>{markers.REASONING_END.pattern})", "[\"']", markers.VALUE_OPENER.pattern]
+)
 
 
 class State(Enum):
@@ -123,7 +108,7 @@ class Walk:
         self._spot_of_header = self._surroundings.spot()
         held.start_here()
         start, first = cursor.offset, len(held.blocks)
-        while (yield from cursor.take(HEADER)):
+        while (yield from cursor.take(markers.HEADER)):
             yield from cursor.spaces()
         if (yield from cursor.peek()):
             yield from self._step()
@@ -170,16 +155,15 @@ class Walk:
         self._enter_prose()
         start = self._cursor.position
         self._cursor.advance()
-        yield from self._cursor.skip_to(
-            made_up.END_OF_PROSE_AFTER_CALL if self._awaits_result else END_OF_PROSE
-        )
+        end = made_up.END_OF_PROSE_AFTER_CALL if self._awaits_result else markers.END_OF_PROSE
+        yield from self._cursor.skip_to(end)
         self._surroundings.read_prose(start)
 
     def _reasoning(self) -> Parse[None]:
         self.held.prose_follows()
-        opener = yield from self._cursor.take(REASONING.pattern)
+        opener = yield from self._cursor.take(markers.REASONING.pattern)
         assert opener
-        yield from self._skip_past(REASONING[opener], "it is in reasoning")
+        yield from self._skip_past(markers.REASONING[opener], "it is in reasoning")
         self._surroundings.read_reasoning()
 
     def _end_unopened_reasoning(self, closer: Match) -> None:
@@ -202,13 +186,13 @@ class Walk:
         cursor = self._cursor
         self._enter_prose()
         mid_sentence = _MID_SENTENCE.fullmatch(cursor.behind(2))
-        opener = yield from cursor.take(ENCLOSURES.pattern)
+        opener = yield from cursor.take(markers.ENCLOSURES.pattern)
         assert opener
-        enclosure = ENCLOSURES[opener]
-        is_open = not mid_sentence or (yield from cursor.sees(CALL_START))
+        enclosure = markers.ENCLOSURES[opener]
+        is_open = not mid_sentence or (yield from cursor.sees(markers.CALL_START))
         if is_open:
             yield from self._skip_past(enclosure.closer, enclosure.rule)
-        if not is_open or RESULT.match(opener[0]):  # a result's own text may hold its closing tag
+        if not is_open or markers.RESULT.match(opener[0]):  # a result's own text may hold its closing tag
             self._surroundings.enclosures |= {enclosure}
 
     def _skip_past(self, closer: regex.Pattern[str], note: str) -> Parse[None]:
@@ -252,7 +236,7 @@ class Walk:
         return bool(
             self._leading
             and (yield from cursor.sees_one_of(self._tools.names))
-            and (yield from cursor.sees(UNWRAPPED))
+            and (yield from cursor.sees(markers.UNWRAPPED))
             and (yield from cursor.sees(FORMS.pattern))
         )
 
@@ -278,7 +262,7 @@ class Walk:
         if self._spot_of_header:
             block.is_strict_json = False
             # Turn tokens on both sides are markup, unless other turns show that this is a transcript.
-            is_transcript = self._saw_other_turn or TURN_START.search(spot.prose)
+            is_transcript = self._saw_other_turn or markers.TURN_START.search(spot.prose)
             block.tagged |= block.ends_turn and block.standing == MEANT and not is_transcript
         if not admission.admit(block, spot, leading=leading):
             return (yield from self._skip_refused(block, spot))
@@ -293,10 +277,8 @@ class Walk:
             self._enter_prose()
         self.held.undecided = False
         # JSON just after a tool's name or a key for arguments belongs to a call whose start is damaged.
-        just_before = spot.behind[-100:].rpartition("\n\n")[2]
-        in_call = (
-            block.names or skipping.BEFORE_ARGUMENTS.search(just_before) or self._tools.named_in(just_before)
-        )
+        before = spot.behind[-100:].rpartition("\n\n")[2]
+        in_call = block.names or skipping.BEFORE_ARGUMENTS.search(before) or self._tools.named_in(before)
         left_open = yield from skipping.skip_data(self._cursor, block.open_brackets, in_call=bool(in_call))
         self._notes.add_if_call_seen(CUT_OFF if block.cut else str(block.failure))
         if block.left_arguments_open or left_open:
@@ -331,7 +313,9 @@ class Walk:
         elif mark == "`":
             self._surroundings.enclosures |= {OPEN_BACKTICK}
             self._surroundings.read_prose(position)
-            if VALUE_OPENER.search(cursor.behind(cursor.position - position)):  # it may go on past the line
+            if markers.VALUE_OPENER.search(
+                cursor.behind(cursor.position - position)
+            ):  # it may go on past the line
                 self.state = State.AFTER_BROKEN_CALL
         self._notes.add_if_call_seen(OPEN_BACKTICK.rule)
 
@@ -341,15 +325,13 @@ class Walk:
         language = (yield from cursor.run(skipping.LANGUAGE)).lower()
         yield from cursor.run(skipping.BLANKS)
         on_its_own_line = (yield from cursor.peek()) == "\n"
-        if (yield from self._fenced_calls(spot, start, opener, language)) or (
-            yield from self._ends_in_next_fence()
-        ):
+        has_calls = yield from self._fenced_calls(spot, start, opener, language)
+        if has_calls or (yield from self._ends_in_next_fence()):
             return
         self._enter_prose()
         self._notes.watch()
-        if on_its_own_line or (
-            not (yield from skipping.skip_inline_code(cursor, len(opener))) and column is not None
-        ):
+        is_inline = not on_its_own_line and (yield from skipping.skip_inline_code(cursor, len(opener)))
+        if on_its_own_line or not (is_inline or column is None):
             yield from skipping.skip_fence(cursor, opener, column or 0)
         self._notes.add_if_call_seen("it is in a code fence")
 
@@ -361,9 +343,9 @@ class Walk:
     def _fenced_calls(self, spot: Spot, start: int, opener: str, language: str) -> Parse[bool]:
         """True if the fence needs no more reading: it held nothing but calls, or a broken one."""
         cursor, held = self._cursor, self.held
-        wrapper = FENCE_WRAPPERS.get(language) if self._leading else None
+        wrapper = markers.FENCE_WRAPPERS.get(language) if self._leading else None
         any_form = self._leading and language not in _SHELLS
-        if not (any_form or language in _JSON_LANGUAGES or language in FENCE_WRAPPERS):
+        if not (any_form or language in _JSON_LANGUAGES or language in markers.FENCE_WRAPPERS):
             return False
         yield from cursor.spaces()
         if any_form and (yield from cursor.sees(answer.OPENING)) and (yield from self._answer()):

@@ -27,11 +27,8 @@ class CallGate(Stage):
         waiting = self._findings.waiting_calls
         waiting += part.calls
         is_loop = all(not call.error and call in self._looping for call in waiting)
-        if (
-            not self._has_passed
-            and len(waiting) <= MAX_WAITING
-            and (is_loop or all(call.error for call in waiting))
-        ):
+        may_be_replaced = is_loop or all(call.error for call in waiting)
+        if may_be_replaced and not self._has_passed and len(waiting) <= MAX_WAITING:
             return replace(part, calls=())
         opened = self._opened()
         waiting.clear()
@@ -59,6 +56,5 @@ def within_choice(calls: Sequence[Call], choice: ToolChoice, *, after_a_call: bo
     if not choice.parallel:
         allowed = [] if after_a_call else sorted(allowed, key=lambda call: call.error is not None)[:1]
     passing = set(map(id, allowed))
-    return Part(
-        "".join(f"\n{call.as_text()}" for call in calls if id(call) not in passing), "", tuple(allowed)
-    )
+    ruled_out = "".join(f"\n{call.as_text()}" for call in calls if id(call) not in passing)
+    return Part(ruled_out, calls=tuple(allowed))

@@ -6,7 +6,7 @@ from functools import partial
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.notice import Notice
 from toolfix.dialects.neutral import Part
-from toolfix.recover.scanner import ReplyScanner
+from toolfix.recover.scanner import Scanner
 from toolfix.reply.formatted_answer import FormattedAnswer
 from toolfix.reply.gate import CallGate
 from toolfix.reply.loops import loop_in
@@ -29,13 +29,13 @@ class Pipeline:
         tools = Toolset(request.callable_tools)
         unsticks = settings.unstick and bool(tools.names)
         new_scanner = partial(
-            ReplyScanner, tools, mode=settings.recover, hold_limit=settings.hold_limit, tool_results=results
+            Scanner, tools, mode=settings.recover, hold_limit=settings.hold_limit, tool_results=results
         )
         scanner = new_scanner(expects_envelope=form is ReplyForm.ENVELOPE, ends_at_result=unsticks)
         found = self.findings = Findings(scanner, tell, TextStart(settings.hold_limit))
-        found.loop = (
-            loop_in(request.messages) if unsticks and settings.second_tries and checks_for_loops else None
-        )
+        if unsticks and settings.second_tries and checks_for_loops:
+            found.loop = loop_in(request.messages)
+        reads_thinking = settings.recover != "strict" and not request.has_stop
         self._scan = Scan(found, tools, expects_envelope=form is ReplyForm.ENVELOPE)
         stages: list[Stage | None] = [
             LeakedReasoning() if plan.moves_reasoning else None,
@@ -43,9 +43,7 @@ class Pipeline:
             FormattedAnswer(found) if form is ReplyForm.WRAPPED_FORMAT else None,
             self._scan,
             Repetition(found) if settings.unstick and request.tools else None,
-            CallsInThinking(found, new_scanner, settings.hold_limit)
-            if settings.recover != "strict" and not request.has_stop
-            else None,
+            CallsInThinking(found, new_scanner, settings.hold_limit) if reads_thinking else None,
             CheckNativeCalls(request, tools),
             PrematureCalls(found, request.messages) if unsticks else None,
             Runaway(found) if unsticks else None,

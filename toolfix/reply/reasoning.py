@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from toolfix.dialects.neutral import Part
 from toolfix.literals.cursor import Cursor, Parse
-from toolfix.recover.scanner import ReplyScanner
+from toolfix.recover.scanner import Scanner
 from toolfix.recover.syntax.markers import ANSWER_HEADER, REASONING
 from toolfix.reply.stage import Findings, HowItEnded, Stage
 
@@ -66,7 +66,7 @@ class LeakedReasoning(Stage):
 class CallsInThinking(Stage):
     """A model may forget to close its reasoning, write its call there, and stop."""
 
-    def __init__(self, findings: Findings, new_scanner: Callable[[], ReplyScanner], limit: int) -> None:
+    def __init__(self, findings: Findings, new_scanner: Callable[[], Scanner], limit: int) -> None:
         self._findings = findings
         self._new_scanner = new_scanner
         self._room = limit
@@ -78,10 +78,8 @@ class CallsInThinking(Stage):
             self._room -= len(part.thinking)
             if self._room >= 0:
                 self._thinking.append(part.thinking)
-        if part.text and not self._has_text:
-            self._has_text = not part.text.isspace()
-        if part.calls:
-            self._has_calls = True
+        self._has_text = self._has_text or bool(part.text.strip())
+        self._has_calls = self._has_calls or bool(part.calls)
         return part
 
     def finish(self, end: HowItEnded) -> Part:

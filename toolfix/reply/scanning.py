@@ -14,6 +14,10 @@ from toolfix.recover.scanner import Recovered
 from toolfix.reply.native_results import MADE_UP_RESULT
 from toolfix.reply.stage import MAX_QUOTED, Findings, HowItEnded, Stage
 
+_AT_LIMIT = Notice(
+    "limit", "held text reached toolfix_hold_limit and was released", remedy="raise that option"
+)
+
 
 class Scan(Stage):
     """Turns calls in the text into real ones."""
@@ -41,9 +45,8 @@ class Scan(Stage):
 
     def _is_envelope(self, call: Call) -> bool:
         tool = self._tools.find(call.name)
-        return envelope.is_one(call.arguments) and not (
-            tool and call.arguments.keys() <= tool.parameters.keys()
-        )
+        are_its_keys = tool and call.arguments.keys() <= tool.parameters.keys()
+        return envelope.is_one(call.arguments) and not are_its_keys
 
     def finish(self, end: HowItEnded) -> Part:
         findings, scanner = self._findings, self._scanner
@@ -51,13 +54,7 @@ class Scan(Stage):
         findings.notes += scanner.notes
         if scanner.reached_limit:
             findings.is_fully_scanned = False
-            findings.tell(
-                Notice(
-                    "limit",
-                    "held text reached toolfix_hold_limit and was released",
-                    remedy="raise that option",
-                )
-            )
+            findings.tell(_AT_LIMIT)
         if scanner.doubt:
             findings.prose_beside_doubt = (str(findings.prose) + scanner.prose)[:MAX_QUOTED]
         if end.broke_off and recovered.calls:

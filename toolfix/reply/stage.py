@@ -8,7 +8,7 @@ from typing import Literal
 from toolfix.core.message import Call
 from toolfix.core.notice import Notice
 from toolfix.dialects.neutral import Part
-from toolfix.recover.scanner import ReplyScanner
+from toolfix.recover.scanner import Scanner
 from toolfix.reply.loops import Loop
 
 MAX_QUOTED = 32 * 1024  # characters of a failed attempt that the model is shown again
@@ -40,7 +40,7 @@ class HowItEnded:
 class Findings:
     """The facts about one reply. The stages write them down, and the verdict rests on them."""
 
-    scanner: ReplyScanner  # it knows about doubts, broken calls and the text that it held
+    scanner: Scanner  # it knows about doubts, broken calls and the text that it held
     tell: Callable[[Notice], None]
     prose: TextStart  # the text that the client would get
     written: TextStart = field(default_factory=lambda: TextStart(MAX_QUOTED))  # the model's text

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from toolfix.core.message import Call, Message
 from toolfix.dialects.neutral import Part
+from toolfix.recover.intent import cues
 from toolfix.reply.stage import Findings, HowItEnded, Stage, trimmed
 
 RUNAWAY = trimmed("runaway", "the copies of a call that the model kept writing")
@@ -14,17 +15,6 @@ MAX_COPIES = 8
 
 _BRACKETED_WORDS = re.compile(r"<[^\W\d_]+(?: [\w.-]+)+>")
 _LONGEST = 80
-# A tool says by itself that there is no such file, and holding these back lost tasks.
-_NAMES_A_FILE = re.compile(r"path|file[ _-]?name|name[ _-]of[ _-](?:the[ _-])?file", re.IGNORECASE)
-_LINKS = re.compile(r" (?:of|from) | here$", re.IGNORECASE)
-_NOUNS = {"id", "name", "email", "url", "text", "content", "contents", "output", "result", "value"}
-# An element with its attribute, a type, or a template's slot.
-_TAG_OR_TYPE = re.compile(
-    r"[A-Z][a-z]+ \w+$|.* extends |your \w+$|(?:list|array|set|map|dict|tuple) of \w+$"
-    r"|(?:\w\w?|article|aside|body|button|canvas|code|div|footer|form|header|iframe|img|input|label|link|main"
-    r"|meta|nav|option|output|param|pre|script|section|select|slot|span|svg|table|template|textarea|video"
-    r"|class|typename|typeof|keyof|struct|const|int|string) \w+$"
-)
 
 
 class Runaway(Stage):
@@ -86,11 +76,11 @@ def _has_placeholder(call: Call, history: Sequence[Message]) -> bool:
 
 
 def _is_placeholder(value: str) -> bool:
-    if len(value) > _LONGEST or not _BRACKETED_WORDS.fullmatch(value) or _NAMES_A_FILE.search(value):
+    if len(value) > _LONGEST or not _BRACKETED_WORDS.fullmatch(value) or cues.NAMES_A_FILE.search(value):
         return False
     words = value[1:-1]
-    names_a_result = _LINKS.search(words) or words.split()[-1].lower() in _NOUNS
-    return bool(names_a_result) and not _TAG_OR_TYPE.match(words)
+    names_a_result = cues.LINK_TO_A_RESULT.search(words) or words.split()[-1].lower() in cues.RESULT_NOUNS
+    return bool(names_a_result) and not cues.TAG_OR_TYPE.match(words)
 
 
 def _strings(arguments: object) -> Iterator[str]:

@@ -9,7 +9,6 @@ from toolfix.core.message import Message
 from toolfix.core.model import Model
 from toolfix.core.notice import Notice
 from toolfix.core.settings import Settings
-from toolfix.core.shaping import Shaping
 from toolfix.core.wire_json import Json
 from toolfix.dialects.chat.chat_api import CHAT
 from toolfix.dialects.dialect import Dialect
@@ -17,6 +16,30 @@ from toolfix.dialects.neutral import Request
 from toolfix.request.constrain.grammar import without_all_of
 
 LLAMA_SERVER = "llama-server"
+PLAIN = "calls and results as text"  # the last rung of request/reshape/ladder.py
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """A request that still has all of `shapes` after the rungs in `before` needs `rung` too."""
+
+    before: frozenset[str]
+    rung: str
+    shapes: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Shaping:
+    """How far a request has been reshaped, and what a model's refusals have shown."""
+
+    known: tuple[Lesson, ...] = ()  # from the model's earlier requests
+    rungs: frozenset[str] = frozenset()  # that this request has climbed
+    learned: tuple[Lesson, ...] = ()  # these hold once the server accepts the request
+    last_error: str = ""
+
+    @property
+    def is_plain(self) -> bool:
+        return PLAIN in self.rungs
 
 
 class ReplyForm(Enum):
@@ -57,6 +80,9 @@ class Draft:
 
     def changed(self, change: str, body: Json) -> "Draft":
         return replace(self, body=body, changes=(*self.changes, change))
+
+    def with_messages(self, messages: list[Message]) -> "Draft":
+        return replace(self, body=self.dialect.with_history(self.body, messages), messages=tuple(messages))
 
     def noted(self, notice: Notice) -> "Draft":
         return replace(self, notices=(*self.notices, notice))
@@ -105,12 +131,8 @@ class Plan:
         """Whether reasoning that leaks into the text goes to the client's thinking field."""
         if not self.request.tools or self.settings.reasoning == "off":
             return False
-        is_turned_on = self.settings.think not in ("client", "off")
-        return (
-            self.settings.reasoning == "always"
-            or is_turned_on
-            or self.dialect.asks_for_thinking(self.request.body)
-        )
+        is_turned_on = self.settings.reasoning == "always" or self.settings.think not in ("client", "off")
+        return is_turned_on or self.dialect.asks_for_thinking(self.request.body)
 
     @property
     def server_name(self) -> str:

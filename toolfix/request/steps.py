@@ -10,6 +10,8 @@ from toolfix.request.context.sizing import size_context
 from toolfix.request.plan import Draft, Plan
 from toolfix.request.reshape.ladder import reshape
 
+_CANNOT_THINK = Notice("mended", "mended the request: this model cannot think")
+
 
 def _use_mended_body(draft: Draft, plan: Plan) -> Draft:
     """Intake has mended the request. This step decides whether the server gets that form."""
@@ -45,20 +47,13 @@ def _put_question(draft: Draft, plan: Plan) -> Draft:
 def _drop_thinking(draft: Draft, plan: Plan) -> Draft:
     """Ollama refuses to ask a model to think that cannot."""
     was_forgiven = plan.dialect.forgives_thinking  # on the client's own route
-    if (
-        not plan.model.lacks_thinking
-        or draft.dialect.forgives_thinking
-        or not (plan.request.tools or was_forgiven)
-    ):
+    is_refused = plan.model.lacks_thinking and not draft.dialect.forgives_thinking
+    if not (is_refused and (plan.request.tools or was_forgiven)):
         return draft
     if (body := draft.dialect.without_thinking(draft.body)) is draft.body:
         return draft
     draft = draft.changed("thinking dropped", body)
-    return (
-        draft
-        if was_forgiven
-        else draft.noted(Notice("mended", "mended the request: this model cannot think"))
-    )
+    return draft if was_forgiven else draft.noted(_CANNOT_THINK)
 
 
 # Each step returns the draft that it was given unless it has a reason to change it.
@@ -74,25 +69,24 @@ STEPS: tuple[Callable[[Draft, Plan], Draft], ...] = (
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class Outgoing:
     """One request to the server, ready to be sent."""
 
     draft: Draft
     body: bytes
 
 
-def prepare(plan: Plan) -> Turn:
+def prepare(plan: Plan) -> Outgoing:
     """It is pure, so that a large request can be prepared in a thread."""
     request = plan.request
-    draft = as_it_came = Draft(
-        plan.dialect, request.as_sent, request.messages, reads_all_of=plan.reads_all_of
-    )
+    as_it_came = Draft(plan.dialect, request.as_sent, request.messages, reads_all_of=plan.reads_all_of)
+    draft = as_it_came
     try:
         for step in STEPS:
             draft = step(draft, plan)
-        return Turn(draft, request.raw if draft.body is request.as_sent else dump_request(draft.body))
+        return Outgoing(draft, request.raw if draft.body is request.as_sent else dump_request(draft.body))
     except ValueError:
-        return Turn(as_it_came, request.raw)  # it cannot be read, and the server's own error will say why
+        return Outgoing(as_it_came, request.raw)  # it cannot be read, and the server's own error will say why
     except Exception as bug:
         notice = Notice("bug", "the request could not be rewritten, so it is sent as it came", bug=bug)
-        return Turn(as_it_came.noted(notice), request.raw)
+        return Outgoing(as_it_came.noted(notice), request.raw)

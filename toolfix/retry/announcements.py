@@ -17,6 +17,8 @@ _CODE = re.compile(r"^[ \t]*```(?s:.*?)^[ \t]*```|`[^`\n]*`", re.MULTILINE)
 _QUESTION_MARK = re.compile(r"\?(?![\w=&.])|[？؟¿\u037e]")
 _NOT_PROSE = re.compile(r"""^(?:\s*(?:[>|"“„«]|//)| {4}|\t)|:\w+:\Z""")
 _LIST_ITEM = re.compile(r"\s*(?:\d{1,3}[.)]|[-*•+]) ")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
+_NAMESPACE = re.compile(r".*(?:__|\.)")
 
 
 def answer_in(reply: str) -> str:
@@ -65,9 +67,8 @@ def announces_call(answer: str) -> bool:
 def promises_to_act(answer: str) -> bool:
     """Whether the last sentence says in English that the model will act now."""
     sentence = SENTENCE_END.split(_ending(answer).rpartition("\n")[2])[-1]
-    if cues.DEPENDS_ON_THE_USER.search(sentence) or cues.NOT_NOW.search(
-        cues.CHECKED_CONDITION.sub("", sentence)
-    ):
+    unchecked = cues.CHECKED_CONDITION.sub("", sentence)
+    if cues.DEPENDS_ON_THE_USER.search(sentence) or cues.NOT_NOW.search(unchecked):
         return False
     is_promise = cues.FIRST_PERSON.search(sentence) and is_acting(sentence)
     return bool(is_promise) and judge(sentence, starts_line=True).intent is Intent.MEANT
@@ -89,10 +90,6 @@ def _leaves_it_to_the_user(answer: str) -> bool:
     return bool(asks) or any(map(cues.TURNS_TO_THE_USER.search, SENTENCE_END.split(prose)))
 
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
-_NAMESPACE = re.compile(r".*(?:__|\.)")
-
-
 def changes_something_unannounced(calls: Sequence[Call], reply: str) -> bool:
     """A tool that only looks changes nothing, so it may follow any announcement."""
     answer = answer_in(reply)
@@ -108,6 +105,5 @@ def changing(calls: Sequence[Call]) -> list[Call]:
 
 def only_looks(tool: str) -> bool:
     words = [word.lower() for word in _WORD.findall(_NAMESPACE.sub("", tool))]
-    return bool(cues.LOOKING_TOOL.match(" ".join(words))) and not any(
-        map(cues.CHANGING_WORD.fullmatch, words)
-    )
+    may_change = any(map(cues.CHANGING_WORD.fullmatch, words))
+    return bool(cues.LOOKING_TOOL.match(" ".join(words))) and not may_change

@@ -23,15 +23,8 @@ from toolfix.request.constrain import grammar
 from toolfix.request.constrain.constraint import envelope_schema, with_schema
 from toolfix.request.constrain.prompt import CALL_FORM, how_to_answer
 from toolfix.request.plan import Draft, ReplyForm
-from toolfix.retry import same_values
-from toolfix.retry.announcements import (
-    answer_in,
-    changes_something_unannounced,
-    changing,
-    is_an_answer,
-    only_looks,
-    plans_to_call,
-)
+from toolfix.retry import announcements, same_values
+from toolfix.retry.announcements import changing
 from toolfix.retry.result import Result
 
 NO_REPLY = "(no reply)"
@@ -201,14 +194,15 @@ class WasItMeant(_Whether):
     def accepts(self, result: Result, request: Request) -> bool:
         calls = result.findings.valid_calls
         # The prose beside untagged JSON may be a refusal in a language that toolfix cannot read.
-        if any(call.format in _UNTAGGED for call in calls) and answer_in(result.prose).strip():
+        is_untagged = any(call.format in _UNTAGGED for call in calls)
+        if is_untagged and announcements.answer_in(result.prose).strip():
             return False
         return bool(calls) and all(map(self._is_the_doubtful_one, calls))
 
     def _is_the_doubtful_one(self, call: Call) -> bool:
         found = same_values.found_in(call, self.unshown or self.written, is_markup=bool(self.unshown))
         # A small model may pick the same tool by chance, but not the same value too.
-        is_same = all(found) or (any(found) and only_looks(call.name))
+        is_same = all(found) or (any(found) and announcements.only_looks(call.name))
         return call.name in self.tools and is_same
 
 
@@ -239,9 +233,8 @@ class TheReplyItself(Question):
 
     def accepts(self, result: Result, request: Request) -> bool:
         # Asked again, a small model runs the command that it was only to explain.
-        is_planned = all(
-            plans_to_call(self.thinking, call.name) for call in changing(result.findings.valid_calls)
-        )
+        calls = changing(result.findings.valid_calls)
+        is_planned = all(announcements.plans_to_call(self.thinking, call.name) for call in calls)
         return is_planned and super().accepts(result, request)
 
 
@@ -252,9 +245,8 @@ class StartAfresh(Question):
 
     def put(self, draft: Draft, request: Request) -> Draft:
         # Not every model can be kept from thinking, so the sampling changes too.
-        body = draft.dialect.with_temperature(
-            draft.dialect.with_thinking(draft.body, "off"), _FRESH_TEMPERATURE
-        )
+        body = draft.dialect.with_thinking(draft.body, "off")
+        body = draft.dialect.with_temperature(body, _FRESH_TEMPERATURE)
         return draft.changed("asked again, without thinking", body)
 
 
@@ -263,10 +255,11 @@ class IsACallDue(_Whether):
 
     def accepts(self, result: Result, request: Request) -> bool:
         calls = result.findings.valid_calls
-        return bool(calls) and not changes_something_unannounced(calls, self.written)
+        return bool(calls) and not announcements.changes_something_unannounced(calls, self.written)
 
     def is_hopeless(self, found: Findings) -> bool:
-        return not (found.valid_calls or found.waiting_calls) and is_an_answer(str(found.prose), self.written)
+        has_calls = found.valid_calls or found.waiting_calls
+        return not has_calls and announcements.is_an_answer(str(found.prose), self.written)
 
     def put(self, draft: Draft, request: Request) -> Draft:
         draft = super().put(draft, request)
@@ -296,12 +289,8 @@ class WhatInstead(Question):
 
 def _is_real_answer(result: Result, request: Request) -> bool:
     found, reason = result.findings, result.ending.reason
-    prose = result.prose
-    if (
-        request.choice.mode == "required"
-        or found.scanner.doubt
-        or not (found.is_fully_scanned and found.has_text)
-    ):
+    is_text = found.is_fully_scanned and found.has_text and not found.scanner.doubt
+    if request.choice.mode == "required" or not is_text:
         return False
     is_whole = reason == "stop" or (reason is None and not found.scanner.written.strip())
-    return is_whole and (request.has_format or not _STRAY_JSON.match(prose))
+    return is_whole and (request.has_format or not _STRAY_JSON.match(result.prose))

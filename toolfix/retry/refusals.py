@@ -7,10 +7,9 @@ from functools import partial
 
 from toolfix.core.context_facts import Fitting, Sizing
 from toolfix.core.notice import Notice
-from toolfix.core.shaping import Shaping
 from toolfix.request.context.limits import FREE_MEMORY, larger_size, own_size, why_no_larger
 from toolfix.request.context.overflow import Overflow, says_crashed, says_no_room, says_too_long
-from toolfix.request.plan import Draft, Plan
+from toolfix.request.plan import Draft, Plan, Shaping
 from toolfix.request.reshape.climbing import last_rung, next_rung
 from toolfix.request.reshape.errors import refuser
 from toolfix.retry.result import Result

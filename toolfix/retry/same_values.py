@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 
-from toolfix.arguments.keys import loose_key
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.doubt import Readings
 from toolfix.core.message import Call
+from toolfix.core.tool import loose_key
 from toolfix.core.wire_json import readable
 
 _ESCAPE = re.compile(r"\\.")

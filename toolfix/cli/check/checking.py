@@ -18,7 +18,7 @@ from toolfix.cli.fetching import NO_ANSWER, fetch
 from toolfix.core.model import Model
 from toolfix.core.wire_json import Json
 from toolfix.dialects.common import error_text
-from toolfix.proxy.running import AskServer, find_loaded, identify
+from toolfix.proxy.server.lookups import AskServer, find_loaded, identify
 
 
 async def _call(base: URL, key: str | None, route: str, body: Json | None = None) -> Json:

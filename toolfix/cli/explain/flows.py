@@ -23,7 +23,7 @@ from toolfix.record.render import render, render_line
 from toolfix.record.report import Report
 from toolfix.request.intake import read_body
 from toolfix.request.plan import Draft, Plan
-from toolfix.request.steps import Turn
+from toolfix.request.steps import Outgoing
 
 
 def dry_run(flow: http.HTTPFlow) -> Json | None:
@@ -40,7 +40,7 @@ def dry_run(flow: http.HTTPFlow) -> Json | None:
     exchange = Exchange(Plan(dialect, intake.request, Settings(format="off")), ModelMemory(), report)
     for event in (
         Start(Model()),
-        Asked(Turn(Draft(dialect, intake.request.as_sent), intake.body)),
+        Asked(Outgoing(Draft(dialect, intake.request.as_sent), intake.body)),
         Head(flow.response.status_code),
         Data(flow.response.get_content(strict=False) or b""),
         End(),

@@ -17,7 +17,7 @@ from toolfix.core.printable import printable
 from toolfix.core.wire_json import Json
 from toolfix.dialects.common import error_text
 from toolfix.proxy.own_routes import CONTEXT
-from toolfix.proxy.running import find_loaded
+from toolfix.proxy.server.lookups import find_loaded
 
 ANSWER_SECONDS = 30
 LOAD_SECONDS = 600

@@ -2,18 +2,21 @@
 
 import os
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from rich.console import Console
+from rich.prompt import IntPrompt
 from yarl import URL
 
 from toolfix.cli import UserError
-from toolfix.cli.run import model_choice
 from toolfix.cli.run.agents import AGENTS
 from toolfix.cli.run.agents.launch import Launch
 from toolfix.cli.run.catalog import Catalog
 from toolfix.cli.run.child import find_program
 from toolfix.cli.run.environment import pointed_at
+from toolfix.core.printable import printable
 
 _NEEDS_NO_MODEL = ["--version"], ["--help"], ["-h"]
 _LAUNCHER_NOTE = (
@@ -65,6 +68,27 @@ class Command:
         if not (agent := AGENTS.get(self.name)) or self.arguments in _NEEDS_NO_MODEL:
             return [self.program, *self.arguments], env
         catalog = Catalog(proxy)
-        model = await catalog.chosen(self.model or await model_choice.choose(catalog, self.name))
+        model = await catalog.chosen(self.model or await _choose_model(catalog, self.name))
         setup = await agent.set_up(Launch(self.program, self.arguments, env, proxy, model, catalog, scratch))
         return [self.program, *setup.arguments], env | setup.env
+
+
+async def _choose_model(catalog: Catalog, agent: str) -> str:
+    """For when the user has named none."""
+    names = await catalog.chat_models()
+    if len(names) == 1:
+        return names[0]
+    if names and sys.stdin.isatty() and sys.stderr.isatty():
+        with suppress(EOFError):
+            return _pick(names, agent)
+    offer = f"These are there: {', '.join(names)}" if names else "None is listed; `ollama pull` gets one."
+    raise UserError(f"choose a model: toolfix run --model NAME -- {agent}\n{offer}")
+
+
+def _pick(names: list[str], agent: str) -> str:
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+    for number, name in enumerate(names, 1):
+        console.print(f"{number:3}  {printable(name)}")
+    numbers = [str(number) for number in range(1, len(names) + 1)]
+    question = f"Which model for {agent}? (--model NAME skips this)"
+    return names[IntPrompt.ask(question, console=console, choices=numbers, show_choices=False) - 1]

@@ -22,9 +22,9 @@ from toolfix.cli.serve import is_toolfix, serve
 from toolfix.cli.stats_command import rows_of, summary
 from toolfix.core.wire_json import Json
 from toolfix.proxy.addon import ADDON
-from toolfix.proxy.mitmproxy_options import default_to
 from toolfix.proxy.own_routes import HEALTH
-from toolfix.proxy.process import LOG_FAILURE
+from toolfix.proxy.setup.mitmproxy_options import default_to
+from toolfix.proxy.setup.process import LOG_FAILURE
 
 _ANY_FREE_PORT = URL("http://127.0.0.1:0")
 

@@ -7,9 +7,9 @@ from mitmproxy.net.http import url
 from yarl import URL
 
 from toolfix.cli import UserError
-from toolfix.proxy.mitmproxy_options import BETTER_DEFAULTS
 from toolfix.proxy.own_routes import is_from_here
-from toolfix.proxy.stats import RUN_HEADER
+from toolfix.proxy.setup.mitmproxy_options import BETTER_DEFAULTS
+from toolfix.proxy.watching.stats import RUN_HEADER
 
 _DECIDED_THERE = ("toolfix_", "save_stream_")
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import regex
 
-from toolfix.arguments.keys import loose_key
 from toolfix.core.message import Call
+from toolfix.core.tool import loose_key
 from toolfix.core.wire_json import Json
 from toolfix.literals.cursor import GAP, Cursor, Match, Parse, Pattern, any_of
 from toolfix.literals.failures import NotACall, Untyped
@@ -61,7 +61,7 @@ class Elements:
         cursor = reading.cursor
         arguments: Json = {}
         tool = reading.tools.find(name)
-        declared = set(map(loose_key, tool.parameters if tool else ()))
+        declared = tool.loose_keys if tool else frozenset()
         awaited, may_go_on = set(declared), False
         while True:
             yield from cursor.spaces()

@@ -8,9 +8,9 @@ from functools import partial
 
 import regex
 
-from toolfix.arguments.keys import loose_key
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.message import Call
+from toolfix.core.tool import loose_key
 from toolfix.core.wire_json import Json
 from toolfix.literals.cursor import GAP, Cursor, Parse
 from toolfix.literals.failures import NotACall, Unusable
@@ -99,7 +99,7 @@ def _up_to_arguments(cursor: Cursor, tools: Toolset, named: _Head) -> Parse[_Hea
     text, unsure = named.text, named.unsure
     if unsure == _BARE and (yield from cursor.sees(_BRACE, len(text))):
         return named
-    keys = set(map(loose_key, tools.require(named.name).parameters))
+    keys = tools.require(named.name).loose_keys
     for _ in range(_MAX_WORDS):
         if not (match := (yield from cursor.sees(_AFTER_NAME, len(text)))):
             break

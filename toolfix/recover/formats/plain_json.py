@@ -6,9 +6,10 @@ from typing import Any
 import regex
 
 from toolfix.arguments import keys
-from toolfix.arguments.keys import ARGUMENT_KEYS, loose_key
+from toolfix.arguments.keys import ARGUMENT_KEYS
 from toolfix.core import envelope
 from toolfix.core.message import Call
+from toolfix.core.tool import loose_key
 from toolfix.core.wire_json import Json
 from toolfix.literals.cursor import GAP, Parse
 from toolfix.literals.failures import NotACall, Unusable
@@ -77,7 +78,7 @@ class _CallReader(JsonReader):
         if not reading.names:
             return key.replace(r"\_", "_") in tools.all_keys and key not in _KEYS and not tools.find(key)
         tool = tools.find(reading.names[0])
-        return tool is not None and loose_key(key) in map(loose_key, tool.parameters)
+        return tool is not None and loose_key(key) in tool.loose_keys
 
 
 def read(reading: Reading) -> Parse[list[Call]]:
@@ -107,12 +108,10 @@ def read(reading: Reading) -> Parse[list[Call]]:
 def _with_arguments_beside_name(members: Json, reading: Reading) -> Call | None:
     """`{"name": "get_weather", "city": "Oslo"}` could be data, so it must open the reply and fit exactly."""
     tools = reading.tools
-    if reading.in_markup or not (
-        reading.leading and reading.names and (tool := tools.find(reading.names[0]))
-    ):
+    tool = tools.find(reading.names[0]) if reading.names else None
+    if reading.in_markup or not (reading.leading and tool):
         return None
-    declared = set(map(loose_key, tool.parameters))
-    arguments = {key: value for key, value in members.items() if loose_key(key) in declared}
+    arguments = {key: value for key, value in members.items() if loose_key(key) in tool.loose_keys}
     others = members.keys() - arguments.keys()
     if not arguments or len(others) != 1 or members[name_key := others.pop()] != reading.names[0]:
         return None

@@ -90,9 +90,9 @@ class Admission:
         if self._held.blocks or not leading:
             self._held.drop("the mode strict takes only one call")
             return False
-        if block.form is plain_json.FORM and block.wrapper is None:
-            is_envelope = block.calls[0].format == envelope.FORMAT if block.calls else block.tagged
-            return is_envelope or (
-                block.is_strict_json and not (spot.after_markup or block.tagged or block.fenced)
-            )
-        return False
+        if block.form is not plain_json.FORM or block.wrapper is not None:
+            return False
+        is_envelope = block.calls[0].format == envelope.FORMAT if block.calls else block.tagged
+        return is_envelope or (
+            block.is_strict_json and not (spot.after_markup or block.tagged or block.fenced)
+        )

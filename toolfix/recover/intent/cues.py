@@ -1,4 +1,4 @@
-"""All the English that toolfix reads, as patterns. The modules beside this one say where each counts."""
+"""All the English that toolfix reads in a reply, as patterns. Their users say where each counts."""
 
 import re
 
@@ -87,6 +87,10 @@ LABEL_WORD = regex.compile(
     r"|assistant|commentary|analysis|to|json|code|input|arg(?:ument)?|param(?:eter)?|with|the|[s\d_.-])++"
     f"|{_TRANSLATED}"
 )
+
+# A value in angle brackets stands for a result that has not come yet.
+LINK_TO_A_RESULT = re.compile(r" (?:of|from) | here$", re.IGNORECASE)
+RESULT_NOUNS = {"id", "name", "email", "url", "text", "content", "contents", "output", "result", "value"}
 
 # A tool's name says that it only looks.
 LOOKING_TOOL = re.compile(
@@ -216,4 +220,15 @@ CHANGING_WORD = re.compile(
     r"and|or|then|add|append|apply|cancel|clear|close|complete|create|delete|destroy|drop|edit|exec|execute"
     r"|insert|install|kill|mark|merge|modify|move|patch|pop|purge|push|put|remove|rename|replace|reset|rm|run"
     r"|save|send|set|subscribe|sync|toggle|unsubscribe|update|upsert|write"
+)
+
+# A value in angle brackets is no placeholder for a result.
+# A tool says by itself that there is no such file, and holding these back lost tasks.
+NAMES_A_FILE = re.compile(r"path|file[ _-]?name|name[ _-]of[ _-](?:the[ _-])?file", re.IGNORECASE)
+# An element with its attribute, a type, or a template's slot.
+TAG_OR_TYPE = re.compile(
+    r"[A-Z][a-z]+ \w+$|.* extends |your \w+$|(?:list|array|set|map|dict|tuple) of \w+$"
+    r"|(?:\w\w?|article|aside|body|button|canvas|code|div|footer|form|header|iframe|img|input|label|link|main"
+    r"|meta|nav|option|output|param|pre|script|section|select|slot|span|svg|table|template|textarea|video"
+    r"|class|typename|typeof|keyof|struct|const|int|string) \w+$"
 )

@@ -39,9 +39,8 @@ def is_acting(sentence: str) -> bool:
         return bool(cues.PROMISE.search(last))
     if cues.PROMISE.search(sentence):
         return True
-    return bool(cues.UNDER_WAY.search(sentence)) and not cues.PREDICATE.search(
-        cues.SUBCLAUSE.split(sentence)[0]
-    )
+    main = cues.SUBCLAUSE.split(sentence)[0]
+    return bool(cues.UNDER_WAY.search(sentence)) and not cues.PREDICATE.search(main)
 
 
 def _since_last_intent(sentences: list[str]) -> list[str]:

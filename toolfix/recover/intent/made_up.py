@@ -4,32 +4,24 @@ import regex
 
 from toolfix.literals.cursor import GAP, Cursor, Match, Parse, any_of
 from toolfix.recover.held import Held
-from toolfix.recover.syntax import skipping
-from toolfix.recover.syntax.markers import (
-    CALL_START,
-    DRAFT_END,
-    END_OF_PROSE,
-    HEADER,
-    MADE_UP,
-    MADE_UP_TAG,
-    OPENER,
-    REASONING,
+from toolfix.recover.syntax import markers, skipping
+
+END_OF_PROSE_AFTER_CALL = any_of(
+    [markers.END_OF_PROSE.pattern, rf"\n {{0,3}}\K(?:{markers.MADE_UP.pattern})"]
 )
 
-END_OF_PROSE_AFTER_CALL = any_of([END_OF_PROSE.pattern, rf"\n {{0,3}}\K(?:{MADE_UP.pattern})"])
-
-_NEXT_CALL = regex.compile(HEADER.pattern + CALL_START.pattern)
-_JUST_READ = regex.compile(rf"(?r)(?:{MADE_UP_TAG.pattern}){GAP}\Z")
-_REASONING_TAG = any_of([REASONING.pattern.pattern, f"(?P<closer>{DRAFT_END.pattern})"])
+_NEXT_CALL = regex.compile(markers.HEADER.pattern + markers.CALL_START.pattern)
+_JUST_READ = regex.compile(rf"(?r)(?:{markers.MADE_UP_TAG}){GAP}\Z")
+_REASONING_TAG = any_of([markers.REASONING.pattern.pattern, f"(?P<closer>{markers.DRAFT_END.pattern})"])
 
 
 def starts_here(cursor: Cursor, held: Held) -> Parse[bool]:
     if not held.adjacent:
-        return skipping.indent(cursor) in range(4) and bool((yield from cursor.sees(MADE_UP)))
+        return skipping.indent(cursor) in range(4) and bool((yield from cursor.sees(markers.MADE_UP)))
     # Some families end a call with the token that opens its result, so the call has taken it.
     if _JUST_READ.match(cursor.behind(128)):
-        return not (yield from cursor.sees(OPENER))
-    return bool((yield from cursor.sees(MADE_UP))) and not (yield from cursor.sees(_NEXT_CALL))
+        return not (yield from cursor.sees(markers.OPENER))
+    return bool((yield from cursor.sees(markers.MADE_UP))) and not (yield from cursor.sees(_NEXT_CALL))
 
 
 def skip_rest(cursor: Cursor) -> Parse[Match | None]:

@@ -88,9 +88,8 @@ def _refuses(sentence: str) -> bool:
 
 def _calls_it_an_example(sentence: str, *, acts: bool) -> bool:
     if acts:
-        return bool(
-            cues.EXAMPLE_PROMISED.search(cues.LOOKING.split(sentence)[0]) or _opens_as_example(sentence)
-        )
+        before_looking = cues.LOOKING.split(sentence)[0]
+        return bool(cues.EXAMPLE_PROMISED.search(before_looking) or _opens_as_example(sentence))
     if _COLON.search(sentence):
         return bool(cues.EXAMPLE.search(sentence) or cues.EXAMPLE_OR_TOPIC.search(sentence))
     return bool(cues.EXAMPLE_OF_MARKUP.search(sentence))

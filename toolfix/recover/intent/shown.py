@@ -68,9 +68,8 @@ def sign_before(line: str, behind: str) -> Standing | None:
         return None
     if _DIFF_CONTEXT.search(behind):
         line = "+"
-    return next(
-        (Standing(Intent.SHOWN, rule) for rule, sign in _LINE_SIGNS.items() if sign.search(line)), None
-    )
+    rule = next((rule for rule, sign in _LINE_SIGNS.items() if sign.search(line)), None)
+    return Standing(Intent.SHOWN, rule) if rule else None
 
 
 def open_quotations(text: str) -> set[Enclosure]:

@@ -167,12 +167,9 @@ class BlockReader:
             block.left_arguments_open = block.is_broken and (block.tagged or reading.reached_arguments)
         else:
             repairs = tuple(sorted(reading.repairs))
-            block.calls = [
-                replace(
-                    call, format=envelope.FORMAT if call.format == envelope.FORMAT else label, repairs=repairs
-                )
-                for call in calls
-            ]
+            for call in calls:
+                label_of_call = call.format if call.format == envelope.FORMAT else label
+                block.calls.append(replace(call, format=label_of_call, repairs=repairs))
             block.tagged |= block.wrapper is not None
             block.is_strict_json = reading.is_strict_json and not reading.repairs and not block.tagged
         block.bare_span = (bare_start, self._cursor.offset)

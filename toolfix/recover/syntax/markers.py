@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 import regex
 
-from toolfix.literals.cursor import GAP, NAME, Choice, Pattern, any_of
+from toolfix.literals.cursor import GAP, NAME, Choice, Pattern, any_of, either
 from toolfix.recover.formats import FORMATS, plain_json
 from toolfix.recover.formats.format import Form, Place
 from toolfix.recover.intent import cues
@@ -46,10 +46,8 @@ _HEADERS = [header for f in FORMATS for header in f.headers]
 TURN_END = any_of(end for f in FORMATS for end in f.turn_ends)
 _RESULTS = [pair for f in FORMATS for pair in f.results]
 _ENCLOSURES = [
-    *(
-        _enclosure("it is in an HTML code element", f"<{tag}[ >]", f"</{tag}>")
-        for tag in ("(?i:code)", "(?i:pre)")
-    ),
+    _enclosure("it is in an HTML code element", "<(?i:code)[ >]", "</(?i:code)>"),
+    _enclosure("it is in an HTML code element", "<(?i:pre)[ >]", "</(?i:pre)>"),
     _enclosure("it is in a quotation", "<blockquote[ >]", "</blockquote>"),
     _enclosure("it is in a comment", "<!--", "-->"),
     _enclosure("it is in a comment", r"(?<!\S)/\*(?=[\s*<\[{])", r"\*/"),
@@ -63,7 +61,7 @@ VALUE_TAGS = [pair for f in FORMATS for pair in f.value_tags]
 
 
 def _with_turn_end(headers: list[str]) -> str:
-    return f"(?:(?:{TURN_END.pattern}){GAP})?(?:{any_of(headers).pattern})"
+    return f"(?:(?:{TURN_END.pattern}){GAP})?(?:{either(headers)})"
 
 
 def _landmarks(*places: Place) -> Choice[Landmark]:
@@ -81,7 +79,7 @@ def _landmarks(*places: Place) -> Choice[Landmark]:
         Landmark.VALUE: [opener for opener, _ in VALUE_TAGS],
         Landmark.HEADER: [_with_turn_end(sought(_HEADERS))],
     }
-    return Choice((any_of(patterns).pattern, landmark) for landmark, patterns in groups.items())
+    return Choice((either(patterns), landmark) for landmark, patterns in groups.items())
 
 
 LANDMARKS = _landmarks(Place.ANYWHERE)
@@ -110,8 +108,8 @@ FENCE_WRAPPERS = {language: f.name for f in FORMATS for language in f.fences}
 ENCLOSURES = Choice(_ENCLOSURES)
 RESULT = any_of(opener for opener, _ in _RESULTS)
 # After a call, each of these starts a result that the model has made up.
-MADE_UP_TAG = any_of([RESULT.pattern, TURN_START.pattern])
-MADE_UP = regex.compile(f"(?:(?:{TURN_END.pattern}){GAP})?(?:{MADE_UP_TAG.pattern}|{cues.RESULT_LABEL})")
+MADE_UP_TAG = either([RESULT.pattern, TURN_START.pattern])
+MADE_UP = regex.compile(f"(?:(?:{TURN_END.pattern}){GAP})?(?:{MADE_UP_TAG}|{cues.RESULT_LABEL})")
 # A made-up turn ends like any other. In some families that token ends reasoning too, so it shows nothing.
 DRAFT_END = regex.compile(f"(?!{TURN_END.pattern})(?:{REASONING_END.pattern})")
 VALUE_OPENER = any_of(opener for opener, _ in VALUE_TAGS)

@@ -11,10 +11,10 @@ from typing import Any
 
 import regex
 
-from toolfix.arguments.keys import loose_key
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.doubt import Readings
 from toolfix.core.message import Call
+from toolfix.core.tool import loose_key
 from toolfix.core.wire_json import Json
 from toolfix.literals.cursor import Cursor, Parse, Pattern, any_of, parse_whole
 from toolfix.literals.failures import Unclear
@@ -71,9 +71,8 @@ class _Found:
 def _quotes(quote: str) -> _Quoting:
     mark = regex.compile(rf"(?<=(?<!\\)(?:\\\\)*){quote}")
     opener = regex.compile(rf"(?<=[:=]\s*){quote}|(?<=[\[,]\s*)(?!{_KEY}){quote}")
-    return _Quoting(
-        opener, mark, regex.compile(mark.pattern + _AFTER_QUOTE), partial(mark.sub, rf"\\{quote}")
-    )
+    end = regex.compile(mark.pattern + _AFTER_QUOTE)
+    return _Quoting(opener, mark, end, partial(mark.sub, rf"\\{quote}"))
 
 
 def _tags(opener: str, closer: str) -> _Quoting:
@@ -131,11 +130,8 @@ class _Search:
             return None
         self._found.sort(key=lambda found: (sum(map(_is_unbalanced, found.marked)), -len(found.arguments)))
         likely = [found for found in self._found if not self._swallows_key(found.arguments, found.marked)]
-        if (
-            self._steps > 0
-            and likely
-            and not any(_has_another_slip(v, quotings[0]) for v in likely[0].marked)
-        ):
+        is_complete = self._steps > 0 and likely
+        if is_complete and not any(_has_another_slip(value, quotings[0]) for value in likely[0].marked):
             readings = _by_argument([found.arguments for found in likely])
         else:
             # The true reading may be missing, so only the values before the first unclear one are certain.
@@ -170,9 +166,8 @@ class _Search:
             if has_marks and _joins_two_calls(value):
                 self._steps -= 1
             elif has_marks:
-                success |= self._try_values(
-                    quotings, end.end(), done + quoting.hide(value) + end[0], [*marked, value]
-                )
+                hidden = done + quoting.hide(value) + end[0]
+                success |= self._try_values(quotings, end.end(), hidden, [*marked, value])
             elif self._try_values(quotings, end.end(), done + value + end[0], marked):
                 return True  # a value without marks that leads to a call is taken at its word
         return success
@@ -264,8 +259,7 @@ def _variants(call: Call) -> list[Call]:
     likelier = _map_strings(call.arguments, lambda text: str(text) if isinstance(text, Unclear) else text)
     other = _map_strings(call.arguments, lambda text: text.other if isinstance(text, Unclear) else text)
     return [
-        replace(call, arguments=arguments)
-        for arguments in ([likelier, other] if other != likelier else [likelier])
+        replace(call, arguments=each) for each in ([likelier] if other == likelier else [likelier, other])
     ]
 
 

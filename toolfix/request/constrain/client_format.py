@@ -37,21 +37,16 @@ def format_against_calls(draft: Draft, model: Model) -> Json | None:
 def may_be_wrapped(request: Request) -> bool:
     """Stop sequences, log probabilities and a reply to continue would all act on the envelope."""
     continues = any(message.role == "assistant" for message in request.messages[-1:])
-    return not (
-        request.has_stop or continues or request.body.get("logprobs") or request.body.get("top_logprobs")
-    )
+    wants_logprobs = request.body.get("logprobs") or request.body.get("top_logprobs")
+    return not (request.has_stop or continues or wants_logprobs)
 
 
 def either(calls: Json, answer: Json) -> Json:
     """The client's answer is wrapped too: a small model that need not decide first never calls."""
-    branches = [
-        answer_schema(VALUE, {"$ref": f"#/$defs/{CLIENTS_SCHEMA}"}),
-        without(calls, "$defs", "$comment"),
-    ]
+    wrapped = answer_schema(VALUE, {"$ref": f"#/$defs/{CLIENTS_SCHEMA}"})
     definitions = calls["$defs"] | {CLIENTS_SCHEMA: _moved(without(answer, "$schema", "$id"))}
-    return {"anyOf": branches, "$defs": definitions} | (
-        {"$comment": calls["$comment"]} if "$comment" in calls else {}
-    )
+    padding = {"$comment": calls["$comment"]} if "$comment" in calls else {}
+    return {"anyOf": [wrapped, without(calls, "$defs", "$comment")], "$defs": definitions} | padding
 
 
 def _moved(schema: object) -> object:

@@ -8,12 +8,7 @@ from cachetools import LRUCache, cached
 from toolfix.core.tool import Tool, ToolChoice
 from toolfix.core.wire_json import Json, dump
 from toolfix.dialects.common import without
-from toolfix.request.constrain.grammar import (
-    MAX_CALLS,
-    CallSchemas,
-    call_schemas,
-    turn_schema,
-)
+from toolfix.request.constrain.grammar import MAX_CALLS, CallSchemas, call_schemas, turn_schema
 from toolfix.request.plan import Draft, ReplyForm
 
 
@@ -26,10 +21,6 @@ def _call_schemas(tools: list[Tool]) -> CallSchemas:
 def envelope_schema(tools: list[Tool], choice: ToolChoice, max_calls: int = MAX_CALLS) -> Json:
     most = min(max_calls, MAX_CALLS) if choice.parallel else 1
     return turn_schema(_call_schemas(tools), may_answer=choice.mode != "required", max_calls=most)
-
-
-def with_envelope(draft: Draft, tools: list[Tool], choice: ToolChoice, max_calls: int = MAX_CALLS) -> Draft:
-    return with_schema(draft, envelope_schema(tools, choice, max_calls))
 
 
 def with_schema(draft: Draft, schema: Json, form: ReplyForm = ReplyForm.ENVELOPE) -> Draft:

@@ -4,14 +4,8 @@ from dataclasses import replace
 
 from toolfix.core.wire_json import Json
 from toolfix.dialects.tool_fields import with_only, without_tools
-from toolfix.request.constrain import plain_history, prompt
-from toolfix.request.constrain.client_format import (
-    NO_CALL_POSSIBLE,
-    either,
-    format_against_calls,
-    may_be_wrapped,
-)
-from toolfix.request.constrain.constraint import envelope_schema, with_envelope, with_schema
+from toolfix.request.constrain import client_format, plain_history, prompt
+from toolfix.request.constrain.constraint import envelope_schema, with_schema
 from toolfix.request.plan import Draft, Plan, ReplyForm
 
 
@@ -19,10 +13,12 @@ def constrain(draft: Draft, plan: Plan) -> Draft:
     request = plan.request
     if not request.tools:
         return draft
-    if request.has_format and request.callable_tools and (answer := format_against_calls(draft, plan.model)):
-        if plan.settings.calls_with_format and plan.settings.format != "off" and may_be_wrapped(request):
+    has_both = request.has_format and request.callable_tools
+    if has_both and (answer := client_format.format_against_calls(draft, plan.model)):
+        is_allowed = plan.settings.calls_with_format and plan.settings.format != "off"
+        if is_allowed and client_format.may_be_wrapped(request):
             return _call_or_answer(draft, plan, answer)
-        draft = draft.noted(NO_CALL_POSSIBLE)
+        draft = draft.noted(client_format.NO_CALL_POSSIBLE)
     if plan.settings.format != "off" and (_is_needed(plan) or _is_wanted(plan)):
         return _rewritten(draft, plan)
     if _server_forces_call(plan):
@@ -65,7 +61,7 @@ def _rewritten(draft: Draft, plan: Plan) -> Draft:
     change = "constrained turn" if wraps_answers else "prompt alone" if tools else "tools removed"
     if not (told := _with_instructions(draft, plan, instructions, change, wraps_answers=wraps_answers)):
         return draft.changed("tools removed", without_tools(draft.body))
-    return with_envelope(told, tools, request.choice) if wraps_answers else told
+    return with_schema(told, envelope_schema(tools, request.choice)) if wraps_answers else told
 
 
 def _call_or_answer(draft: Draft, plan: Plan, answer: Json) -> Draft:
@@ -75,7 +71,7 @@ def _call_or_answer(draft: Draft, plan: Plan, answer: Json) -> Draft:
     if not (told := _with_instructions(draft, plan, instructions, change, wraps_answers=False)):
         return draft
     calls = envelope_schema(tools, replace(choice, mode="required"))
-    schema = calls if choice.mode == "required" else either(calls, answer)
+    schema = calls if choice.mode == "required" else client_format.either(calls, answer)
     return with_schema(told, schema, ReplyForm.WRAPPED_FORMAT)
 
 
@@ -89,6 +85,4 @@ def _with_instructions(
     if not history:
         return None
     messages = plain_history.rewrite(history, instructions, plan.model, wraps_answers=wraps_answers)
-    return replace(
-        draft.changed(change, draft.dialect.with_history(body, messages)), messages=tuple(messages)
-    )
+    return draft.changed(change, body).with_messages(messages)

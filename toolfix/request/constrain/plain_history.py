@@ -20,12 +20,8 @@ type WriteCalls = Callable[[tuple[Call, ...]], str]
 def rewrite(history: list[Message], instructions: str, model: Model, *, wraps_answers: bool) -> list[Message]:
     # Any system message displaces the Modelfile's own.
     leading = list(takewhile(lambda message: message.role in SYSTEM_ROLES, history))
-    opening = [
-        Message("system"),
-        *(leading or [Message("system", model.system)]),
-        Message("system", instructions),
-    ]
-    system = Message.joined(opening)
+    opening = leading or [Message("system", model.system)]
+    system = Message.joined([Message("system"), *opening, Message("system", instructions)])
     plain = _plain_messages(history[len(leading) :], _call_writer(instructions, model), wraps_answers)
     # Many templates raise an error unless the user and the assistant take turns.
     turns = [Message.joined(list(same_role)) for _, same_role in groupby(plain, key=_ROLE)]

@@ -25,9 +25,8 @@ def size_context(draft: Draft, plan: Plan) -> Draft:
     if plan.model.own_context and plan.accepts_cut:
         return draft
     try:
-        estimate = (
-            likely_tokens(draft.messages, draft.body.get("tools", "")) if plan.request.comes_from_agent else 0
-        )
+        tools = draft.body.get("tools", "")
+        estimate = likely_tokens(draft.messages, tools) if plan.request.comes_from_agent else 0
         has_search = search.offers_search(draft)
         sizing = (has_search and _keeping_search(estimate, plan)) or _choose(estimate, plan)
         return _sized(draft, sizing, plan)

@@ -4,8 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from toolfix.core.shaping import PLAIN, Lesson, Shaping
-from toolfix.request.plan import Draft, Plan
+from toolfix.request.plan import PLAIN, Draft, Lesson, Plan, Shaping
 from toolfix.request.reshape.errors import Refuser, refuser
 from toolfix.request.reshape.history import has_calls
 from toolfix.request.reshape.ladder import LADDER, as_the_template_gets_it, shapes_for

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 
 from toolfix.core.message import Message
 from toolfix.core.notice import Notice
-from toolfix.core.shaping import PLAIN
 from toolfix.request.context.search import offers_search
-from toolfix.request.plan import Draft, Plan
-from toolfix.request.reshape import history, tool_schemas
+from toolfix.request.plan import PLAIN, Draft, Plan
+from toolfix.request.reshape import history, keywords
 from toolfix.request.reshape.errors import Refuser
 
 
@@ -22,20 +21,18 @@ class HistoryRung:
 
     def apply(self, draft: Draft, found: set[str]) -> Draft:
         messages = self.change(list(draft.messages), found)
-        if not found:
-            return draft
-        return replace(draft, body=draft.dialect.with_history(draft.body, messages), messages=tuple(messages))
+        return draft.with_messages(messages) if found else draft
 
 
 @dataclass(frozen=True, slots=True)
 class SchemaRung:
     name: str
-    change: tool_schemas.Simplify
+    change: keywords.Simplify
     hint: str
     answers: tuple[Refuser, ...]
 
     def apply(self, draft: Draft, found: set[str]) -> Draft:
-        body = tool_schemas.simplified(draft.body, self.change, found)
+        body = keywords.simplified(draft.body, self.change, found)
         return replace(draft, body=body) if found else draft
 
 
@@ -51,9 +48,9 @@ LADDER: tuple[Rung, ...] = (
     HistoryRung("one call in each message", history.one_call_each, "single|parallel"),
     HistoryRung("roles that take turns", history.taking_turns, "alternate|assistant messages"),
     HistoryRung("short call ids", history.short_ids, r"\bids?\b"),
-    SchemaRung("arrays with items", tool_schemas.with_items, "items", (Refuser.TEMPLATE,)),
-    SchemaRung("hard keywords in words", tool_schemas.without_hard_keywords, "", (Refuser.GRAMMAR,)),
-    SchemaRung("all but basic keywords in words", tool_schemas.with_basic_keywords, "", tuple(Refuser)),
+    SchemaRung("arrays with items", keywords.with_items, "items", (Refuser.TEMPLATE,)),
+    SchemaRung("hard keywords in words", keywords.without_hard_keywords, "", (Refuser.GRAMMAR,)),
+    SchemaRung("all but basic keywords in words", keywords.with_basic_keywords, "", tuple(Refuser)),
 )
 
 

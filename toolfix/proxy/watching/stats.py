@@ -12,7 +12,7 @@ from rich.text import Text
 from toolfix.core.model import full_name
 from toolfix.core.printable import printable
 from toolfix.core.wire_json import Json
-from toolfix.proxy.metrics import MAX_MODELS
+from toolfix.proxy.watching.metrics import MAX_MODELS
 from toolfix.record.tally import Tally
 
 LOG_WIDTH = 200

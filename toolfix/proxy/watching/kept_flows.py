@@ -3,7 +3,7 @@
 from mitmproxy import ctx, http
 
 from toolfix.core.wire_json import dump
-from toolfix.proxy.marks import is_marked_by_user
+from toolfix.proxy.watching.marks import is_marked_by_user
 from toolfix.record.stored import KEY
 
 MAX_FLOWS = 500

@@ -20,7 +20,7 @@ from mitmproxy.proxy.mode_specs import ReverseMode
 from yarl import URL
 
 from toolfix.core.wire_json import Json, dump, load_object
-from toolfix.proxy.mitmproxy_options import Host
+from toolfix.proxy.setup.mitmproxy_options import Host
 
 OLLAMA_PORT = 11434
 MAX_HEADER = 1024 * 1024

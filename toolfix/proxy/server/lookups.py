@@ -7,7 +7,7 @@ from toolfix.core.context_facts import Loaded
 from toolfix.core.model import full_name
 from toolfix.core.wire_json import Json
 from toolfix.dialects.common import optional_count
-from toolfix.proxy.upstream import Refused
+from toolfix.proxy.server.upstream import Refused
 from toolfix.request.plan import LLAMA_SERVER
 
 type AskServer = Callable[[str, Json | None], Awaitable[Json]]

@@ -13,8 +13,8 @@ from toolfix.core.model import Model, full_name
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import Request
 from toolfix.exchange.memory import ModelMemory
-from toolfix.proxy.running import Server, find_loaded, identify
-from toolfix.proxy.upstream import Upstream
+from toolfix.proxy.server.lookups import Server, find_loaded, identify
+from toolfix.proxy.server.upstream import Upstream
 
 LOOK_UP_SECONDS = 3
 # The `ollama` command can replace a model behind toolfix's back, and another server can take over the port.

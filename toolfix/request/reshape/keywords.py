@@ -14,18 +14,8 @@ _NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
 _SCHEMAS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf")
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems")
 _LARGE_COUNT = 1000  # a grammar has a rule for each repetition
-_BASIC = {
-    *_NAMED_SCHEMAS,
-    *_SCHEMAS,
-    "required",
-    "enum",
-    "const",
-    "description",
-    "title",
-    "default",
-    "$schema",
-}
-_TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
+_NOTES = ("description", "title", "default", "$schema")
+_BASIC = {*_NAMED_SCHEMAS, *_SCHEMAS, *_NOTES, "required", "enum", "const"}
 
 
 def simplified(body: Json, simplify: Simplify, found: set[str]) -> Json:
@@ -76,7 +66,7 @@ def _is_basic(key: str, value: object, root: Json) -> bool:
     if key == "$ref":
         return isinstance(schemas.resolve(str(value), root), dict)
     if key == "type":
-        return all(name in _TYPES for name in (value if isinstance(value, list) else [value]))
+        return all(name in schemas.JSON_TYPES for name in (value if isinstance(value, list) else [value]))
     return key in _BASIC and not (key == "enum" and value == [])
 
 

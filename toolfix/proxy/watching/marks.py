@@ -7,21 +7,21 @@ from mitmproxy import http
 
 from toolfix.core.notice import Notice, NoticeKind
 from toolfix.core.printable import printable
-from toolfix.proxy.log import MAX_LINE
+from toolfix.proxy.watching.log import MAX_LINE
 from toolfix.record.stored import KEY
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class Mark:
     word: str
     marker: str
     kinds: tuple[NoticeKind, ...]
 
 
-_FAILED = Outcome("failed", ":x:", ("failed", "bug"))
-_WARNED = Outcome("warned", ":warning:", ("warning", "limit", "context", "left"))
-_RETRIED = Outcome("retried", ":repeat:", ("helped",))
-_REPAIRED = Outcome("repaired", ":wrench:", ("recovered", "repaired", "mended", "raised", "trimmed"))
+_FAILED = Mark("failed", ":x:", ("failed", "bug"))
+_WARNED = Mark("warned", ":warning:", ("warning", "limit", "context", "left"))
+_RETRIED = Mark("retried", ":repeat:", ("helped",))
+_REPAIRED = Mark("repaired", ":wrench:", ("recovered", "repaired", "mended", "raised", "trimmed"))
 _OUTCOMES = (_FAILED, _WARNED, _RETRIED, _REPAIRED)
 _SEPARATOR = " | "
 

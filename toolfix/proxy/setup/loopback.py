@@ -10,7 +10,7 @@ from mitmproxy.proxy import mode_specs
 from mitmproxy.proxy.mode_servers import ServerInstance
 
 from toolfix.proxy import private
-from toolfix.proxy.log import logger
+from toolfix.proxy.watching.log import logger
 
 # The other modes take traffic that is sent to them on purpose, and often from elsewhere.
 _MODES = (mode_specs.ReverseMode, mode_specs.RegularMode, mode_specs.UpstreamMode, mode_specs.Socks5Mode)

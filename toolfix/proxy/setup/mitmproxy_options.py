@@ -12,7 +12,7 @@ from toolfix.core.options import A_YEAR, EXAMPLE, OPTIONS, read_entries, refuse_
 from toolfix.core.printable import printable
 from toolfix.core.settings import Settings
 from toolfix.proxy import private
-from toolfix.proxy.log import logger
+from toolfix.proxy.watching.log import logger
 
 type Host = tuple[str, int | None]
 

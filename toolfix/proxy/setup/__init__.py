@@ -1,0 +1,1 @@
+"""What toolfix sets up around itself: options, listeners, and the process."""
