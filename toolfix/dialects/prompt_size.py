@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from toolfix.core.message import Message
-from toolfix.core.schemas import properties
+from toolfix.core.schemas import as_properties
 from toolfix.core.wire_json import readable
 from toolfix.dialects.neutral import Request
 
@@ -42,5 +42,6 @@ def least_tokens(request: Request) -> int:
     characters = sum(len(message.text) for message in request.messages)
     characters += sum(len(call.as_text()) for message in request.messages for call in message.calls)
     for tool in request.callable_tools:
-        characters += len(tool.name) + len(tool.description) + 16 * len(properties(tool.schema))
+        keys = as_properties(tool.schema.get("properties")) or ()
+        characters += len(tool.name) + len(tool.description) + 16 * len(keys)
     return characters // CHARACTERS_PER_TOKEN + 1

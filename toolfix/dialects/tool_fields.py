@@ -63,8 +63,8 @@ def _read_choice(body: Json, tools: list[Tool]) -> ToolChoice:
         return ToolChoice("none" if not names else mode if offered & {*names} else "auto", names, parallel)
     if (name := _name(choice)) in offered and kind not in ("auto", "none"):
         return ToolChoice("required", (name,), parallel)
-    others = {_name(tool) for tool in body["tools"]} - {""}
-    if kind in ("", "function", "tool") and (name or kind) and name not in others:
+    names_a_function = kind in ("", "function", "tool") and (name or kind)
+    if names_a_function and not (name and name in map(_name, body["tools"])):
         raise BadRequest(f"tool_choice names {name[:80]!r}, which is not among the request's tools")
     return ToolChoice(_MODES.get(kind, "auto"), (), parallel)
 

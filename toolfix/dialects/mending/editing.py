@@ -45,15 +45,21 @@ def mended(body: Json, mends: Mends, notes: Notes) -> Json:
 
 
 def _as_one(mends: Mends) -> Mend:
-    """Neighbouring rows that start alike share one walk, because every message of a request passes here."""
+    """Neighbouring rows share one walk, because every message of a request passes here."""
     steps: list[Mend] = []
-    for step, rows in groupby(mends, lambda row: row[0].partition(".")[0]):
-        inner = [(place.partition(".")[2], mend) for place, mend in rows]
-        steps += [partial(_edit_step, step, _as_one(inner))] if step else [mend for _, mend in inner]
+    for is_here, rows in groupby(mends, lambda row: not row[0]):
+        within: dict[str, Mends] = {}
+        for place, mend in rows:
+            step, _, rest = place.partition(".")
+            within.setdefault(step, []).append((rest, mend))
+        if is_here:
+            steps += [mend for _, mend in within[""]]
+        else:
+            steps.append(partial(edit_parts, {step: _as_one(inner) for step, inner in within.items()}))
 
     def in_turn(value: Any, notes: Notes) -> Any:
-        for mend in steps:
-            if (value := mend(value, notes)) is None:
+        for step in steps:
+            if (value := step(value, notes)) is None:
                 break
         return value
 
@@ -61,21 +67,21 @@ def _as_one(mends: Mends) -> Mend:
 
 
 def edit(value: Any, place: str, mend: Mend, notes: Notes) -> Any:
-    """Mends what is at a place such as `messages.*.content`, where `*` is each item of a list."""
-    if "." in place:
-        return _as_one([(place, mend)])(value, notes)
-    return _edit_step(place, mend, value, notes)
+    """Mends what is at a place such as `messages.*.content`."""
+    step, _, rest = place.partition(".")
+    inner = (lambda part, notes: edit(part, rest, mend, notes)) if rest else mend
+    return edit_parts({step: inner}, value, notes)
 
 
-def _edit_step(step: str, mend: Mend, value: Any, notes: Notes) -> Any:
-    """As in Go, names match in any case, and a field that is null is absent."""
-    if step == "*" and isinstance(value, list):
+def edit_parts(mends: dict[str, Mend], value: Any, notes: Notes) -> Any:
+    """Mends fields by name, or with `*` each item of a list. As in Go, case and nulls do not count."""
+    if isinstance(value, dict) and "*" not in mends:
+        for name, old in value.items():
+            if (mend := mends.get(name.lower())) and old is not None and (new := mend(old, notes)) is not old:
+                value = with_field(value, name, new)
+    elif isinstance(value, list) and (mend := mends.get("*")):
         items = [mend(item, notes) for item in value]
         return value if all(map(is_, items, value)) else [item for item in items if item is not None]
-    if step != "*" and isinstance(value, dict):
-        for name in (step,) if "".join(value).islower() else [key for key in value if key.lower() == step]:
-            if (old := value.get(name)) is not None and (new := mend(old, notes)) is not old:
-                value = with_field(value, name, new)
     return value
 
 

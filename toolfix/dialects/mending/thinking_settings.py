@@ -7,6 +7,7 @@ from toolfix.dialects.mending.editing import Notes, edit, field, with_field
 from toolfix.dialects.translation import LATER_LEVELS, THINK_LEVELS
 
 UNREAD_THINKING = "earlier thinking under a key that Ollama does not read"
+_THINKING_KEYS = ("reasoning_content", "reasoning", "thinking")
 _FAULT = "a thinking setting that Ollama does not know"
 _THINK: dict[str, bool | str | None] = {
     **{level: level for level in THINK_LEVELS},
@@ -59,10 +60,9 @@ def switch(value: object, notes: Notes) -> object:
 def earlier_thinking(turn: Any, notes: Notes, *, key: str) -> Any:
     """Clients send a turn's thinking back under any of these keys, and Ollama reads only `key`."""
     members = fields(turn) if isinstance(turn, dict) else {}
-    if members.get(key):
+    if members.get(key) or members.keys().isdisjoint(_THINKING_KEYS):
         return turn
-    found = (members[name] for name in ("reasoning_content", "reasoning", "thinking") if name in members)
-    thinking = next((text for text in found if isinstance(text, str) and text.strip()), None)
+    thinking = next((t for t in map(members.get, _THINKING_KEYS) if isinstance(t, str) and t.strip()), None)
     return notes.mended(UNREAD_THINKING, with_field(turn, key, thinking)) if thinking else turn
 
 

@@ -48,13 +48,11 @@ def _is_simple(schema: object) -> TypeGuard[Json]:
     if type(schema) is not dict:
         return False
     for keyword, value in schema.items():
-        if keyword == "properties":
-            if type(value) is not dict or not all(map(_is_simple, value.values())):
-                return False
-        elif keyword == "required":
-            if not is_list_of(value, str):
-                return False
-        elif type(value) is not _SIMPLE_KEYWORDS.get(keyword) and keyword not in _UNCHECKED:
+        if type(value) is _SIMPLE_KEYWORDS.get(keyword) or keyword in _UNCHECKED:
+            continue
+        are_parts = keyword == "properties" and type(value) is dict
+        are_names = keyword == "required" and is_list_of(value, str)
+        if not (all(map(_is_simple, value.values())) if are_parts else are_names):
             return False
     return True
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from toolfix.core.wire_json import Json, fields, typed
 from toolfix.dialects.mending import parts, shapes, thinking_settings, tool_schemas
-from toolfix.dialects.mending.editing import Mend, Mends, Notes, edit, field, with_field
+from toolfix.dialects.mending.editing import Mend, Mends, Notes, edit, edit_parts, field, with_field
 from toolfix.dialects.messages.messages_as_chat import image_of_source
 
 # The blocks whose fields are mended in place. Any other block that does not fit is rewritten whole.
@@ -33,9 +33,7 @@ def _content(content: object, notes: Notes) -> Any:
 def _kept_block(block: Any, notes: Notes) -> Any:
     if (kind := field(block, "type")) not in _KEPT:
         return block
-    for name in block:
-        if mend := _FIELDS.get(name.lower()):
-            block = edit(block, name.lower(), mend, notes)
+    block = edit_parts(_FIELDS, block, notes)
     if kind == "tool_use" and not field(block, "name"):
         return notes.lost("a call without a name", with_field(block, "name", "unknown"))
     return edit(block, "content.*", _result_image, notes) if kind == "tool_result" else block

@@ -25,11 +25,9 @@ def as_known(items: list[object]) -> list[object]:
 
 
 def _as_known(item: object) -> Sequence[object] | None:
-    with suppress(ValueError):
-        if field(item, "type") == "agent_message":
-            return [_agent_message(fields(item))]
-        if field(item, "type") == "compaction":
-            return _compaction(fields(item))
+    if (kind := field(item, "type")) in LATER_KINDS:
+        with suppress(ValueError):
+            return [_agent_message(fields(item))] if kind == "agent_message" else _compaction(fields(item))
     return None
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from toolfix.core.wire_json import Json, fields, readable
 from toolfix.dialects.mending import parts, shapes, thinking_settings, tool_schemas
-from toolfix.dialects.mending.editing import Mend, Mends, Notes, edit, field, with_field
+from toolfix.dialects.mending.editing import Mend, Mends, Notes, edit_parts, field, with_field
 from toolfix.dialects.responses import later_items, responses_as_chat
 from toolfix.dialects.responses.stored_history import is_stored, without_spare_references
 
@@ -58,13 +58,11 @@ def _as_round(item: object, notes: Notes) -> list[object]:
 
 
 def _item(item: Any, notes: Notes) -> Any:
-    if is_stored(item) or _kind(item) in later_items.LATER_KINDS:
-        return item  # a server that cannot resolve it has to refuse, or earlier turns would vanish
-    if _kind(item) not in _FIELDS and (item := _known_item(item, notes)) is None:
-        return None
-    for name, mend in _FIELDS.get(_kind(item), {}).items():
-        item = edit(item, name, mend, notes)
-    return item
+    if (kind := _kind(item)) not in _FIELDS:
+        if is_stored(item) or kind in later_items.LATER_KINDS:
+            return item  # a server that cannot resolve it has to refuse, or earlier turns would vanish
+        kind = _kind(item := _known_item(item, notes))
+    return edit_parts(_FIELDS.get(kind, {}), item, notes)
 
 
 def _kind(item: object) -> str:
