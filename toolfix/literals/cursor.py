@@ -97,8 +97,8 @@ class Cursor:
         if not (self._skipping and self._held_from == len(self._window) and not self._held):
             return False
         window = self._window[-1:] + text
-        is_plain = _is_plain_token if len(text) <= _LONGEST_TOKEN else _is_plain
-        if not is_plain(self._skipping, window, len(window) - len(text)):
+        stop = _search(self._skipping, window, len(window) - len(text))
+        if stop and stop.start() < len(window):
             return False
         self.trail.add(self._window[:-1])
         self._window_start += len(self._window) + len(text) - len(window)
@@ -223,7 +223,7 @@ class Cursor:
     def skip_to(self, pattern: Pattern, passed: list[str] | None = None) -> Parse[Match | None]:
         """Reads up to the next match, or to the end, and adds what it read to `passed`."""
         while True:
-            match = self._search(pattern, self._window, self._at)
+            match = _search(pattern, self._window, self._at)
             if match and not (match.partial or self.ended):
                 match = self._unfinished_before(pattern, match.start()) or match
             found = match is not None and not match.partial
@@ -239,15 +239,6 @@ class Cursor:
             self._skipping = pattern if passed is None else None
             yield
             self._skipping = None
-
-    @staticmethod
-    def _search(pattern: Pattern, text: str, at: int) -> Match | None:
-        r"""A pattern that finds the start of a line with `\n\K` needs the line end that was already read."""
-        if at and text[at - 1] == "\n":
-            match = pattern.search(text, at - 1, partial=True)
-            if not match or match.start() >= at:
-                return match
-        return pattern.search(text, at, partial=True)
 
     def _unfinished_before(self, pattern: Pattern, stop: int) -> Match | None:
         """`regex` prefers a whole match to a partial one that starts earlier and may yet hold it."""
@@ -265,13 +256,21 @@ class Cursor:
             self._at = len(self._window)
 
 
-def _is_plain(stops: Pattern, window: str, at: int) -> bool:
-    stop = Cursor._search(stops, window, at)
-    return not stop or stop.start() >= len(window)
+def _search(pattern: Pattern, text: str, at: int) -> Match | None:
+    return (_search_token if len(text) <= _LONGEST_TOKEN else _search_text)(pattern, text, at)
+
+
+def _search_text(pattern: Pattern, text: str, at: int) -> Match | None:
+    r"""A pattern that finds the start of a line with `\n\K` needs the line end that was already read."""
+    if at and text[at - 1] == "\n":
+        match = pattern.search(text, at - 1, partial=True)
+        if not match or match.start() >= at:
+            return match
+    return pattern.search(text, at, partial=True)
 
 
 # A model has only so many tokens, and the search is most of what one costs.
-_is_plain_token = lru_cache(1 << 14)(_is_plain)
+_search_token = lru_cache(1 << 13)(_search_text)
 
 
 def parse_whole[T](text: str, read: Callable[[Cursor], Parse[T]]) -> T:

@@ -1,7 +1,7 @@
 """Changes a part of a request by copying only the way to it, and notes what was wrong."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from itertools import groupby
 from operator import is_
 from typing import Any
@@ -38,13 +38,14 @@ type Mends = list[tuple[str, Mend]]
 def mended(body: Json, mends: Mends, notes: Notes) -> Json:
     """The very same object if nothing needed mending, or if it is nested too deeply to be walked."""
     try:
-        result: Json = _as_one(mends)(body, notes)
+        result: Json = _as_one(*mends)(body, notes)
     except RecursionError:
         return body
     return result
 
 
-def _as_one(mends: Mends) -> Mend:
+@lru_cache(256)
+def _as_one(*mends: tuple[str, Mend]) -> Mend:
     """Neighbouring rows share one walk, because every message of a request passes here."""
     steps: list[Mend] = []
     for is_here, rows in groupby(mends, lambda row: not row[0]):
@@ -55,7 +56,7 @@ def _as_one(mends: Mends) -> Mend:
         if is_here:
             steps += [mend for _, mend in within[""]]
         else:
-            steps.append(partial(edit_parts, {step: _as_one(inner) for step, inner in within.items()}))
+            steps.append(partial(edit_parts, {step: _as_one(*inner) for step, inner in within.items()}))
 
     def in_turn(value: Any, notes: Notes) -> Any:
         for step in steps:

@@ -53,9 +53,10 @@ def is_reverse(flow: http.HTTPFlow) -> bool:
 
 def is_ollama(flow: http.HTTPFlow, hosts: set[Host]) -> bool:
     request = flow.request
+    if request.port == OLLAMA_PORT or is_reverse(flow):
+        return True
     names = {request.host.lower(), request.pretty_host.lower()}
-    named = any(host in names and port in (None, request.port) for host, port in hosts)
-    return named or request.port == OLLAMA_PORT or is_reverse(flow)
+    return any(host in names and port in (None, request.port) for host, port in hosts)
 
 
 def is_loopback(host: str) -> bool:
