@@ -1,3 +1,4 @@
+import os
 import signal
 
 import pytest
@@ -17,11 +18,11 @@ def test_it_starts_repairs_and_stops(ollama, stop):
     port = free_port()
     ollama.script(LEAK, Reply("Hi", ends="hang"))
     env = {"OLLAMA_HOST": f"0.0.0.0:{ollama.port}"}
-    with serving([BIN / "toolfix", "--listen", str(port)], port, env, cold=True) as proxy:
+    with serving([BIN / "toolfix", "--listen", str(port)], port, env, cold=stop == signal.SIGINT) as proxy:
         assert ask(proxy.url, CHAT).calls == [OSLO]
         assert HTTP.get(f"{proxy.url}/api/tags", headers={"Host": "evil.example"}).status_code == 403
         with HTTP.stream("POST", proxy.url + CHAT, content=ollama.chats[0].raw):
-            proxy.process.send_signal(stop)
+            os.kill(proxy.process.pid, stop)
             assert proxy.process.wait(30) == 0
         log, _, table = proxy.log.partition("toolfix: since the start:")
     greeting, *urls, repair, _ = log.splitlines()

@@ -5,6 +5,8 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
 import pytest
@@ -13,6 +15,7 @@ from aiohttp import web
 from tests.cli.command import toolfix
 from tests.support.cases import LEAK, OSLO
 from tests.support.client import HTTP, ask
+from tests.support.forked import Forked
 from tests.support.proxy import BIN, free_port, is_listening, wait_for
 from tests.support.sized_ollama import SizedModel
 from tests.support.wire import CHAT, MESSAGES, Reply
@@ -59,6 +62,24 @@ def running(*arguments, under=()):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
+@contextmanager
+def forked(*arguments):
+    """It starts sooner than `running`, for a test that needs neither its streams nor its signals."""
+    with TemporaryDirectory() as folder:
+        os.mkfifo(typed := Path(folder, "stdin"))
+        (log := Path(folder, "log")).touch()
+        process = Forked([BIN / "toolfix", "run", *arguments], os.environ, log, typed)
+        with typed.open("w") as keyboard:
+            try:
+                wait_for(lambda: log.read_text().endswith("\n"))
+                _, process.arguments, process.env = json.loads(log.read_text())
+                process.url = process.env["OLLAMA_HOST"]
+                yield process
+            finally:
+                keyboard.write("0\n")
+        assert process.wait(30) == 0
+
+
 def test_the_command_has_the_output_and_the_exit_code_and_the_log_goes_to_its_file(ollama, tmp_path):
     ollama.script(LEAK)
     with running("--log", tmp_path / "log", "--", "tool", "--web", "--", "a b") as run:
@@ -84,7 +105,7 @@ def test_only_the_key_that_was_asked_for_reaches_the_upstream(ollama, monkeypatc
     monkeypatch.setenv("OPENAI_API_KEY", "sk-real")
     stored = dict.fromkeys(("Authorization", "x-api-key", "Api-Key", "Cookie", "X-Auth-Token"), "stored")
     ollama.script(LEAK)
-    with running(*flags, "tool") as run:
+    with forked(*flags, "tool") as run:
         ollama.seen.clear()
         assert ask(run.url, CHAT, headers=stored).calls
         HTTP.get(f"{run.url}/api/tags", headers=stored)
@@ -126,7 +147,7 @@ def test_a_running_toolfix_does_the_work_and_gets_no_key(ollama, proxies):
 )
 def test_a_known_agent_gets_reasoning_apart_unless_the_user_says_otherwise(ollama, arguments, thinking):
     ollama.script("<think>Hm.</think>Hello.")
-    with running(*arguments) as run:
+    with forked(*arguments) as run:
         assert ask(run.url, MESSAGES).thinking == thinking
 
 
@@ -185,12 +206,12 @@ def test_in_a_terminal_it_asks_for_the_model_and_the_keys_reach_the_command_once
 
 def test_the_only_model_needs_no_naming(ollama):
     offer(ollama, "embedder", "thinker")
-    with running("claude", "-p", "Hi") as run:
+    with forked("claude", "-p", "Hi") as run:
         assert (run.arguments[:2], run.arguments[-2:]) == (["--model", "thinker"], ["-p", "Hi"])
 
 
 def test_an_agents_version_needs_no_model():
-    with running("claude", "--version") as run:
+    with forked("claude", "--version") as run:
         assert run.arguments == ["--version"]
 
 

@@ -50,12 +50,12 @@ ALL_FORMS = RENDERERS | WHOLE_REPLY
 REASONING = st.sampled_from(["", "<think>Hm.</think>", "Hm.</think>", "[THINK]Hm.[/THINK]"])
 
 
-@pytest.mark.parametrize("form", ALL_FORMS)
 @settings(max_examples=40)
 @given(calls=st.lists(CALL, min_size=1, max_size=3), sizes=SIZES, reasoning=REASONING)
-def test_calls_are_read_back(form, calls, sizes, reasoning):
-    text, read = scan(split(reasoning + ALL_FORMS[form](calls), sizes))
-    assert (text, json.dumps(read)) == (reasoning, json.dumps(calls))
+def test_calls_are_read_back(calls, sizes, reasoning):
+    for form, render in ALL_FORMS.items():
+        text, read = scan(split(reasoning + render(calls), sizes))
+        assert (text, json.dumps(read)) == (reasoning, json.dumps(calls)), form
 
 
 @pytest.mark.parametrize("form", ALL_FORMS)
