@@ -125,12 +125,15 @@ def main():
         for way, route in track([*costs] * args.rounds, "Streaming"):
             costs[way, route].append(microseconds_a_chunk(ollama, route, *ways[way]))
     table = Table("median µs of CPU a chunk (range), times bare", *args.routes)
-    for way in ways:
-        cells = []
+    for way, (*_, protocol) in ways.items():
+        cells, baseline = (
+            [],
+            next(name for name in ways if name.startswith(BARE) and ways[name][2] == protocol),
+        )
         for route in args.routes:
             found = costs.get((way, route))
             ratio = found and median(
-                cost / bare for cost, bare in zip(found, costs[BARE, route], strict=True)
+                cost / bare for cost, bare in zip(found, costs[baseline, route], strict=True)
             )
             cells.append(
                 f"{median(found):.0f} ({min(found):.0f}–{max(found):.0f}), {ratio:.2f}" if found else ""

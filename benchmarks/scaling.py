@@ -4,8 +4,9 @@ import asyncio
 import json
 import time
 from concurrent.futures import ProcessPoolExecutor
-from itertools import pairwise
+from itertools import pairwise, product
 from multiprocessing import get_context
+from statistics import median
 from timeit import repeat
 
 import psutil
@@ -23,7 +24,7 @@ from tests.support.offline import OfflineDriver
 from tests.support.proxy import mitmdump
 from tests.support.scanning import scan, split
 from tests.support.scripted_ollama import scripted_ollama
-from tests.support.wire import CHAT, Reply, render
+from tests.support.wire import CHAT, RESPONSES, ROUTES, Reply, render
 from toolfix.core.model import Model
 from toolfix.exchange.events import Data, Head
 
@@ -85,13 +86,26 @@ def growth():
     Console().print(table)
 
 
-def cpu_milliseconds(server, body, requests=40):
+def cpu_milliseconds(server, body, requests=40, route=CHAT):
     process = psutil.Process(server.process.pid)
-    HTTP.post(server.url + CHAT, content=body).raise_for_status()
+    HTTP.post(server.url + route, content=body).raise_for_status()
     before = sum(process.cpu_times()[:2])
     for _ in range(requests):
-        HTTP.post(server.url + CHAT, content=body).raise_for_status()
+        HTTP.post(server.url + route, content=body).raise_for_status()
     return (sum(process.cpu_times()[:2]) - before) / requests * 1e3
+
+
+def large_request(route, times=1):
+    """About 100,000 tokens with 100 tools: prose on /api/chat, and an agent's calls and results elsewhere."""
+    turns = history(200 * times, 20)
+    if route != CHAT:
+        turns = [examples.ASK]
+        for number in range(200 * times):
+            arguments = examples.in_form(route, {"path": f"src/{number}.py"})
+            turns.append(examples.call(route, arguments, f"c{number}"))
+            turns.append(examples.result(route, SENTENCE * 18, f"c{number}"))
+    body = request_for(route, mcp_tools(100 * times, width=11))
+    return json.dumps(body | {"input" if route == RESPONSES else "messages": turns}).encode()
 
 
 def send_huge(url):
@@ -112,7 +126,8 @@ async def reply_unread(request):
     is_watched = b"thinker" in start
     response = web.StreamResponse()
     await response.prepare(request)
-    for record in render(CHAT, Reply(SENTENCE * 20 if is_watched else "Hi"), request_for(CHAT))[2]:
+    reply = Reply(SENTENCE * 20 if is_watched else "Hi")
+    for record in render(request.path, reply, request_for(request.path))[2]:
         await response.write(record)
         await asyncio.sleep(0.02 * is_watched)
     return response
@@ -120,14 +135,19 @@ async def reply_unread(request):
 
 def through_the_proxy(pool):
     with scripted_ollama() as ollama, bare_mitmproxy(ollama.url) as bare, mitmdump(ollama.url) as proxy:
-        ollama.other_routes[CHAT] = reply_unread
+        ollama.other_routes = dict.fromkeys(ROUTES, reply_unread)
         ollama.models["tagged"]["model_info"] = {"llama.context_length": 1 << 21}
-        for name, server in (("toolfix", proxy), ("bare mitmproxy", bare)):
-            for times in (1, 10):
-                tools, messages = mcp_tools(100 * times, width=11), history(200 * times, 20)
-                body = json.dumps(request_for(CHAT, tools, messages=messages)).encode()
-                spent = cpu_milliseconds(server, body, 40 // times)
-                print(f"{name}: {len(body) // 1000} kB with {len(tools)} tools takes {spent:.1f} ms of CPU")
+        servers = {"toolfix": proxy, "bare mitmproxy": bare}
+        table = Table("route", "kB", *(f"{name}: median ms of CPU" for name in servers))
+        for times, route in product((1, 10), ROUTES):
+            body = large_request(route, times)
+            rounds = [
+                [cpu_milliseconds(s, body, 40 // times, route) for s in servers.values()] for _ in range(5)
+            ]
+            costs = (f"{median(each):.0f}" for each in zip(*rounds, strict=True))
+            table.add_row(route, str(len(body) // 1000), *costs)
+        Console().print(table)
+        for name, server in servers.items():
             watching = pool.submit(watch_stream, server.url)
             size = pool.submit(send_huge, server.url).result() >> 20
             print(f"{name}: longest gap beside {size} MiB: {watching.result() * 1e3:.0f} ms")

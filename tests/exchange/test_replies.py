@@ -5,14 +5,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.cases import CASES, LEAK, OSLO, TAGGED, TWO_TOOLS
-from tests.support.client import request_for
-from tests.support.offline import records, run, through
+from tests.support.client import read_reply, request_for
+from tests.support.offline import OfflineDriver, records, run, through
 from tests.support.scanning import SIZES, split
-from tests.support.wire import CHAT, Reply
+from tests.support.wire import CHAT, MESSAGES, Reply
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.model import Model
 from toolfix.dialects import framing
+from toolfix.exchange.events import Data, End, Head, Stop
 from toolfix.literals.cursor import Cursor
+from toolfix.request import steps
 
 ALWAYS = {"model": Model(obeys_format=True), "format": "always"}
 
@@ -106,3 +108,25 @@ def test_a_record_of_an_unknown_shape_fails_open():
     odd = b'{"message": "a string"}\n'
     first, *rest = through(CHAT, [b"".join([*sent[:5], odd, *sent[5:]])]).splitlines(keepends=True)
     assert (json.loads(first)["message"]["content"], rest) == (LEAK[:20], [odd, *sent[5:]])
+
+
+@pytest.mark.parametrize(("end", "error"), [(End("it broke"), "it broke"), (Stop(), "toolfix is stopping")])
+def test_a_reply_that_passes_unread_still_ends_with_its_error(end, error):
+    driver = OfflineDriver(CHAT, request_for(CHAT))
+    driver.next_turn()
+    driver.tell(Head(200), Data(odd := b'{"message": "a string"}\n'), end)
+    assert (driver.output[0], json.loads(driver.output[1])) == (odd, {"error": error})
+
+
+def test_an_unknown_shape_in_another_apis_form_gives_the_held_text_and_an_error():
+    driver = OfflineDriver(MESSAGES, request_for(MESSAGES, TWO_TOOLS), **ALWAYS)
+    assert driver.next_turn().draft.dialect.path == CHAT
+    driver.tell(Head(200), *map(Data, [*records(CHAT, Reply(LEAK))[:5], b'{"message": "a string"}\n']))
+    got = read_reply(MESSAGES, True, driver.status, b"".join(driver.output))
+    assert (got.text, "could not read" in got.error) == (LEAK[:20], True)
+
+
+def test_after_a_bug_in_a_step_the_request_is_sent_as_it_came(monkeypatch, route):
+    monkeypatch.setattr(steps, "STEPS", (*steps.STEPS, lambda draft, plan: 1 / 0))
+    got = run(route, body := request_for(route, TWO_TOOLS), TAGGED, allow_bugs=True, **ALWAYS)
+    assert (got.sent, got.calls, got.report.notices[0].kind) == ([body], [OSLO], "bug")
