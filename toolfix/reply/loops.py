@@ -53,9 +53,12 @@ class Step:
 
 def loop_in(history: Sequence[Message]) -> Loop | None:
     """The cycle that the history ends in, if its last turn completed the 3rd, 6th, 12th… round."""
-    turns = _turns(list(takewhile(_is_not_the_users, reversed(history)))[::-1])
-    if not (steps := [step for turn in turns for step in turn]):
+    recent = list(takewhile(_is_not_the_users, reversed(history)))[::-1]
+    calls = [call for message in recent for call in message.calls]
+    if not calls or calls.count(calls[-1]) < FIRST_ROUNDS:
         return None
+    turns = _turns(recent)
+    steps = [step for turn in turns for step in turn]
     # A batch that is repeated whole is one cycle, however long it is.
     spans = {length: _span(steps, length) for length in (*range(1, LONGEST_CYCLE + 1), len(turns[-1]))}
     cycles = [length for length, span in spans.items() if span >= FIRST_ROUNDS * length]
