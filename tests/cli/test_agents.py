@@ -63,6 +63,17 @@ def test_the_size_that_a_model_will_really_get(ollama, proxy, facts, loaded, siz
     assert asked == [{"model": "sized"}] * loads
 
 
+def test_a_loaded_model_that_has_been_deleted_is_no_reason_to_give_up(ollama, proxy):
+    async def running(request):
+        return web.json_response({"models": [{"name": "gone", "context_length": 4096}]})
+
+    SizedModel(ollama, "sized")
+    ollama.models["sized"]["modelfile"] = "FROM weights"
+    ollama.other_routes["/api/ps"] = running
+    asyncio.run(Catalog(URL(proxy.url)).chosen("sized"))
+    assert "/api/generate" in [seen.path for seen in ollama.seen]
+
+
 def test_a_cloud_model_gets_its_maximum(ollama, proxy):
     SizedModel(ollama, "big:cloud", largest=262144)
     assert asyncio.run(Catalog(URL(proxy.url)).chosen("big:cloud")).context == 262144

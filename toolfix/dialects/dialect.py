@@ -67,6 +67,7 @@ class Dialect(ABC):
     writer: ClassVar[type[Writer]]
     as_chat: Callable[[Json], Json]  # gives the request that Ollama would make of this one for /api/chat
     history_key: ClassVar[str] = "messages"
+    streams_by_default: ClassVar[bool] = False
     stream_type: ClassVar[str] = "text/event-stream"
     terminator: ClassVar[bytes] = EVENT
     mends: ClassVar[Mends]  # for what Ollama would refuse

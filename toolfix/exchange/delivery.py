@@ -39,11 +39,11 @@ class Delivery:
         if not self._earlier:
             self._client.servers_head = None  # this answer's status says nothing about the next
 
-    def first_attempt(self, last: Attempt) -> None:
+    def give_first_attempt(self, latest: Attempt) -> None:
         """Gives the client the first attempt as it was."""
         if self._earlier:
-            self._report.tell(DID_NOT_HELP if last.result.failure else self.questions[-1].if_declined)
-        first = next(iter(self._earlier), last)
+            self._report.tell(DID_NOT_HELP if latest.result.failure else self.questions[-1].if_declined)
+        first = next(iter(self._earlier), latest)
         if self._refused and is_shape_refused(first.result):
             first = self._refused  # a later error is about a request that the client never wrote
         if not (failure := first.result.failure):
@@ -65,7 +65,7 @@ class Delivery:
                 failure.message, failure.body if first.is_clients_api else None, failure.status
             )
 
-    def second_try(self, attempt: Attempt) -> None:
+    def give_second_try(self, attempt: Attempt) -> None:
         """Gives the client what the first attempt held beside its failed calls, and then the second try."""
         first, question = next(iter(self._earlier.items()))
         part, scanner = question.delivered(attempt.rest()), first.findings.scanner

@@ -86,7 +86,7 @@ class Phase(Enum):
     PREPARING = auto()  # the next request is being written
     WAITING = auto()  # for the head of Ollama's answer
     READING = auto()  # a reply, through the scanner
-    REFUSED = auto()  # the body of an error is being collected
+    COLLECTING = auto()  # the body of an error, or of a trial of whether the prompt fits
     PASSING = auto()  # toolfix could not read the reply, so Ollama's bytes pass as they come
     DONE = auto()
 
@@ -94,8 +94,8 @@ class Phase(Enum):
 NEXT = {
     Phase.NEW: {Phase.PREPARING, Phase.DONE},
     Phase.PREPARING: {Phase.WAITING, Phase.DONE},
-    Phase.WAITING: {Phase.READING, Phase.REFUSED, Phase.PREPARING, Phase.DONE},
+    Phase.WAITING: {Phase.READING, Phase.COLLECTING, Phase.PREPARING, Phase.DONE},
     Phase.READING: {Phase.PASSING, Phase.PREPARING, Phase.DONE},
-    Phase.REFUSED: {Phase.PASSING, Phase.PREPARING, Phase.DONE},
+    Phase.COLLECTING: {Phase.PASSING, Phase.PREPARING, Phase.DONE},
     Phase.PASSING: {Phase.DONE},
 }

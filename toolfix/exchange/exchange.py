@@ -48,7 +48,7 @@ class Exchange:
     def handle(self, event: events.Event) -> list[events.Action]:
         """An event that the phase has no use for, such as data after the last record, is ignored."""
         match self.phase, event:
-            case Phase.READING | Phase.REFUSED, events.Data():
+            case Phase.READING | Phase.COLLECTING, events.Data():
                 self._read(deque(self._reply.framer.feed(event.data)))
             case Phase.NEW, events.Start():
                 self._ask(self._memory.inform(replace(self._plan, model=event.model)))
@@ -58,7 +58,7 @@ class Exchange:
                 self._on_head(event)
             case Phase.WAITING, events.End():
                 self._conclude(Failure(event.broken or UNFINISHED, status=None))
-            case Phase.READING | Phase.REFUSED, events.End():
+            case Phase.READING | Phase.COLLECTING, events.End():
                 self._read(deque(), event)
             case Phase.PASSING, events.Data():
                 self._client.send(event.data)
@@ -99,7 +99,7 @@ class Exchange:
     def _on_head(self, head: events.Head) -> None:
         draft = self._attempt.draft
         is_reply = not (draft.sizing and draft.sizing.is_trial)
-        self._enter(Phase.READING if is_reply and head.status == 200 else Phase.REFUSED)
+        self._enter(Phase.READING if is_reply and head.status == 200 else Phase.COLLECTING)
         self._reply = ServerReply(draft.dialect, head.status, stream=is_reply and draft.is_streamed)
         self._loaded = head.loaded
         self._memory.note_head(draft, head.loaded)
@@ -118,7 +118,7 @@ class Exchange:
                 self._read_end(frames, end.broken)
                 return
             self._read_frames(frames)
-            if self._reply.framer.overflowing and self.phase in (Phase.READING, Phase.REFUSED):
+            if self._reply.framer.overflowing and self.phase in (Phase.READING, Phase.COLLECTING):
                 self._report.tell(_OVERSIZED)
                 self._fail_open(b"")
         except Exception as bug:
@@ -151,7 +151,7 @@ class Exchange:
 
     def _read_end(self, frames: deque[bytes], broken: str | None) -> None:
         reply, rest = self._reply, self._reply.framer.rest()
-        if self.phase is Phase.REFUSED:
+        if self.phase is Phase.COLLECTING:
             frames.append(rest)
             is_trial = reply.status == 200
             self._conclude(None if is_trial else Failure(reply.error_message(rest), reply.status, rest))
@@ -203,7 +203,7 @@ class Exchange:
             self._client.hand_over(attempt.rest(), closing + unread + self._reply.framer.rest())
         else:
             attempt.result.failure = Failure(UNREADABLE)
-            self._delivery.first_attempt(attempt)
+            self._delivery.give_first_attempt(attempt)
             self._enter(Phase.DONE)
 
     def _end_passing(self, broken: str | None) -> None:
@@ -234,11 +234,11 @@ class Exchange:
                 self._enter(Phase.DONE)
             case DeliverSecond():
                 self._learn(None)
-                self._delivery.second_try(attempt)
+                self._delivery.give_second_try(attempt)
                 self._enter(Phase.DONE)
             case DeliverFirst(unasked):
                 self._learn(unasked)
-                self._delivery.first_attempt(attempt)
+                self._delivery.give_first_attempt(attempt)
                 self._enter(Phase.DONE)
 
     def _learn(self, fault: Question | None) -> None:

@@ -82,14 +82,14 @@ class Toolfix:
         if flow.response or flow.error or not flow.live:
             return
         if upstream.is_ollama(flow, self._hosts):
-            flow.response = await self._meet(flow) or flow.response
+            flow.response = await self._on_ollama_request(flow) or flow.response
         if flow.response:
             flow.request.stream = False
         elif not (flow.id in self._chats or flow.is_replay or self._needs_whole_body(flow)):
             flow.request.stream = flow.request.stream or True
 
-    async def _meet(self, flow: http.HTTPFlow) -> http.Response | None:
-        """Sees the head of each request to Ollama. Returns toolfix's own answer, if it has one."""
+    async def _on_ollama_request(self, flow: http.HTTPFlow) -> http.Response | None:
+        """Sees the request's head. Returns toolfix's own answer, if it has one."""
         request, path = flow.request, _path(flow)
         if path.startswith(own_routes.PREFIX):
             return own_routes.answer(flow, path, self._metrics, self.stats, self._settings)
@@ -114,9 +114,12 @@ class Toolfix:
     def response(self, flow: http.HTTPFlow) -> None:
         if self._lists_models(flow) and flow.response:
             listings.advertise_tools(flow.request, flow.response, self._settings)
-        self.error(flow)
+        self._flow_ended(flow)
 
     def error(self, flow: http.HTTPFlow) -> None:
+        self._flow_ended(flow)
+
+    def _flow_ended(self, flow: http.HTTPFlow) -> None:
         if chat := self._chats.pop(flow.id, None):
             chat.close()
         if upstream.is_ollama(flow, self._hosts) and flow.live:

@@ -122,7 +122,7 @@ class ChatFlow:
             flow.request.content = intake.body
 
     async def _take_over(self, upstream: Upstream, request: Request) -> bool:
-        """False if the request is to go straight to the server."""
+        """Gives the request to a driver, or refuses it. False if it is to go straight to the server."""
         models, settings = self._services.models, self._settings.for_model(request.model)
         has_work = _may_need_changes(request, settings) or models.needs_changes(upstream, request.model)
         if not (has_work or request.stored_part):

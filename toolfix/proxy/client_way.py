@@ -116,8 +116,8 @@ class ClientWay:
             return
         socket.note_activity()
         for chunk in self._hook(data):
-            if not socket.writer.is_closing():  # else the client has left, and mitmproxy ends the flow
+            # Like mitmproxy, wait for a slow client. If the client has left, mitmproxy ends the flow.
+            if not socket.writer.is_closing():
                 socket.writer.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
-        if socket.writer.transport.get_write_buffer_size():
-            with suppress(OSError):
-                await socket.writer.drain()  # like mitmproxy, it waits for a slow client
+                with suppress(OSError):
+                    await socket.writer.drain()

@@ -113,6 +113,8 @@ class RelayDriver:
         sizing = outgoing.draft.sizing
         loaded = await self._loaded() if sizing and sizing.watches_load else None
         await self._tell(events.Head(reply.status, end_to_end(reply.headers.items()), loaded))
+        # A streamed first attempt reaches the exchange through mitmproxy's stream hook, in `_rewrite`.
+        # Any other answer goes there directly, in `_take`.
         is_first_reply = self._exchange.phase is events.Phase.READING and not plan.question
         take = self.way.forward if is_first_reply and plan.request.stream else self._take
         try:

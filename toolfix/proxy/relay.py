@@ -39,7 +39,7 @@ class Relay:
         data, server, ticket = flow.request.data, flow.server_conn, f"/{secrets.token_urlsafe()}"
         host, port = self._socket.getsockname()
         here: dict[str, object] = {"scheme": b"http", "host": host, "port": port, "path": ticket.encode()}
-        if data.content:  # the handler has read it already
+        if data.content:  # toolfix has read it already, and it comes back with the address
             headers = data.headers.copy()
             headers.pop("Content-Length", None)
             here |= {"content": b"", "headers": headers}

@@ -13,7 +13,7 @@ from toolfix.reply.loops import loop_in
 from toolfix.reply.native_results import MadeUpResult
 from toolfix.reply.reasoning import CallsInThinking, LeakedReasoning
 from toolfix.reply.repetition import Repetition
-from toolfix.reply.scanning import CheckNativeCalls, Scan
+from toolfix.reply.scanning import MendNativeCalls, Scan
 from toolfix.reply.stage import Findings, HowItEnded, Stage, TextStart
 from toolfix.reply.surplus_calls import PrematureCalls, Runaway
 from toolfix.request.plan import Plan, ReplyForm
@@ -44,7 +44,7 @@ class Pipeline:
             self._scan,
             Repetition(found) if settings.unstick and request.tools else None,
             CallsInThinking(found, new_scanner, settings.hold_limit) if reads_thinking else None,
-            CheckNativeCalls(request, tools),
+            MendNativeCalls(request, tools),
             PrematureCalls(found, request.messages) if unsticks else None,
             Runaway(found) if unsticks else None,
             CallGate(found, request.choice),

@@ -77,7 +77,7 @@ class Scan(Stage):
             return Recovered(self.give_up())
 
 
-class CheckNativeCalls(Stage):
+class MendNativeCalls(Stage):
     """Mends and judges the server's calls, as the scanner does its own."""
 
     def __init__(self, request: Request, tools: Toolset) -> None:

@@ -72,7 +72,7 @@ class Draft:
 
     @property
     def is_streamed(self) -> bool:
-        return bool(self.body.get("stream", self.dialect is CHAT))
+        return bool(self.body.get("stream", self.dialect.streams_by_default))
 
     @property
     def raised_to(self) -> int | None:
@@ -105,7 +105,7 @@ class Draft:
 class Asking(Protocol):
     """As much of a second try's question as the steps need. The questions are in retry/questions.py."""
 
-    forbids_constraint: ClassVar[bool]  # of any constraint
+    forbids_constraint: ClassVar[bool]
 
     def put(self, draft: Draft, request: Request) -> Draft: ...
 
@@ -122,7 +122,7 @@ class Plan:
     fitting: Fitting = field(default_factory=Fitting)
     shaping: Shaping = field(default_factory=Shaping)
     server: str = "the server"  # the name of one that is not Ollama
-    was_refused: bool = False  # so that no mend can do harm any more
+    was_refused: bool = False  # then the mends that wait for a refusal apply too
     hides_tokens: bool = False  # the server counts reasoning that it does not send
     question: Asking | None = None  # if this is a second try
 

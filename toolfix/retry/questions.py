@@ -40,7 +40,7 @@ _UNTAGGED = plain_json.FORMAT.name, improvised.LABEL
 
 @dataclass(frozen=True)
 class Question:
-    """As it stands, it asks again for a valid call or an answer. The other questions differ from that."""
+    """This base class asks again for a valid call or an answer. A subclass overrides what differs."""
 
     reason: str  # free of message content, because it goes into the log and the metrics
     complaint: str = ""  # what the model is told

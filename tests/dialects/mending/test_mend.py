@@ -14,6 +14,7 @@ from tests.dialects.mending.examples import (
     RESPONSES,
 )
 from tests.support.mending import mend, without_thinking
+from toolfix.dialects.mending.editing import Notes, mended
 
 
 @pytest.mark.parametrize("example", REFUSED, ids=str)
@@ -92,3 +93,9 @@ def test_thinking_is_taken_out_of_a_copy(example):
 def test_a_request_that_asks_for_no_thinking_is_the_same_object(path, members):
     body = examples.request(path, **members)
     assert without_thinking(path, body) is body
+
+
+def test_rows_for_items_and_for_fields_may_share_a_place():
+    rows = [("c.*", lambda value, notes: "item"), ("c.text", lambda value, notes: "field")]
+    assert mended({"c": {"Text": 1, "*": 2}}, rows, Notes()) == {"c": {"Text": "field", "*": 2}}
+    assert mended({"c": [1]}, rows, Notes()) == {"c": ["item"]}

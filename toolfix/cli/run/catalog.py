@@ -1,6 +1,7 @@
 """The server's models. It asks through the proxy, so that the key and the TLS options apply."""
 
 import asyncio
+import re
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from toolfix.proxy.server.lookups import find_loaded
 ANSWER_SECONDS = 30
 LOAD_SECONDS = 600
 AT_A_TIME = 4
+_NO_SUCH_MODEL = re.compile(r"model .*not found")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +55,8 @@ class Catalog:
     async def chosen(self, name: str) -> Described:
         """The model that the agent starts with, which may be loaded for this."""
         shown = self._answers["/api/show", name] = await self._ask("/api/show", {"model": name})
+        if _NO_SUCH_MODEL.match(error_text(shown) or ""):  # another server would only lack the route
+            raise UserError(f"Ollama has no model {name!r}. `ollama list` shows those that it has.")
         allowed = await self._allowed(name)
         with suppress(UserError, *UNKNOWN_SHAPE):  # the agent's first request will say what is wrong
             if depends_on_default(Model.from_show(name, shown), allowed):
@@ -108,9 +112,6 @@ class Catalog:
             raise UserError(f"the upstream refuses access ({error or HTTPStatus(status).phrase}). {remedy}")
         if status == 502:
             raise UserError(error or "the upstream cannot be reached; --log FILE would say why")
-        # Another server's 404 is about the route.
-        if status == 404 and body and error.startswith("model "):
-            raise UserError(f"Ollama has no model {body['model']!r}. `ollama list` shows those that it has.")
         return answer
 
 

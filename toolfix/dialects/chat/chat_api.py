@@ -16,6 +16,7 @@ class Chat(Dialect):
     path = "/api/chat"
     reader, writer = chat_reply.LineReader, chat_reply.LineWriter
     as_chat = staticmethod(lambda body: body)
+    streams_by_default = True
     stream_type = "application/x-ndjson"
     terminator = LINE
     hides_errors = False
@@ -25,7 +26,7 @@ class Chat(Dialect):
         options = fields(body.get("options"))
         return tool_fields.read_request(
             body,
-            stream=True,
+            stream=self.streams_by_default,
             has_format=body.get("format", "") != "",
             has_stop=bool(options.get("stop")),
             context_length=common.optional_count(options.get("num_ctx")),

@@ -76,9 +76,10 @@ def edit(value: Any, place: str, mend: Mend, notes: Notes) -> Any:
 
 def edit_parts(mends: dict[str, Mend], value: Any, notes: Notes) -> Any:
     """Mends fields by name, or with `*` each item of a list. As in Go, case and nulls do not count."""
-    if isinstance(value, dict) and "*" not in mends:
+    if isinstance(value, dict):
         for name, old in value.items():
-            if (mend := mends.get(name.lower())) and old is not None and (new := mend(old, notes)) is not old:
+            mend = None if name == "*" else mends.get(name.lower())
+            if mend and old is not None and (new := mend(old, notes)) is not old:
                 value = with_field(value, name, new)
     elif isinstance(value, list) and (mend := mends.get("*")):
         items = [mend(item, notes) for item in value]
