@@ -8,7 +8,7 @@ from tests.support.wire import Reply, render
 from toolfix.core.model import Model
 from toolfix.core.settings import Settings
 from toolfix.dialects import DIALECTS
-from toolfix.exchange.events import Ask, Asked, Data, End, Head, Phase, Send, SendHead, Start
+from toolfix.exchange.events import Asked, Data, End, Head, Phase, Send, SendHead, Start
 from toolfix.exchange.exchange import Exchange
 from toolfix.exchange.memory import ModelMemory
 from toolfix.record.report import Report
@@ -28,11 +28,13 @@ class OfflineDriver:
         self.exchange = Exchange(plan, memory or ModelMemory(), self.report)
         self.tell(Start(model or Model()))
 
+    @property
+    def plan(self):
+        return self.exchange.plan
+
     def tell(self, *events):
         for action in (action for event in events for action in self.exchange.handle(event)):
-            if isinstance(action, Ask):
-                self.plan = action.plan
-            elif isinstance(action, SendHead):
+            if isinstance(action, SendHead):
                 assert self.status is None, "a second head"
                 self.status = action.status
             elif isinstance(action, Send):

@@ -38,7 +38,7 @@ def outcome(pieces, tools=ALL_TOOLS, reason="stop", **options):
     sent = "".join(part.text for part in early)
     calls = [(call.name, call.arguments) for part in (*early, last) for call in part.calls]
     broken = scanner.broken and str(scanner.broken)
-    prose = "" if scanner.reached_limit else sent + scanner.prose
+    prose = "" if scanner.reached_limit else sent + scanner.text_beside(())
     return Outcome(sent + last.text, calls, scanner.doubt, broken, prose, scanner.notes)
 
 

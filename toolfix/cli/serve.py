@@ -55,14 +55,6 @@ class Greeting:
         )
 
 
-class StopOnHangup:
-    """SIGHUP stops the proxy as SIGTERM does, unless nohup has said to ignore it."""
-
-    def load(self, loader: object) -> None:
-        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-            asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, ctx.master.shutdown)
-
-
 class UpstreamPath:
     """mitmproxy's reverse mode takes no path."""
 
@@ -139,7 +131,10 @@ def serve(
 
     def make_master(options: Options) -> DumpMaster | WebMaster:
         master = WebMaster(options) if web else DumpMaster(options, with_dumper=False)
-        master.addons.add(UpstreamPath(upstream), StopOnHangup())
+        # SIGHUP stops the proxy as SIGTERM does, unless nohup has said to ignore it.
+        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, master.shutdown)
+        master.addons.add(UpstreamPath(upstream))
         for addon in addons:
             private.add_first(master, addon)
         for name in (setting.partition("=")[0] for setting in settings):

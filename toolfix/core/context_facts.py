@@ -14,19 +14,13 @@ class Loaded:
 
 
 @dataclass(frozen=True, slots=True)
-class OwnSize:
-    """The context that Ollama gives a model when no size is asked for. A restart can change it."""
-
-    loaded: Loaded = Loaded()
-    fitted: int = 0  # the largest count of a prompt that it read
-    refused: int | None = None  # the smallest estimate of a prompt that did not fit
-
-
-@dataclass(frozen=True, slots=True)
 class KnownContext:
     """What earlier requests have shown about one model."""
 
-    own: OwnSize = OwnSize()
+    # These three are about Ollama's own size, which a model gets when none is asked for.
+    own: Loaded = Loaded()
+    fitted: int = 0  # the largest count of a prompt that it read
+    refused: int | None = None  # the smallest estimate of a prompt that did not fit
     raised_to: int | None = None  # every request gets this size, so it is one that has worked
     worked: int = 0  # the largest raised size that gave a token
     tried: int | None = None  # a raised size that was asked for, and has given no token yet
@@ -40,9 +34,8 @@ class KnownContext:
 
     def after_overflow(self, estimate: int) -> "KnownContext":
         """A prompt did not fit Ollama's own size."""
-        own = self.own
-        fitted = own.fitted if own.fitted <= 2 * estimate else 0  # or the size has shrunk since
-        return replace(self, own=OwnSize(own.loaded, fitted, min(own.refused or estimate, estimate)))
+        fitted = self.fitted if self.fitted <= 2 * estimate else 0  # or the size has shrunk since
+        return replace(self, fitted=fitted, refused=min(self.refused or estimate, estimate))
 
     def after_failed_load(self, size: int) -> "KnownContext":
         raised_to = self.raised_to if (self.raised_to or 0) < size else None

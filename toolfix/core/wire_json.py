@@ -1,6 +1,7 @@
 """JSON as Ollama and its clients exchange it."""
 
 import json
+from collections.abc import Iterator
 from itertools import batched
 from typing import Any, NoReturn
 
@@ -81,3 +82,13 @@ def typed[T](source: Json, name: str, default: T) -> T:
     if not isinstance(value, type(default)):
         raise ValueError(f"{name} must be a {type(default).__name__}")
     return value
+
+
+def leaves(value: object) -> Iterator[object]:
+    """All that is neither an object nor a list, at any depth and in no order."""
+    pending = [value]
+    while pending:
+        if isinstance(value := pending.pop(), dict | list):
+            pending += value.values() if isinstance(value, dict) else value
+        else:
+            yield value

@@ -5,7 +5,6 @@ from enum import Enum, auto
 
 from toolfix.core.context_facts import Loaded
 from toolfix.core.model import Model
-from toolfix.request.plan import Plan
 from toolfix.request.steps import Outgoing
 
 type Headers = tuple[tuple[str, str], ...]
@@ -54,13 +53,6 @@ type Event = Start | Asked | Head | Data | End | Tick | Stop
 
 
 @dataclass(frozen=True, slots=True)
-class Ask:
-    """Hang up on any earlier attempt, prepare a request from this plan, and send it."""
-
-    plan: Plan
-
-
-@dataclass(frozen=True, slots=True)
 class SendHead:
     status: int
     headers: Headers | None  # Ollama's, or None if it has not answered yet
@@ -73,17 +65,12 @@ class Send:
     data: bytes
 
 
-@dataclass(frozen=True, slots=True)
-class Finish:
-    """The client's reply is complete."""
-
-
-type Action = Ask | SendHead | Send | Finish
+type Action = SendHead | Send
 
 
 class Phase(Enum):
     NEW = auto()
-    PREPARING = auto()  # the next request is being written
+    PREPARING = auto()  # the driver is to hang up, and to send a request from the exchange's plan
     WAITING = auto()  # for the head of Ollama's answer
     READING = auto()  # a reply, through the scanner
     COLLECTING = auto()  # the body of an error, or of a trial of whether the prompt fits

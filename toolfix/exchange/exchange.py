@@ -20,7 +20,7 @@ from toolfix.request.plan import Plan
 from toolfix.retry.questions import Question, WasACallLost
 from toolfix.retry.refusals import Refuse, Resend
 from toolfix.retry.result import Failure, is_parser_error
-from toolfix.retry.verdict import DeliverFirst, DeliverSecond, SecondTry, verdict
+from toolfix.retry.verdict import DeliverFirst, DeliverSecond, verdict
 
 STOPPING = "toolfix is stopping"
 UNREADABLE = "toolfix could not read Ollama's reply; its log says why"
@@ -34,7 +34,7 @@ _OVERSIZED = Notice(
 class Exchange:
     def __init__(self, plan: Plan, memory: ModelMemory, report: Report) -> None:
         self.phase = Phase.NEW
-        self._plan = plan
+        self.plan = plan
         self._memory = memory
         self._report = report
         self._actions: list[events.Action] = []
@@ -51,7 +51,7 @@ class Exchange:
             case Phase.READING | Phase.COLLECTING, events.Data():
                 self._read(deque(self._reply.framer.feed(event.data)))
             case Phase.NEW, events.Start():
-                self._ask(self._memory.inform(replace(self._plan, model=event.model)))
+                self._ask(self._memory.inform(replace(self.plan, model=event.model)))
             case Phase.PREPARING, events.Asked():
                 self._on_asked(event)
             case Phase.WAITING, events.Head():
@@ -81,20 +81,17 @@ class Exchange:
     def _enter(self, phase: Phase) -> None:
         assert phase in NEXT[self.phase], f"{phase} cannot follow {self.phase}"
         self.phase = phase
-        if phase is Phase.DONE:
-            self._actions.append(events.Finish())
 
     def _ask(self, plan: Plan) -> None:
-        self._plan = plan
+        self.plan = plan
         self._enter(Phase.PREPARING)
-        self._actions.append(events.Ask(plan))
 
     def _on_asked(self, event: events.Asked) -> None:
         draft = event.outgoing.draft
         self._enter(Phase.WAITING)
         checks_for_loops = all(question.checks_for_loops for question in self._delivery.questions)
-        self._attempt = Attempt(self._plan, draft, self._report, checks_for_loops=checks_for_loops)
-        self._report.asked(self._plan, draft, event.outgoing.body, self._memory.note_asked(draft))
+        self._attempt = Attempt(self.plan, draft, self._report, checks_for_loops=checks_for_loops)
+        self._report.asked(self.plan, draft, event.outgoing.body, self._memory.note_asked(draft))
 
     def _on_head(self, head: events.Head) -> None:
         draft = self._attempt.draft
@@ -103,7 +100,7 @@ class Exchange:
         self._reply = ServerReply(draft.dialect, head.status, stream=is_reply and draft.is_streamed)
         self._loaded = head.loaded
         self._memory.note_head(draft, head.loaded)
-        if is_reply and not self._plan.question:
+        if is_reply and not self.plan.question:
             self._client.base_on(head)
 
     def _note_token(self) -> None:
@@ -168,18 +165,18 @@ class Exchange:
     @property
     def _can_forward_bytes(self) -> bool:
         """Whether the server's bytes would make sense to the client as they are."""
-        return not self._plan.question and self._attempt.is_clients_api
+        return not self.plan.question and self._attempt.is_clients_api
 
     def _may_pass_unfinished(self, whole: Record) -> bool:
         """A whole reply needs no ending if it has no tools, or only shows the rendered prompt."""
-        return self._can_forward_bytes and (not self._plan.request.tools or "_debug_info" in whole.data)
+        return self._can_forward_bytes and (not self.plan.request.tools or "_debug_info" in whole.data)
 
     def _pass_on(self, record: Record) -> None:
         attempt = self._attempt
         part = attempt.read(record)
-        if not self._plan.question:
+        if not self.plan.question:
             self._client.write(part, record if attempt.is_clients_api else None)
-        elif attempt.hold_back(part) > self._plan.settings.hold_limit:
+        elif attempt.hold_back(part) > self.plan.settings.hold_limit:
             self._conclude(Failure("the second try passed toolfix_hold_limit"))
         elif self._delivery.questions[-1].is_hopeless(attempt.findings):
             self._conclude()
@@ -216,13 +213,13 @@ class Exchange:
         # A parser's error shows that the model has written. With a 400, the same words mean a bad request.
         if failure and failure.status != 400 and is_parser_error(failure.message):
             self._note_token()
-        attempt, plan = self._attempt, replace(self._plan, context=self._memory.context)
+        attempt, plan = self._attempt, replace(self.plan, context=self._memory.context)
         match verdict(attempt.finish(failure), plan, self._delivery.questions):
             case Resend() as resend:
                 self._delivery.before_resend(attempt)
                 self._report.tell(*self._memory.note_resend(resend))
                 self._ask(resend.plan)
-            case SecondTry(question):
+            case Question() as question:
                 self._learn(question)
                 self._delivery.set_aside(attempt, question)
                 self._report.tell(Notice("retried", f"second try after: {question.reason}", question.reason))
@@ -244,12 +241,12 @@ class Exchange:
     def _learn(self, fault: Question | None) -> None:
         result = self._attempt.result
         self._report.attempt_judged(fault.complaint if fault else "")
-        if self._plan.question:
-            if isinstance(self._plan.question, WasACallLost) and not result.failure:
+        if self.plan.question:
+            if isinstance(self.plan.question, WasACallLost) and not result.failure:
                 self._memory.note_search_for_lost_call(result)
             return  # a second try says nothing about the size of the conversation
         if result.status is None:
             self._memory.note_unreachable()
         if (fault or not result.failure) and not result.ending.is_cut_by_toolfix:
             self._memory.note_first_attempt(result.draft, result.ending.usage)
-            self._report.tell(*cut_prompt_warning(self._plan, result.ending.usage.get("input", 0)))
+            self._report.tell(*cut_prompt_warning(self.plan, result.ending.usage.get("input", 0)))

@@ -54,11 +54,8 @@ class ModelMemory:
     def note_running(self, running: Loaded, request: Request) -> list[Notice]:
         """Takes what Ollama has loaded just before a request."""
         known = self.context
-        if not running.context or running.context not in (
-            known.raised_to,
-            known.tried,
-            known.own.loaded.context,
-        ):
+        expected = (known.raised_to, known.tried, known.own.context)
+        if not (running.context and running.context in expected):
             self.context = known.starting_over()
         return [] if request.sets_context else self._reloads.check(known, running)
 
@@ -74,7 +71,7 @@ class ModelMemory:
             return
         if loaded.context not in (known.tried, known.raised_to):  # else it may be another request's raise
             raised_to = known.raised_to if (known.raised_to or 0) > loaded.context else None
-            self.context = replace(known, own=replace(known.own, loaded=loaded), raised_to=raised_to)
+            self.context = replace(known, own=loaded, raised_to=raised_to)
 
     def note_first_token(self, draft: Draft, loaded: Loaded | None) -> list[Notice]:
         self.lessons.update({lesson: None for lesson in draft.shaping.learned if lesson.shapes})
@@ -82,14 +79,14 @@ class ModelMemory:
         if size <= (known.raised_to or 0):
             return []
         self.context = replace(known, raised_to=size, worked=max(size, known.worked), tried=None)
-        return _about_raise(size, known.own.loaded, loaded or Loaded()) if size > known.worked else []
+        return _about_raise(size, known.own, loaded or Loaded()) if size > known.worked else []
 
     def note_first_attempt(self, draft: Draft, usage: Usage) -> None:
         known, prompt = self.context, usage.get("input", 0)
-        if draft.sizing and draft.sizing.estimate and prompt:
-            own = known.own if draft.raised_to else replace(known.own, fitted=max(known.own.fitted, prompt))
+        if prompt and (estimate := draft.sizing and draft.sizing.estimate):
+            fitted = known.fitted if draft.raised_to else max(known.fitted, prompt)
             count = prompt + usage.get("output", 0)
-            self.context = replace(known, own=own, last_estimate=draft.sizing.estimate, last_count=count)
+            self.context = replace(known, fitted=fitted, last_estimate=estimate, last_count=count)
 
     def note_search_for_lost_call(self, second_try: Result) -> None:
         """If none is found twice in a row, or the answer is counted too high as well, the count is off."""

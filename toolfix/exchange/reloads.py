@@ -28,7 +28,7 @@ class Reloads:
         """Called before a request, with what is loaded now."""
         now = time.monotonic()
         was_idle, self._asked_at = now - self._asked_at > IDLE_SECONDS, now
-        left_at = known.raised_to or known.own.loaded.context
+        left_at = known.raised_to or known.own.context
         # While a raise of toolfix's own is loading, /api/ps can show anything.
         if known.tried or running.context == left_at or (was_idle and not running.context):
             return []

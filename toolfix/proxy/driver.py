@@ -33,7 +33,6 @@ class RelayDriver:
         self._report = report
         self._memory = models.memory(upstream, plan.request.model)
         self._exchange = Exchange(plan, self._memory, report)
-        self._next: events.Ask | events.Finish | None = None  # what follows the present attempt
         self._one_at_a_time = asyncio.Lock()
         self._received = 0  # bytes of the present attempt
         self._deadline: asyncio.Timeout | None = None
@@ -42,6 +41,10 @@ class RelayDriver:
     @property
     def is_finished(self) -> bool:
         return self._exchange.phase is events.Phase.DONE
+
+    @property
+    def _attempt_is_over(self) -> bool:
+        return self._exchange.phase in (events.Phase.PREPARING, events.Phase.DONE)
 
     async def serve(self, request: web.BaseRequest) -> web.StreamResponse:
         self._request = request
@@ -72,11 +75,11 @@ class RelayDriver:
     async def _run(self) -> None:
         request, memory = self._plan.request, self._memory
         model = await self._models.for_request(self._upstream, self._plan.dialect, request)
-        if memory.context.own.loaded.context and (running := await self._loaded()):
+        if memory.context.own.context and (running := await self._loaded()):
             self._report.tell(*memory.note_running(running, request))
         await self._tell(events.Start(model))
-        while isinstance(self._next, events.Ask):
-            plan, self._next = self._next.plan, None
+        while self._exchange.phase is events.Phase.PREPARING:
+            plan = self._exchange.plan
             if plan.model != model:
                 self._models.forget()  # Ollama has refused something that the description allowed
             outgoing = await in_thread_if_large(len(plan.request.raw), partial(prepare, plan))
@@ -93,7 +96,7 @@ class RelayDriver:
         try:
             async with (
                 asyncio.timeout(plan.settings.retry_timeout if plan.question else None) as self._deadline,
-                upstream.post(outgoing.draft.dialect.path, outgoing.body) as reply,
+                upstream.request(outgoing.draft.dialect.path, outgoing.body) as reply,
             ):
                 await self._relay(reply, outgoing, plan)
         except aiohttp.ClientConnectorError as error:
@@ -118,7 +121,7 @@ class RelayDriver:
         is_first_reply = self._exchange.phase is events.Phase.READING and not plan.question
         take = self.way.forward if is_first_reply and plan.request.stream else self._take
         try:
-            while not self._next and (chunk := await reply.content.readany()):
+            while not self._attempt_is_over and (chunk := await reply.content.readany()):
                 await take(chunk)
         except (aiohttp.ClientError, OSError):
             if rest := private.bytes_before_error(reply.content):
@@ -139,25 +142,17 @@ class RelayDriver:
         async with self._one_at_a_time:
             await self.way.wait_for_hook()
             for action in await in_thread_if_large(size, partial(self._exchange.handle, event)):
-                match action:
-                    case events.SendHead():
-                        await self.way.send_head(action, self._request)
-                    case events.Send():
-                        await self.way.send(action.data)
-                    case events.Ask() | events.Finish():
-                        self._next = action
+                if isinstance(action, events.Send):
+                    await self.way.send(action.data)
+                else:
+                    await self.way.send_head(action, self._request)
 
     def _rewrite(self, raw: bytes) -> bytes:
         """Runs in the stream hook, which cannot wait. The head has been sent by then."""
-        output = []
-        for action in self._exchange.handle(events.Data(raw)):
-            if isinstance(action, events.Send):
-                output.append(action.data)
-            elif not isinstance(action, events.SendHead):
-                self._next = action
-                if self._deadline and not self._deadline.expired():
-                    self._deadline.reschedule(0)  # Ollama may keep the connection open after an error
-        return b"".join(output)
+        actions = self._exchange.handle(events.Data(raw))
+        if self._attempt_is_over and self._deadline and not self._deadline.expired():
+            self._deadline.reschedule(0)  # Ollama may keep the connection open after an error
+        return b"".join([action.data for action in actions if isinstance(action, events.Send)])
 
     async def _keep_alive(self) -> None:
         interval = self._plan.settings.keepalive

@@ -2,12 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from toolfix.core.notice import Notice, NoticeKind
-from toolfix.record.report import Report
-from toolfix.request.plan import Draft
+from toolfix.record.report import AttemptReport, Report
 
 # Like a constraint, these keep a model from calling in its own way.
 _STEERING = {"JSON format", "prompt alone"}
@@ -67,25 +65,6 @@ def _with_remedy(notice: Notice) -> str:
     return ": ".join(filter(None, (notice.detail[:MAX_WARNING_LENGTH], notice.remedy)))
 
 
-@dataclass(frozen=True, slots=True)
-class _Origin:
-    """How a valid call came about."""
-
-    kind: NoticeKind
-    lacks_tools: bool
-    own_calling: bool  # the first attempt shows what the client would have had without toolfix
-    fault: str | None  # of the first attempt, if a second try replaced it
-
-
-# The first row that fits names the kind, so that no call counts twice.
-SAVED: tuple[tuple[str, Callable[[_Origin], bool]], ...] = (
-    ("without tool support", lambda call: call.lacks_tools),
-    ("by a second try", lambda call: call.own_calling and call.fault not in (None, *_HARMLESS_FAULTS)),
-    ("from text", lambda call: call.own_calling and not call.fault and call.kind == "recovered"),
-    ("mended", lambda call: call.own_calling and not call.fault and call.kind == "repaired"),
-)
-
-
 def tally_of(report: Report, *, status: int | None, started_at: float, ended_at: float) -> Tally:
     """`status` is that of the client's reply. The times are by `time.monotonic`."""
     told = report.told
@@ -112,18 +91,21 @@ def tally_of(report: Report, *, status: int | None, started_at: float, ended_at:
     reasons = (notice.label for notice in report.notices if notice.kind == "retried")
     fault = next(reasons) if told["helped"] else None
     for kind, count in report.valid_calls.items():
-        _count(tally, _Origin(kind, first.plan.model.lacks_tools, not _steers(first.draft), fault), count)
+        if saved := _saved_as(kind, first, fault):
+            tally.saved_calls[saved] = tally.saved_calls.get(saved, 0) + count
+        elif kind == "passed" and not (fault or tally.trimmed_replies):
+            tally.fine_calls += count
+        else:
+            tally.other_calls += count
     return tally
 
 
-def _count(tally: Tally, origin: _Origin, count: int) -> None:
-    if saved := next((name for name, fits in SAVED if fits(origin)), None):
-        tally.saved_calls[saved] = tally.saved_calls.get(saved, 0) + count
-    elif origin.kind == "passed" and not (origin.fault or tally.trimmed_replies):
-        tally.fine_calls += count
-    else:
-        tally.other_calls += count
-
-
-def _steers(draft: Draft) -> bool:
-    return draft.is_constrained or not _STEERING.isdisjoint(draft.changes)
+def _saved_as(kind: NoticeKind, first: AttemptReport, fault: str | None) -> str | None:
+    """How toolfix saved a valid call, if it did. `fault` is that of a first attempt which was replaced."""
+    if first.plan.model.lacks_tools:
+        return "without tool support"
+    # A first attempt that was steered does not show what the client would have had without toolfix.
+    is_steered = first.draft.is_constrained or not _STEERING.isdisjoint(first.draft.changes)
+    if is_steered or fault in _HARMLESS_FAULTS:
+        return None
+    return "by a second try" if fault else {"recovered": "from text", "repaired": "mended"}.get(kind)

@@ -16,7 +16,7 @@ from toolfix.recover.intent import nesting, shown
 from toolfix.recover.intent.echoes import Echoes
 from toolfix.recover.intent.standing import MEANT, Intent, Standing
 from toolfix.recover.notes import CUT_OFF, DRAFT, Notes
-from toolfix.recover.replacement import Replacement, Stretch
+from toolfix.recover.replacement import Replacement
 from toolfix.recover.syntax import extent
 from toolfix.recover.syntax.blocks import Block
 from toolfix.recover.syntax.extent import Span
@@ -156,7 +156,8 @@ class Judge:
         doubt, replacement = asked or (None, Replacement())
         if doubt and doubt.kind is DoubtKind.HOW:
             return Judgement(replacement=replacement, doubt=doubt)
-        replacement = Replacement(stretches=[stretch for each in blocks for stretch in self._stretches(each)])
+        stretches = {at: (each.calls and each.items) or [at] for each in blocks for at in self._spans(each)}
+        replacement = Replacement(stretches=stretches)
         if doubt and self._mode == "all":
             names = (tool.name for each in whole for tool in map(self._tools.find, each.names) if tool)
             doubt = replace(doubt, is_markup=block.tagged, named=tuple(dict.fromkeys([doubt.tool, *names])))
@@ -172,9 +173,6 @@ class Judge:
         if block.is_broken and block.names and not any(map(self._tools.find, block.names)):
             return UnknownTool(block.names[0])
         return block.failure or NotACall(block.why_unclear)
-
-    def _stretches(self, block: Block) -> list[Stretch]:
-        return [Stretch(span, block.items if block.calls else ()) for span in self._spans(block)]
 
     def _prose_follows(self, block: Block, spans: list[Span]) -> bool:
         later = [(start - block.start, end - block.start) for start, end in spans if start >= block.start]

@@ -1,7 +1,7 @@
 """What a second try stands in for. A call that it does not bring back stays as text, so none is lost."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import regex
 
@@ -19,35 +19,22 @@ _SPELLING = regex.compile(r"\\+[nrt]?|[\s\"']")
 
 
 @dataclass(frozen=True, slots=True)
-class Stretch:
-    """Held text that was meant as one call, or as a list of them."""
-
-    span: Span
-    items: Sequence[Span] = ()  # of a list that was read to its end
-
-
-@dataclass(frozen=True, slots=True)
 class Replacement:
     spans: Sequence[Span] = ()  # these go, whatever the second try brings
-    stretches: Sequence[Stretch] = ()  # these go as far as it brings their calls back
+    # Each of these has the spans of its calls, and goes as far as the second try brings those back.
+    stretches: dict[Span, list[Span]] = field(default_factory=dict)
     # The clear calls that share a list with the unclear one.
     earlier: tuple[Call, ...] = ()
     later: tuple[Call, ...] = ()
 
-    @property
-    def all_spans(self) -> list[Span]:
-        return sorted([*self.spans, *(stretch.span for stretch in self.stretches)])
-
     def spans_for(self, calls: Sequence[Call], held: str, tools: Toolset) -> list[Span]:
         """An answer in place of the calls takes them all back."""
         if not calls:
-            return self.all_spans
-        written = [span for stretch in self.stretches for span in stretch.items or [stretch.span]]
-        missing = _not_brought_back({span: held[slice(*span)] for span in written}, calls, tools)
-        spans = list(self.spans)
-        for stretch in self.stretches:
-            kept = [span for span in stretch.items or [stretch.span] if span in missing]
-            spans += around(stretch.span, kept)
+            return sorted([*self.spans, *self.stretches])
+        written = {span: held[slice(*span)] for items in self.stretches.values() for span in items}
+        missing, spans = _not_brought_back(written, calls, tools), list(self.spans)
+        for stretch, items in self.stretches.items():
+            spans += around(stretch, [span for span in items if span in missing])
         return sorted(spans)
 
 

@@ -87,13 +87,8 @@ class Scanner:
         """Which rule decided about text that resembled a call and did not become one."""
         return self._notes.all()
 
-    @property
-    def prose(self) -> str:
-        """The text that was held, without all that a second try could replace."""
-        return self.text_beside(())
-
     def text_beside(self, calls: Sequence[Call]) -> str:
-        """The text that was held, without what these calls of a second try replace."""
+        """The text that was held, without what a second try with these calls replaces."""
         spans = self.replacement.spans_for(calls, self._replaced, self._tools)
         return self._before_held + without(spans, self._replaced)
 

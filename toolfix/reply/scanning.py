@@ -56,7 +56,7 @@ class Scan(Stage):
             findings.is_fully_scanned = False
             findings.tell(_AT_LIMIT)
         if scanner.doubt:
-            findings.prose_beside_doubt = (str(findings.prose) + scanner.prose)[:MAX_QUOTED]
+            findings.prose_beside_doubt = (str(findings.prose) + scanner.text_beside(()))[:MAX_QUOTED]
         if end.broke_off and recovered.calls:
             # What the model did not get to say might have taken them back. Nor is it asked again.
             findings.valid_calls += [call for call in recovered.calls if not call.error]

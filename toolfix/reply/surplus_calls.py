@@ -1,10 +1,11 @@
 """The stages that drop calls which would lead the agent astray. The flow's record keeps them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from toolfix.core.message import Call, Message
+from toolfix.core.wire_json import leaves
 from toolfix.dialects.neutral import Part
 from toolfix.recover.intent import cues
 from toolfix.reply.stage import Findings, HowItEnded, Stage, trimmed
@@ -71,7 +72,8 @@ def _has_placeholder(call: Call, history: Sequence[Message]) -> bool:
     """What the user or a tool has written is a real value, whatever it looks like."""
     return any(
         _is_placeholder(value) and not any(value in m.text for m in history if m.role != "assistant")
-        for value in _strings(call.arguments)
+        for value in leaves(call.arguments)
+        if isinstance(value, str)
     )
 
 
@@ -81,15 +83,3 @@ def _is_placeholder(value: str) -> bool:
     words = value[1:-1]
     names_a_result = cues.LINK_TO_A_RESULT.search(words) or words.split()[-1].lower() in cues.RESULT_NOUNS
     return bool(names_a_result) and not cues.TAG_OR_TYPE.match(words)
-
-
-def _strings(arguments: object) -> Iterator[str]:
-    pending = [arguments]
-    while pending:
-        match pending.pop():
-            case str(text):
-                yield text
-            case dict(members):
-                pending += members.values()
-            case list(items):
-                pending += items

@@ -11,6 +11,7 @@ from toolfix.core.notice import Notice
 from toolfix.core.settings import Settings
 from toolfix.core.wire_json import Json
 from toolfix.dialects.chat.chat_api import CHAT
+from toolfix.dialects.common import without
 from toolfix.dialects.dialect import Dialect
 from toolfix.dialects.neutral import Request
 from toolfix.request.constrain.grammar import without_all_of
@@ -95,11 +96,14 @@ class Draft:
             raise ValueError("only Ollama has /api/chat")
         return replace(self.changed("sent to /api/chat", self.dialect.as_chat(self.body)), dialect=CHAT)
 
-    def with_format(self, schema: Json) -> "Draft":
-        schema = schema if self.reads_all_of else without_all_of(schema)
-        if format_fields := self.dialect.format_fields(self.body, schema):
-            return replace(self, body=self.body | format_fields)
-        return self.via_chat().with_format(schema)
+    def with_schema(self, schema: Json, form: ReplyForm = ReplyForm.ENVELOPE) -> "Draft":
+        """Constrains the reply. Raises ValueError if no route can."""
+        spelt = schema if self.reads_all_of else without_all_of(schema)
+        if not (format_fields := self.dialect.format_fields(self.body, spelt)):
+            return self.via_chat().with_schema(schema, form)
+        # Log probabilities would spell out the envelope, which the client never sees.
+        body = without(self.body, "logprobs", "top_logprobs") | format_fields
+        return replace(self, body=body, reply_form=form)
 
 
 class Asking(Protocol):

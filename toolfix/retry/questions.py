@@ -20,7 +20,6 @@ from toolfix.dialects.neutral import Part, Request
 from toolfix.recover.formats import improvised, plain_json
 from toolfix.reply.stage import Findings
 from toolfix.request.constrain import grammar
-from toolfix.request.constrain.constraint import envelope_schema, with_schema
 from toolfix.request.constrain.prompt import CALL_FORM, how_to_answer
 from toolfix.request.plan import Draft, ReplyForm
 from toolfix.retry import announcements, same_values
@@ -68,7 +67,7 @@ class Question:
     def constraint(self, request: Request) -> Json:
         # With every tool allowed, a small model mends its call by picking another one.
         tools = [tool for tool in request.callable_tools if tool.name in self.tools or not self.tools]
-        return envelope_schema(tools, request.choice, len(self.tools) or grammar.MAX_CALLS)
+        return grammar.envelope_schema(tools, request.choice, len(self.tools) or grammar.MAX_CALLS)
 
     def accepts(self, result: Result, request: Request) -> bool:
         """Whether the second try is good enough to replace the first attempt."""
@@ -97,7 +96,7 @@ class Question:
         if self.forbids_constraint or request.has_format:
             return draft
         with suppress(ValueError):  # only /v1/messages can serve this request, and it takes no format
-            return with_schema(draft, self.constraint(request))
+            return draft.with_schema(self.constraint(request))
         return replace(draft, reply_form=ReplyForm.ENVELOPE)
 
 
@@ -147,7 +146,7 @@ class SameOnceMore(Question):
         if draft.is_constrained or request.has_format:
             return draft
         with suppress(ValueError):  # only /v1/messages can serve this request, and it takes no format
-            return with_schema(draft.changed("asked again", draft.body), grammar.ANY_CALL_OR_ANSWER)
+            return draft.changed("asked again", draft.body).with_schema(grammar.ANY_CALL_OR_ANSWER)
         return draft
 
 

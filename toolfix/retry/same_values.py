@@ -7,7 +7,7 @@ from toolfix.arguments.toolset import Toolset
 from toolfix.core.doubt import Readings
 from toolfix.core.message import Call
 from toolfix.core.tool import loose_key
-from toolfix.core.wire_json import readable
+from toolfix.core.wire_json import leaves, readable
 
 _ESCAPE = re.compile(r"\\.")
 _ESCAPE_OR_SPACE = re.compile(r"\\+[nrt]?|\s")
@@ -53,20 +53,14 @@ def found_in(call: Call, first: str, *, is_markup: bool) -> list[bool]:
     """For each of the call's values, whether the first attempt wrote just that."""
     # In an improvised call, the end of a line may be all that ends a value.
     texts = [_bare(first)] if is_markup else [_bare(first), _bare(first.replace("\n", "\0"))]
-    return [any(_stands_alone(value, text) for text in texts) for value in _values(call.arguments)]
+    values = (_bare(value) if isinstance(value, str) else readable(value) for value in leaves(call.arguments))
+    return [any(_stands_alone(value, text) for text in texts) for value in values]
 
 
 def has_no_new_value(call: Call, first: str) -> bool:
     """Whether it is the first attempt's call under another name."""
     found = found_in(call, first, is_markup=True)
     return bool(found) and all(found)
-
-
-def _values(value: object) -> list[str]:
-    if isinstance(value, dict | list):
-        members = value.values() if isinstance(value, dict) else value
-        return [each for member in members for each in _values(member)]
-    return [_bare(value) if isinstance(value, str) else readable(value)]
 
 
 def _bare(text: str) -> str:

@@ -11,11 +11,6 @@ from toolfix.retry.result import Result
 
 
 @dataclass(frozen=True, slots=True)
-class SecondTry:
-    question: Question
-
-
-@dataclass(frozen=True, slots=True)
 class DeliverFirst:
     """The client gets the first attempt, or its error: nothing is wrong, or nothing more can be done."""
 
@@ -27,7 +22,7 @@ class DeliverSecond:
     """The second try takes the place of what failed in the first attempt."""
 
 
-type Verdict = Resend | Refuse | SecondTry | DeliverFirst | DeliverSecond
+type Verdict = Resend | Refuse | Question | DeliverFirst | DeliverSecond  # a question asks for a second try
 
 
 def verdict(result: Result, plan: Plan, asked: Sequence[Question]) -> Verdict:
@@ -37,7 +32,7 @@ def verdict(result: Result, plan: Plan, asked: Sequence[Question]) -> Verdict:
     if question := _next_question(result, plan):
         would_ask_twice = asked and not (asked[-1].may_be_repeated and question.may_be_repeated)
         may_ask = len(asked) < plan.settings.second_tries and not would_ask_twice
-        return SecondTry(question) if may_ask else DeliverFirst(question)
+        return question if may_ask else DeliverFirst(question)
     if asked and not result.failure and all(each.accepts(result, plan.request) for each in asked):
         return DeliverSecond()
     return DeliverFirst()

@@ -139,26 +139,21 @@ class Upstream:
             f"{via[0]}://{url.hostport(via[0], *via[1])}" if via else None,
         )
 
-    def post(self, route: str, body: bytes) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
-        return self._request("POST", route, body)
-
     async def ask(self, route: str, body: Json | None) -> Json:
         """A question of toolfix's own. Raises ValueError unless Ollama answers it."""
-        async with self._request("POST" if body else "GET", route, dump(body) if body else None) as reply:
+        async with self.request(route, dump(body) if body else None) as reply:
             if reply.status != 200:
                 raise Refused(reply.status, reply.headers.get("Server", ""))
             return load_object(await reply.read())
 
-    def _request(
-        self, method: str, route: str, body: bytes | None
-    ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+    def request(self, route: str, body: bytes | None) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
         tls: ssl.SSLContext | bool = True
         if self.server_name:
             options = _TlsOptions(*(getattr(ctx.options, name) for name in _TlsOptions._fields))
             tls = _tls_context(_client_cert(self.server_name), options)
         login = ctx.options.upstream_auth if self.proxy and self.server_name else None
         return self.session.request(
-            method,
+            "POST" if body else "GET",
             URL(self.base + route + self.query, encoded=True),
             data=body,
             headers=self.headers,

@@ -4,13 +4,12 @@ from collections.abc import Callable
 
 import regex
 
-from toolfix.core.message import Call
 from toolfix.core.tool import loose_key
 from toolfix.core.wire_json import Json
 from toolfix.literals.cursor import GAP, Cursor, Match, Parse, Pattern, any_of
 from toolfix.literals.failures import NotACall, Untyped
 from toolfix.literals.readers import UNCLOSED, add_member
-from toolfix.recover.formats.format import Form, Reading
+from toolfix.recover.formats.format import Form, Reading, named
 
 _OWN_TAGS = "a value may hold the call's own tags"
 _OUTER_CLOSER = regex.compile(r"</[\w:｜| ]{0,32}calls?(?::\w{1,32})?>")
@@ -38,7 +37,7 @@ class Elements:
     ) -> None:
         """`call` and `end` enclose the arguments; `opener`, with a group `key`, and `closer` enclose one."""
         self.value_tags = (opener, closer)
-        self._call = regex.compile(call)
+        self._call = call
         self._opener = regex.compile(opener)
         self._end = regex.compile(end)
         self._decode = decode
@@ -50,12 +49,7 @@ class Elements:
 
     def form(self, *, followed_by: str) -> Form:
         """The form of a call whose opening tag has the tool's name as its first group."""
-
-        def read(reading: Reading) -> Parse[list[Call]]:
-            name = reading.name((yield from reading.expect(self._call))[1])
-            return [Call(name, (yield from self.read(reading, name)))]
-
-        return Form(f"{self._call.pattern}{GAP}(?:{followed_by})", read)
+        return named(self._call, self.read, then=followed_by)
 
     def read(self, reading: Reading, name: str) -> Parse[Json]:
         cursor = reading.cursor

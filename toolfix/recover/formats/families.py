@@ -93,7 +93,7 @@ ROWS = (
     Format(
         "llama",
         wrappers=(r"<\|python_(?:tag|start)\|>",),
-        forms=(json_after(_FUNCTION, start=_FUNCTION + GAP + r"\{"),),
+        forms=(json_after(_FUNCTION, then=r"\{"),),
         closers=("</function>", r"<\|python_end\|>"),
         headers=(r"<\|(?:start_header_id|header_start)\|>assistant<\|(?:end_header_id|header_end)\|>",),
         turn_ends=(r"<\|(?:eo[mt](?:_id)?|end_of_text)\|>",),

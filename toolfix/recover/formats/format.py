@@ -9,7 +9,7 @@ import regex
 from toolfix.arguments.toolset import Toolset
 from toolfix.core.message import Call
 from toolfix.core.wire_json import Json
-from toolfix.literals.cursor import Cursor, Match, Parse, Pattern
+from toolfix.literals.cursor import GAP, Cursor, Match, Parse, Pattern
 from toolfix.literals.failures import NotACall
 from toolfix.literals.readers import STRAY_KEY, JsonReader
 
@@ -77,15 +77,22 @@ class Form:
     shared: bool = False  # other text has its marks too, so only an offered name makes them markup
 
 
-def json_after(head: str, place: Place = Place.ANYWHERE, *, start: str | None = None) -> Form:
-    """The form of a head, whose first group is the tool's name, and then a JSON object of arguments."""
+type ReadArguments = Callable[[Reading, str], Parse[Json]]  # it is given the tool's name
+
+
+def named(head: str, arguments: ReadArguments, place: Place = Place.ANYWHERE, *, then: str = "") -> Form:
+    """The form of a head, whose first group is the tool's name. It starts only if `then` follows the head."""
     pattern = regex.compile(head)
 
     def read(reading: Reading) -> Parse[list[Call]]:
         name = reading.name((yield from reading.expect(pattern))[1])
-        return [Call(name, (yield from reading.json_arguments()))]
+        return [Call(name, (yield from arguments(reading, name)))]
 
-    return Form(start or head, read, place)
+    return Form(f"{head}{GAP}(?:{then})" if then else head, read, place)
+
+
+def json_after(head: str, place: Place = Place.ANYWHERE, *, then: str = "") -> Form:
+    return named(head, lambda reading, name: reading.json_arguments(), place, then=then)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,13 +5,13 @@ from typing import Any
 
 import regex
 
-from toolfix.core.message import Call
+from toolfix.core.wire_json import Json
 from toolfix.literals.cursor import NAME, Parse
 from toolfix.literals.failures import NotACall
 from toolfix.literals.readers import JsonReader
-from toolfix.recover.formats.format import Form, Format, Place, Reading
+from toolfix.recover.formats.format import Format, Place, Reading, named
 
-_HEAD = regex.compile(rf"call:({NAME}) ?(?=\{{)")
+_HEAD = rf"call:({NAME}) ?(?=\{{)"
 _DELIMITER = regex.compile(r'<\|"\|>|<escape>')
 _BARE_KEY = re.compile(r"[^\n:,{}\[\]<\"']*")
 
@@ -34,18 +34,17 @@ class _GemmaReader(JsonReader):
         return str((yield from self.scalar((yield from self.cursor.peek()))))
 
 
-def read(reading: Reading) -> Parse[list[Call]]:
-    name = reading.name((yield from reading.expect(_HEAD))[1])
+def _read_arguments(reading: Reading, name: str) -> Parse[Json]:
     arguments = yield from _GemmaReader(reading.cursor, reading.repairs).arguments()
     reading.check_keys(name, arguments)
-    return [Call(name, arguments)]
+    return arguments
 
 
 FORMAT = Format(
     "gemma",
     wrappers=(r"<\|tool_call>", "<start_function_call>"),
     fences=("tool_code", "tool_call"),
-    forms=(Form(_HEAD.pattern, read, Place.LEADING),),
+    forms=(named(_HEAD, _read_arguments, Place.LEADING),),
     closers=(r"<tool_call\|>", "<end_function_call>"),
     headers=(r"(?:<start_of_turn>|<\|turn>)model",),
     turn_ends=(r"<turn\|>|<\|tool_response>", "<(?:start_function_response|end_of_turn)>"),

@@ -2,14 +2,12 @@
 
 from dataclasses import replace
 
-import regex
-
 from toolfix.core import schemas
-from toolfix.core.message import Call
+from toolfix.core.wire_json import Json
 from toolfix.literals.cursor import GAP, NAME, Parse
 from toolfix.literals.failures import Unusable
 from toolfix.recover.formats.elements import Elements
-from toolfix.recover.formats.format import Form, Format, Place, Reading
+from toolfix.recover.formats.format import Format, Place, Reading, named
 
 _SUFFIX = r":\w{1,32}"  # Hunyuan's, which differs with each release
 
@@ -19,7 +17,7 @@ def _with_form(family: Format, tag: str) -> Format:
     call, separator, key, kind, value = (
         tag % name for name in ("tool_call", "tool_sep", "arg_key", "arg_type", "arg_value")
     )
-    head = regex.compile(rf"({NAME})(?:{GAP}<{separator}>)?(?={GAP}(?:<{key}>|</{call}>))")
+    head = rf"({NAME})(?:{GAP}<{separator}>)?(?={GAP}(?:<{key}>|</{call}>))"
     stated_type = rf"(?:<{kind}>[^<>]{{1,128}}</{kind}>{GAP})?"
     elements = Elements(
         call=rf"<{call}>{NAME}(?=[\s<])",
@@ -28,16 +26,15 @@ def _with_form(family: Format, tag: str) -> Format:
         end=f"(?=</{call}>)",
     )
 
-    def read(reading: Reading) -> Parse[list[Call]]:
-        name = reading.name((yield from reading.expect(head))[1])
+    def read(reading: Reading, name: str) -> Parse[Json]:
         arguments = yield from elements.read(reading, name)
         if not arguments and schemas.required(reading.tools.require(name).schema):
             raise Unusable("it has no arguments")
-        return [Call(name, arguments)]
+        return arguments
 
     return replace(
         family,
-        forms=(Form(head.pattern, read, Place.WRAPPED),),
+        forms=(named(head, read, Place.WRAPPED),),
         after_name=(f"{GAP}<(?:{key}|{separator})>",),
         value_tags=(elements.value_tags,),
     )

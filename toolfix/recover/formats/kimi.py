@@ -3,9 +3,10 @@
 import regex
 
 from toolfix.core.message import Call
+from toolfix.core.wire_json import Json
 from toolfix.literals.cursor import GAP, NAME, Parse
 from toolfix.recover.formats.elements import Elements
-from toolfix.recover.formats.format import Form, Format, Reading
+from toolfix.recover.formats.format import Form, Format, Reading, named
 from toolfix.recover.formats.invoke_xml import typed_value
 
 
@@ -19,10 +20,10 @@ def _close(element: str) -> str:
 
 _K2_HEAD = regex.compile(rf"<\|tool_call_begin\|>{GAP}({NAME}){GAP}<\|tool_call_argument_begin\|>")
 _K2_NO_ARGUMENTS = regex.compile(GAP + r"<\|tool_call_end\|>")
-_K3_HEAD = regex.compile(_open(rf'call tool="({NAME})"(?: index="\d{{1,6}}")?'))
+_K3_HEAD = _open(rf'call tool="({NAME})"(?: index="\d{{1,6}}")?')
 _K3_JSON = regex.compile(GAP + _open('json(?: type="object")?'))
 _K3_ARGUMENTS = Elements(
-    call=_K3_HEAD.pattern,
+    call=_K3_HEAD,
     opener=_open(r'argument key="(?P<key>[^"\n]{1,128})" type="(?P<type>\w{1,16})"'),
     closer=_close("argument"),
     end=_close("call"),
@@ -37,12 +38,11 @@ def read_k2(reading: Reading) -> Parse[list[Call]]:
     return [Call(name, (yield from reading.json_arguments()))]
 
 
-def read_k3(reading: Reading) -> Parse[list[Call]]:
-    name = reading.name((yield from reading.expect(_K3_HEAD))[1])
+def _read_k3_arguments(reading: Reading, name: str) -> Parse[Json]:
     if (yield from reading.cursor.take(_K3_JSON)):
-        return [Call(name, (yield from reading.json_arguments()))]
+        return (yield from reading.json_arguments())
     arguments = yield from _K3_ARGUMENTS.read(reading, name)
-    return [Call(name, {key.replace("&quot;", '"').replace("&amp;", "&"): v for key, v in arguments.items()})]
+    return {key.replace("&quot;", '"').replace("&amp;", "&"): value for key, value in arguments.items()}
 
 
 FORMAT = Format(
@@ -52,7 +52,7 @@ FORMAT = Format(
         r"<\|tool_calls?_section_begin\|>",
         f"(?:(?:{_open('response')})?{_close('response')})?{_open('tools')}",
     ),
-    forms=(Form(_K2_HEAD.pattern, read_k2), Form(_K3_HEAD.pattern, read_k3)),
+    forms=(Form(_K2_HEAD.pattern, read_k2), named(_K3_HEAD, _read_k3_arguments)),
     closers=(
         r"<\|(?:tool_call_end|tool_calls?_section_end)\|>",
         _close("(?:json|call|tools|message)"),

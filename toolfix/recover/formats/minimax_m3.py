@@ -4,15 +4,14 @@ from typing import Any
 
 import regex
 
-from toolfix.core.message import Call
 from toolfix.core.wire_json import Json
 from toolfix.literals.cursor import NAME, Parse
 from toolfix.literals.failures import NotACall, Untyped
 from toolfix.literals.readers import MAX_DEPTH, add_member
-from toolfix.recover.formats.format import Form, Format, Reading
+from toolfix.recover.formats.format import Format, Reading, named
 
 _TOKEN = r"\]<\]minimax\[>\["
-_HEAD = regex.compile(rf'{_TOKEN}<invoke name="({NAME})">')
+_HEAD = rf'{_TOKEN}<invoke name="({NAME})">'
 _TAG = regex.compile(rf"{_TOKEN}<(/?)([^<>\n]{{1,128}})>")
 
 
@@ -37,15 +36,10 @@ def _read_element(reading: Reading, name: str, depth: int) -> Parse[Any]:
     raise NotACall("its markup is malformed")
 
 
-def read(reading: Reading) -> Parse[list[Call]]:
-    name = reading.name((yield from reading.expect(_HEAD))[1])
-    return [Call(name, (yield from _read_element(reading, "invoke", 0)))]
-
-
 FORMAT = Format(
     "minimax_m3",
     wrappers=(f"{_TOKEN}<tool_call>",),
-    forms=(Form(_HEAD.pattern, read),),
+    forms=(named(_HEAD, lambda reading, name: _read_element(reading, "invoke", 0)),),
     closers=(f"{_TOKEN}</tool_call>",),
     value_tags=((rf"{_TOKEN}<(?!tool_call>)\w{{1,128}}>", rf"{_TOKEN}</(?!tool_call>|invoke>)\w{{1,128}}>"),),
 )

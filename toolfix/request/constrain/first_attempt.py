@@ -5,7 +5,7 @@ from dataclasses import replace
 from toolfix.core.wire_json import Json
 from toolfix.dialects.tool_fields import with_only, without_tools
 from toolfix.request.constrain import client_format, plain_history, prompt
-from toolfix.request.constrain.constraint import envelope_schema, with_schema
+from toolfix.request.constrain.grammar import envelope_schema
 from toolfix.request.plan import Draft, Plan, ReplyForm
 
 
@@ -61,7 +61,7 @@ def _rewritten(draft: Draft, plan: Plan) -> Draft:
     change = "constrained turn" if wraps_answers else "prompt alone" if tools else "tools removed"
     if not (told := _with_instructions(draft, plan, instructions, change, wraps_answers=wraps_answers)):
         return draft.changed("tools removed", without_tools(draft.body))
-    return with_schema(told, envelope_schema(tools, request.choice)) if wraps_answers else told
+    return told.with_schema(envelope_schema(tools, request.choice)) if wraps_answers else told
 
 
 def _call_or_answer(draft: Draft, plan: Plan, answer: Json) -> Draft:
@@ -72,7 +72,7 @@ def _call_or_answer(draft: Draft, plan: Plan, answer: Json) -> Draft:
         return draft
     calls = envelope_schema(tools, replace(choice, mode="required"))
     schema = calls if choice.mode == "required" else client_format.either(calls, answer)
-    return with_schema(told, schema, ReplyForm.WRAPPED_FORMAT)
+    return told.with_schema(schema, ReplyForm.WRAPPED_FORMAT)
 
 
 def _with_instructions(

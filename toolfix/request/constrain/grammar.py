@@ -8,12 +8,15 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass
 from itertools import permutations
+from threading import Lock
+
+from cachetools import LRUCache, cached
 
 from toolfix.core import schemas
 from toolfix.core.doubt import Readings
 from toolfix.core.envelope import ACTION, ANSWER, CALL, CALLS, TEXT
 from toolfix.core.standard_form import constants, types
-from toolfix.core.tool import Tool
+from toolfix.core.tool import Tool, ToolChoice
 from toolfix.core.wire_json import Json, dump
 
 MAX_CALLS = 8  # unbounded, a small model repeats itself to the token limit
@@ -184,6 +187,8 @@ def _call(tool: Tool, arguments: Json) -> Json:
     return _object({"name": name, "arguments": arguments}, ["name", "arguments"])
 
 
+# Agents send the same tools with every turn. The key is JSON, because in Python 1 equals True.
+@cached(LRUCache(16), key=lambda tools: dump([(tool.name, tool.schema) for tool in tools]), lock=Lock())
 def call_schemas(tools: list[Tool]) -> CallSchemas:
     """One schema for each tool's call. Tools that no longer fit the grammar take any arguments."""
     definitions = {f"t{number}": _call(tool, _ANY_OBJECT) for number, tool in enumerate(tools)}
@@ -228,6 +233,11 @@ def turn_schema(calls: CallSchemas, *, may_answer: bool, max_calls: int = MAX_CA
     if calls.grammar_size > _GRAMMAR_FLOOR:
         schema["$comment"] = " " * (calls.grammar_size // 4 - len(dump(calls.definitions)))
     return schema
+
+
+def envelope_schema(tools: list[Tool], choice: ToolChoice, max_calls: int = MAX_CALLS) -> Json:
+    most = min(max_calls, MAX_CALLS) if choice.parallel else 1
+    return turn_schema(call_schemas(tools), may_answer=choice.mode != "required", max_calls=most)
 
 
 # The name is left open, so that a call to a tool that was never offered shows as one.

@@ -11,7 +11,7 @@ FREE_MEMORY = "free some memory, or use a smaller model"
 def own_size(plan: Plan) -> int | None:
     """The size that Ollama gives the model unasked, if that is known."""
     model = plan.model
-    size = model.own_context or plan.context.own.loaded.context
+    size = model.own_context or plan.context.own.context
     return size and min(size, model.largest_context or size)
 
 
@@ -30,7 +30,7 @@ def larger_size(estimate: int, present: int | None, plan: Plan) -> int | None:
     known = plan.context
     if plan.model.own_context:
         return None
-    floor = max(present or likely_own_size(plan), known.own.fitted)
+    floor = max(present or likely_own_size(plan), known.fitted)
     wanted = 1 << (max(estimate, floor) + REPLY_TOKENS - 1).bit_length()
     if estimate + reply_room(wanted, plan) > wanted:
         wanted *= 2

@@ -71,7 +71,7 @@ def _choose(estimate: int, plan: Plan) -> Sizing:
 def _keeping_search(estimate: int, plan: Plan) -> Sizing | None:
     """Ollama's own size, unless the prompt is known to need more."""
     known, fitting = plan.context, plan.fitting
-    is_known_too_long = known.raised_to and known.own.refused and estimate >= known.own.refused
+    is_known_too_long = known.raised_to and known.refused and estimate >= known.refused
     if fitting.needs or fitting.may_cut or is_known_too_long:
         return None
     most = _from_last_turn(estimate, plan, _ESTIMATE_ERROR) or _ESTIMATE_ERROR * estimate
