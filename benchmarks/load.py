@@ -45,8 +45,12 @@ async def one_request(session, url, number):
         if number % 53 == 0:
             return  # a client that leaves
         got = read_reply(route, stream, reply.status, await reply.read())
-    assert got.thinking == f"I will run request {number}"
-    assert_outcome(case, got.text, got.calls)
+    try:
+        assert got.thinking == f"I will run request {number}"
+        assert_outcome(case, got.text, got.calls)
+    except AssertionError as wrong:
+        wrong.add_note(f"request {number}, case {case['id']} on {route}: {got}")
+        raise
 
 
 async def run_batch(url, numbers, concurrency):

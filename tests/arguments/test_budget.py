@@ -1,5 +1,6 @@
 """Judging a call is bounded. The clock here counts how often it is read, so no test depends on time."""
 
+import gc
 import itertools
 
 import pytest
@@ -40,6 +41,19 @@ def test_a_call_that_cannot_be_judged_in_time_is_delivered(clock):
     call = toolset(NODE).mend(Call("f", {"x": tree(20)}))
     assert (call.arguments, call.error) == ({"x": tree(20)}, None)
     assert clock() < validation.CALL_SECONDS * 1.1
+
+
+def test_a_pause_of_the_garbage_collector_costs_no_repair(clock, monkeypatch):
+    pauses, thresholds, tools = [], gc.get_threshold(), toolset({})
+    monkeypatch.setattr(validation, "thread_time", lambda: clock() + len(pauses) * validation.CALL_SECONDS)
+    gc.callbacks.append(pause := lambda phase, info: pauses.append(phase))
+    gc.set_threshold(1)
+    try:
+        calls = [tools.mend(Call("f", {"n": "3"})) for _ in range(5)]
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.callbacks.remove(pause)
+    assert ([call.arguments for call in calls], bool(pauses), gc.isenabled()) == ([{"n": 3}] * 5, True, True)
 
 
 def test_the_calls_of_a_reply_share_a_budget_and_keep_their_plain_types(clock):

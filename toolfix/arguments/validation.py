@@ -4,6 +4,7 @@ jsonschema cannot be interrupted. So each keyword looks at the budget first, and
 take long in a single step are replaced.
 """
 
+import gc
 import operator
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
@@ -30,12 +31,17 @@ class Budget:
 
     @contextmanager
     def one_call(self) -> Iterator[None]:
+        # In a busy proxy, one run of the garbage collector could take all of the call's time.
+        if was_collecting := gc.isenabled():
+            gc.disable()
         start = thread_time()
         self._deadline = start + min(CALL_SECONDS, self._left_for_reply)
         try:
             yield
         finally:
             self._left_for_reply -= thread_time() - start
+            if was_collecting:
+                gc.enable()
 
     @property
     def seconds_left(self) -> float:
