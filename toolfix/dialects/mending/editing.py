@@ -31,7 +31,7 @@ class Notes:
 
 # Returns the very same value to leave it alone, and None to remove it.
 type Mend = Callable[[Any, Notes], Any]
-# Each row is a place in a request and the function that mends it. The order counts.
+# Each row is a place in a request and the function that mends it. Rows that can meet apply in order.
 type Mends = list[tuple[str, Mend]]
 
 
@@ -115,4 +115,6 @@ def with_field(owner: Json, name: str, value: object) -> Json:
 
 
 def without_places(body: Json, *places: str) -> Json:
-    return mended(body, [(place, lambda value, notes: None) for place in places], Notes())
+    for place in places:
+        body = edit(body, place, lambda value, notes: None, Notes())
+    return body

@@ -1,4 +1,4 @@
-"""All the English that toolfix reads in a reply, as patterns. Their users say where each counts."""
+"""All the English that toolfix reads in a reply, as patterns. The code that uses one says where it counts."""
 
 import re
 
