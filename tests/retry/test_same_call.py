@@ -93,7 +93,19 @@ def test_no_call_is_looked_for_after_a_question_a_refusal_or_open_code(text):
     assert (crashed.text, crashed.calls, bool(crashed.error)) == (text, [], True)
 
 
-@pytest.mark.parametrize("text", ["Let me list the reasons:", "Let's stop.", "Let's see how it goes."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Let me list the reasons:",
+        "Let me check.",
+        "Good question. Let me see!",
+        "Let's stop.",
+        "Let's see how it goes.",
+        "Let's use tabs then.",
+        "Agreed. Let's just go with Postgres.",
+        "Let's do that.",
+    ],
+)
 def test_mere_talk_unlocks_only_tools_that_look(text):
     assert ask(text, Reply(calls=[REMOVE])).calls == []
     assert ask(text, Reply(calls=[OSLO])).calls == [OSLO]

@@ -41,6 +41,10 @@ def test_an_unfinished_answer_does_not_become_an_action(route, stream, prompt, t
     [
         ("Does pytest pass?", "Let me run it:", bash("pytest")),
         ("Does pytest pass?", "<think>I must run it.</think>", bash("pytest")),
+        ("Does pytest pass?", "Let me check the tests.", bash("pytest")),
+        ("Does pytest pass?", "Let's run the tests.", bash("pytest")),
+        ("Does pytest pass?", "Let's use the shell:", bash("pytest")),
+        ("Does pytest pass?", "Let's use tabs. Let me run the tests.", bash("pytest")),
         ("Run pytest.", "I'll run the tests for you:", bash("pytest")),
         ("Was steht in a.txt?", "Ich öffne die Datei:", ("read_file", {"path": "a.txt"})),
         ("Show a.txt.", "Here is the file:", ("read_file", {"path": "a.txt"})),

@@ -58,7 +58,7 @@ def announces_call(answer: str) -> bool:
         return False
     if COLON.search(line):
         return judge(ending, starts_line=True) not in (REFUSED, ASKED_ABOUT)
-    sentence = SENTENCE_END.split(line)[-1]
+    sentence = _last_sentence(answer)
     if _LIST_ITEM.match(line) or cues.TO_THE_USER.search(sentence):
         return False
     return bool(cues.OPENS_WITH_LET_ME.match(sentence)) and promises_to_act(answer)
@@ -66,7 +66,7 @@ def announces_call(answer: str) -> bool:
 
 def promises_to_act(answer: str) -> bool:
     """Whether the last sentence says in English that the model will act now."""
-    sentence = SENTENCE_END.split(_ending(answer).rpartition("\n")[2])[-1]
+    sentence = _last_sentence(answer)
     unchecked = cues.CHECKED_CONDITION.sub("", sentence)
     if cues.DEPENDS_ON_THE_USER.search(sentence) or cues.NOT_NOW.search(unchecked):
         return False
@@ -83,6 +83,16 @@ def _ending(text: str) -> str:
     return cues.folded(text[-_REACH:].rstrip())
 
 
+def _last_sentence(text: str) -> str:
+    return SENTENCE_END.split(_ending(text).rpartition("\n")[2])[-1]
+
+
+def _may_be_mere_talk(sentence: str) -> bool:
+    return bool(
+        cues.MERE_TALK.search(sentence) or (cues.PROPOSAL.search(sentence) and not COLON.search(sentence))
+    )
+
+
 def _leaves_it_to_the_user(answer: str) -> bool:
     """A question or a request anywhere in it: what is announced may depend on the user's reply."""
     prose = cues.folded(_CODE.sub("code", answer))
@@ -93,7 +103,7 @@ def _leaves_it_to_the_user(answer: str) -> bool:
 def changes_something_unannounced(calls: Sequence[Call], reply: str) -> bool:
     """A tool that only looks changes nothing, so it may follow any announcement."""
     answer = answer_in(reply)
-    if not answer.strip() or (promises_to_act(answer) and not cues.MERE_TALK.search(_ending(answer))):
+    if not answer.strip() or (promises_to_act(answer) and not _may_be_mere_talk(_last_sentence(answer))):
         return False
     return bool(changing(calls))
 

@@ -188,10 +188,12 @@ HESITATION = _words(
 TO_THE_USER = _words(r"know|you(?:r|rs|'\w+)?")
 # These sound like promises, but also lead into a sum, a list or the end of the work.
 MERE_TALK = re.compile(
-    r"(?:\blet(?: me|'s) (?:check|see|look):|\blet's (?:see|stop|take a break|see how \w+ \w+)"
+    r"(?:\blet(?: me|'s) (?:check|see|look)|\blet's (?:stop|take a break|see how \w+ \w+)"
     r"|\b(?:reasons|things|basics|options|steps|points|ideas|differences|pros and cons|what we did)"
     r"(?: that \w+)?)\W*\Z"
 )
+# Unless a colon follows, this may only agree with the user: "Let's use tabs then."
+PROPOSAL = _words(rf"let's {_ADVERB}(?:{_ALSO_NOUNS})e?")
 DEPENDS_ON_THE_USER = _words(r"know|(?<!for )you(?:'\w+)?")
 NOT_NOW = _words(
     r"later|tomorrow|soon|next time|from now on|(?:in|for) (?:the )?future|going forward|always|my best",
