@@ -72,21 +72,21 @@ def resources(proxy):
 
 
 def run(requests, batches, concurrency=200):
-    """Returns the proxy's resources after each batch."""
+    """Yields the proxy's resources after each batch, so that a long run that is stopped still has figures."""
     scripts = [ROOT / "benchmarks/task_counter.py", ROOT / "addon.py"]
     with scripted_ollama() as ollama, mitmdump(ollama.url, toolfix_format="lazy", scripts=scripts) as proxy:
-        ollama.respond, size, samples = respond, requests // batches, []
+        ollama.respond, size = respond, requests // batches
         for batch in track(range(batches), "Load"):
             asyncio.run(run_batch(proxy.url, range(batch * size, (batch + 1) * size), concurrency))
             ollama.seen.clear()
-            samples.append(resources(proxy))
+            yield resources(proxy)
         assert "Traceback" not in proxy.log
-    return samples
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--requests", type=int, default=20_000)
     started = time.monotonic()
-    print(*run(parser.parse_args().requests, batches=10), sep="\n")
+    for sample in run(parser.parse_args().requests, batches=10):
+        print(sample, flush=True)
     print(f"every reply was right, in {time.monotonic() - started:.0f} s")
