@@ -5,8 +5,9 @@ import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tests.support.paths import CACHE
+
 VERSION = "0.3.38"
-CACHE = Path.home() / ".cache" / "toolfix"
 
 
 def llama_cpp_source():
