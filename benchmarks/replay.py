@@ -11,6 +11,7 @@ from rich.progress import track
 from rich.table import Table
 from rich.text import Text
 
+from benchmarks.recordings import public_runs
 from tests.support.client import read_reply
 from tests.support.offline import OfflineDriver
 from tests.support.wire import COMPLETIONS, Reply, render
@@ -100,7 +101,7 @@ def report(counts):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="+", type=Path, help="JSON lines, perhaps packed with xz")
+    parser.add_argument("files", nargs="*", type=Path, help="runs of your own, as JSON lines or their xz")
     parser.add_argument("--log", type=argparse.FileType("w"), help="write each touched turn here")
     args, runs = parser.parse_args(), []
     for path in args.files:
@@ -108,7 +109,7 @@ def main():
             runs += conversations(path)
         except (OSError, ValueError, EOFError, lzma.LZMAError) as error:
             parser.error(f"{path}: {error}")
-    report(count(runs, args.log))
+    report(count(runs if args.files else list(public_runs()), args.log))
 
 
 if __name__ == "__main__":
