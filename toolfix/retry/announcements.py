@@ -58,15 +58,14 @@ def announces_call(answer: str) -> bool:
         return False
     if COLON.search(line):
         return judge(ending, starts_line=True) not in (REFUSED, ASKED_ABOUT)
-    sentence = _last_sentence(answer)
+    sentence = _last_sentence(ending)
     if _LIST_ITEM.match(line) or cues.TO_THE_USER.search(sentence):
         return False
-    return bool(cues.OPENS_WITH_LET_ME.match(sentence)) and promises_to_act(answer)
+    return bool(cues.OPENS_WITH_LET_ME.match(sentence)) and _promises_to_act(sentence)
 
 
-def promises_to_act(answer: str) -> bool:
-    """Whether the last sentence says in English that the model will act now."""
-    sentence = _last_sentence(answer)
+def _promises_to_act(sentence: str) -> bool:
+    """Whether it says in English that the model will act now."""
     unchecked = cues.CHECKED_CONDITION.sub("", sentence)
     if cues.DEPENDS_ON_THE_USER.search(sentence) or cues.NOT_NOW.search(unchecked):
         return False
@@ -83,8 +82,8 @@ def _ending(text: str) -> str:
     return cues.folded(text[-_REACH:].rstrip())
 
 
-def _last_sentence(text: str) -> str:
-    return SENTENCE_END.split(_ending(text).rpartition("\n")[2])[-1]
+def _last_sentence(ending: str) -> str:
+    return SENTENCE_END.split(ending.rpartition("\n")[2])[-1]
 
 
 def _may_be_mere_talk(sentence: str) -> bool:
@@ -103,7 +102,8 @@ def _leaves_it_to_the_user(answer: str) -> bool:
 def changes_something_unannounced(calls: Sequence[Call], reply: str) -> bool:
     """A tool that only looks changes nothing, so it may follow any announcement."""
     answer = answer_in(reply)
-    if not answer.strip() or (promises_to_act(answer) and not _may_be_mere_talk(_last_sentence(answer))):
+    sentence = _last_sentence(_ending(answer))
+    if not answer.strip() or (_promises_to_act(sentence) and not _may_be_mere_talk(sentence)):
         return False
     return bool(changing(calls))
 
