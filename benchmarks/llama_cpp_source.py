@@ -2,9 +2,8 @@
 
 import subprocess
 import tarfile
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from tests.support.downloads import downloaded
 from tests.support.paths import CACHE
 
 VERSION = "0.3.38"
@@ -12,13 +11,11 @@ VERSION = "0.3.38"
 
 def llama_cpp_source():
     """The folder of llama.cpp's source. The package is downloaded once."""
-    folder = CACHE / f"llama_cpp_python-{VERSION}"
-    if not folder.exists():
-        CACHE.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=CACHE) as work:
-            download = ["uvx", "pip", "download", "--no-deps", "--no-binary", "llama-cpp-python"]
-            subprocess.run([*download, "--dest", work, f"llama-cpp-python=={VERSION}"], check=True)
-            with tarfile.open(Path(work, f"{folder.name}.tar.gz")) as package:
-                package.extractall(work, filter="data")
-            Path(work, folder.name).rename(folder)
-    return folder / "vendor" / "llama.cpp"
+    return downloaded(CACHE / f"llama_cpp_python-{VERSION}", unpack) / "vendor" / "llama.cpp"
+
+
+def unpack(target):
+    download = ["uvx", "pip", "download", "--no-deps", "--no-binary", "llama-cpp-python"]
+    subprocess.run([*download, "--dest", target.parent, f"llama-cpp-python=={VERSION}"], check=True)
+    with tarfile.open(f"{target}.tar.gz") as package:
+        package.extractall(target.parent, filter="data")

@@ -4,12 +4,12 @@ import ast
 import json
 import subprocess
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from rich.progress import track
 from ruamel.yaml import YAML
 
 from benchmarks.printed_schemas import home_assistant_tool
+from tests.support.downloads import downloaded
 from tests.support.paths import CACHE
 
 HOME_MODELS = (
@@ -25,18 +25,16 @@ COMMAND = {"type": "object", "properties": {"command": {"type": "string"}}, "req
 
 def checkout(repository, commit, *patterns):
     """Downloads only the files that fit the patterns."""
-    folder = CACHE / f"{Path(repository).name}-{commit[:7]}"
-    if not folder.exists():
-        CACHE.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=CACHE) as work:
-            for step in (
-                ("clone", "--filter=blob:none", "--no-checkout", f"https://github.com/{repository}", "copy"),
-                ("-C", "copy", "sparse-checkout", "set", "--no-cone", *patterns),
-                ("-C", "copy", "checkout", "--quiet", commit),
-            ):
-                subprocess.run(["git", *step], cwd=work, check=True)
-            Path(work, "copy").rename(folder)
-    return folder
+
+    def clone(target):
+        for step in (
+            ("clone", "--filter=blob:none", "--no-checkout", f"https://github.com/{repository}", target),
+            ("-C", target, "sparse-checkout", "set", "--no-cone", *patterns),
+            ("-C", target, "checkout", "--quiet", commit),
+        ):
+            subprocess.run(["git", *step], check=True)
+
+    return downloaded(CACHE / f"{Path(repository).name}-{commit[:7]}", clone)
 
 
 def home_assistant():
@@ -46,10 +44,10 @@ def home_assistant():
     folder, yaml = checkout("allenporter/home-assistant-datasets", commit, *patterns), YAML(typ="safe")
     for path in track([path for pattern in patterns for path in sorted(folder.glob(pattern))], "Reading"):
         trace = yaml.load(path)["context"]["conversation_trace"]
-        for detail in [event["data"] for event in trace if event["event_type"] == "agent_detail"][-1:]:
-            tools = [home_assistant_tool(tool["name"], tool["parameters"]) for tool in detail["tools"]]
-            messages = [home_assistant_message(message) for message in detail["messages"]]
-            yield str(path.relative_to(folder)), path.parent.name, tools, messages
+        [detail] = (event["data"] for event in trace if event["event_type"] == "agent_detail")
+        tools = [home_assistant_tool(tool["name"], tool["parameters"]) for tool in detail["tools"]]
+        messages = [home_assistant_message(message) for message in detail["messages"]]
+        yield str(path.relative_to(folder)), path.parent.name, tools, messages
 
 
 def home_assistant_message(message):

@@ -4,7 +4,7 @@ import hashlib
 import subprocess
 from dataclasses import dataclass
 
-from tests.support.downloads import lock
+from tests.support.downloads import downloaded
 from tests.support.paths import CACHE, ROOT
 from tests.support.scanning import ALL_TOOLS
 from toolfix.recover.scanner import Scanner
@@ -14,14 +14,11 @@ TOKEN = 4  # characters
 
 
 def packages():
-    folder = CACHE / "corpus" / hashlib.sha256(PINS.read_bytes()).hexdigest()[:12]
-    with lock("corpus"):
-        if not folder.exists():
-            partial = folder.with_suffix(".partial")
-            install = ["uv", "pip", "install", "-q", "--no-deps", "--reinstall"]
-            subprocess.run([*install, "--target", partial, "-r", PINS], check=True)
-            partial.rename(folder)
-    return folder
+    def install(target):
+        command = ["uv", "pip", "install", "-q", "--no-deps", "--reinstall"]
+        subprocess.run([*command, "--target", target, "-r", PINS], check=True)
+
+    return downloaded(CACHE / "corpus" / hashlib.sha256(PINS.read_bytes()).hexdigest()[:12], install)
 
 
 def documents():
