@@ -33,6 +33,20 @@ def test_a_second_try(ollama, proxy, route, stream, fault):
     assert (got.status, got.calls, len(ollama.chats)) == (200, [OSLO], 2)
 
 
+def test_a_finished_request_is_freed_without_the_collector(ollama, route):
+    with mitmdump(ollama.url, scripts=[ROOT / "addon.py", ROOT / "tests/proxy/counts_requests.py"]) as proxy:
+        ollama.script(waiting := Reply("Hi", stops_at=0))
+        with HTTP.stream("POST", proxy.url + route, json=request_for(route)) as response:
+            assert HTTP.get(f"{proxy.url}/alive").json() == 1
+            waiting.resume.set()
+            response.read()
+        for stream in (True, False):
+            ollama.script(TAGGED, BROKEN, call_envelope(OSLO), "Hi")
+            assert [ask(proxy.url, route, stream=stream).calls for _ in range(2)] == [[OSLO], [OSLO]]
+            assert ask(proxy.url, route, (), stream=stream).text == "Hi"
+        wait_for(lambda: HTTP.get(f"{proxy.url}/alive").json() == 0, 10)
+
+
 def test_tool_choice(ollama, proxy, route, stream):
     ollama.script(TAGGED, "No.", call_envelope(OSLO), call_envelope(OSLO), call_envelope(OSLO, OSLO))
     assert ask(proxy.url, route, stream=stream, choice="none").text == TAGGED

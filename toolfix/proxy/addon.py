@@ -1,6 +1,5 @@
 """The mitmproxy addon: hooks that pick out Ollama's traffic and hand it on."""
 
-import gc
 from functools import cached_property
 
 from mitmproxy import connection, contentviews, ctx, http
@@ -71,7 +70,7 @@ class Toolfix:
         mitmproxy_options.refuse_unknown()
         process.raise_open_files_limit()
         process.shield_output()
-        gc.freeze()  # or a large request would make the collector walk all that was imported
+        process.set_imports_aside()
         # A task, because mitmproxy cannot wait for this hook in a script that is loaded later.
         asyncio_utils.create_task(loopback.move_listeners(), name="move listeners", keep_ref=True)
 

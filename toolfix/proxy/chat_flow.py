@@ -53,6 +53,21 @@ class Services:
     relay: Relay
 
 
+@dataclass(slots=True)
+class _Listener:
+    """Logs and counts a flow's notices. As a part of `ChatFlow`, a cycle would keep the request in memory."""
+
+    metrics: Metrics
+    route: str
+    model: str = "-"
+    is_silent: bool = False  # a reply that toolfix left alone is followed only for its flow's sake
+
+    def __call__(self, notice: Notice) -> None:
+        if not self.is_silent:
+            log.write(notice, self.model, self.route)
+            self.metrics.count(notice, self.model)
+
+
 def _server_broke_off(flow: http.HTTPFlow, error: str) -> bool:
     """mitmproxy has one kind of error for both sides. An HTTP/2 client can leave and stay connected."""
     is_client_there = flow.is_replay or flow.client_conn.connected
@@ -71,7 +86,8 @@ class ChatFlow:
         self._dialect = dialect
         self._settings = settings
         self._services = services
-        self._report = Report(self._on_notice, keeps_text=flows_are_kept())
+        self._listener = _Listener(services.metrics, dialect.path)
+        self._report = Report(self._listener, keeps_text=flows_are_kept())
         self._started_at = time.monotonic()
         self._others_hook: Hook | bool = False
         self._request: Request | None = None
@@ -100,7 +116,7 @@ class ChatFlow:
         flow, limit = self._flow, self._settings.body_limit
         if not (dialect := dialect_of(flow.request.path)):
             return
-        self._dialect, self._started_at = dialect, time.monotonic()
+        self._dialect, self._listener.route, self._started_at = dialect, dialect.path, time.monotonic()
         bodies.apply_hook(flow.request, self._others_hook)
         body = await bodies.unpacked(flow.request, limit)
         if len(body) > limit:
@@ -111,7 +127,8 @@ class ChatFlow:
         except BadRequest as error:
             self._answer(400, str(error))
             return
-        request = self._request = intake.request
+        if request := intake.request:
+            self._request, self._listener.model = request, log.model_name(request.model)
         self._services.metrics.count_request(dialect.path, request)
         upstream = Upstream.of(flow, dialect.path, self._services.relay.session)
         if request and await self._take_over(upstream, request):
@@ -151,6 +168,7 @@ class ChatFlow:
                 self._untouched = UntouchedReply(
                     self._dialect, response.status_code, self._report, stream=stream
                 )
+                self._listener.is_silent = True
 
     def stop(self) -> bool:
         """Returns whether there is a reply of toolfix's to wait for."""
@@ -166,7 +184,7 @@ class ChatFlow:
                 self._report.tell(Notice("left", "the client left before the end of the reply"))
             self._driver.abandon()
         elif flow.error and _server_broke_off(flow, flow.error.msg):
-            self._untouched = None  # so that this is logged
+            self._listener.is_silent = False
             self._fail(f"the server stopped before the end of its reply: {flow.error.msg}")
         elif flow.error:
             self._report.tell(Notice("left", f"the flow ended early: {flow.error.msg}"))
@@ -179,7 +197,7 @@ class ChatFlow:
             self._keep_record()
         status = response.status_code if response else None
         tally = tally_of(self._report, status=status, started_at=self._started_at, ended_at=time.monotonic())
-        self._services.stats.add(self._model_name, tally, self._run)
+        self._services.stats.add(self._listener.model, tally, self._run)
 
     def _keep_record(self) -> None:
         flow = self._flow
@@ -212,13 +230,3 @@ class ChatFlow:
     def _fail(self, message: str) -> None:
         self._report.error = message
         self._report.tell(Notice("failed", message))
-
-    @property
-    def _model_name(self) -> str:
-        return log.model_name(self._request.model) if self._request else "-"
-
-    def _on_notice(self, notice: Notice) -> None:
-        # A reply that toolfix left alone is followed only for its flow's sake.
-        if not self._untouched:
-            log.write(notice, self._model_name, self._dialect.path)
-            self._services.metrics.count(notice, self._model_name)

@@ -79,8 +79,8 @@ class ClientWay:
             await self._no_raw_bytes.wait()
 
     def close(self) -> None:
-        """The hook will not run again."""
-        self._hook = None
+        """The hook will not run again. Letting go of the driver frees the request at once."""
+        self._hook, self._rewrite = None, lambda raw: b""
         self._no_raw_bytes.set()
 
     def _stream_hook(self, data: bytes) -> list[bytes]:

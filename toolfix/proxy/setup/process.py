@@ -1,6 +1,7 @@
 """Keeps the process's surroundings from stalling the proxy."""
 
 import atexit
+import gc
 import os
 import stat
 import sys
@@ -26,6 +27,13 @@ def raise_open_files_limit() -> None:
     if soft != resource.RLIM_INFINITY and soft < wanted:
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def set_imports_aside() -> None:
+    """Else a large request would make the collector walk all that was imported."""
+    gc.freeze()
+    # Python spaces full collections by the size of the last one, and only they free mitmproxy's older flows.
+    gc.collect()
 
 
 def open_closed_streams() -> None:
